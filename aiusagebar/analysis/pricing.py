@@ -1,48 +1,59 @@
-"""Prices calls, and sums them by the quarter of an hour."""
+"""Prices calls, one by one or by the bundle."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from aiusagebar.model.time import SLOT
-from aiusagebar.model.usage import WEIGHT_DOLLARS, Call, Rate, SlotUsage, Usage
+from aiusagebar.model.bundles import Bundle, bundle_of, unpacked
+from aiusagebar.model.usage import WEIGHT_DOLLARS, Call, PricedCall, Rate, SlotUsage, Usage
+
+Rates = Mapping[tuple[str, str], list[Rate]]  # by model and speed; they change only between slots
 
 
-def sum_by_slot(calls: Iterable[Call], rates: Mapping[tuple[str, str], list[Rate]]) -> Iterator[SlotUsage]:
-    """One sum for each slot and rate. `rates` are by model and speed, and change only between slots."""
-    groups: dict[tuple[int, str, str], list[Call]] = {}
-    for call in calls:
-        groups.setdefault((call.at // SLOT, call.model, call.speed), []).append(call)
-    for key in sorted(groups):
-        group = groups[key]
-        for rate in rates[key[1:]]:
-            if rate.since <= group[0].at < rate.until and (summed := _sum_within(rate, group)):
-                yield summed
+def price_bundles(bundles: Iterable[Bundle], rates: Rates) -> Iterator[SlotUsage]:
+    """One sum for each bundle and rate: a long context changes the price of the whole request."""
+    for bundle in bundles:
+        for rate in rates[bundle.model, bundle.speed]:
+            if not (rate.since <= bundle.first_at < rate.until and bundle.largest_input > rate.above):
+                continue
+            if rate.above < 0 and bundle.largest_input <= rate.up_to:
+                yield _sum(bundle, rate)
+            elif within := [call for call in unpacked(bundle.packed) if _applies(rate, call)]:
+                yield _sum(bundle_of(within), rate)
 
 
-def _sum_within(rate: Rate, calls: list[Call]) -> SlotUsage | None:
-    """Of the calls whose size the rate is for: a long context changes the price of the whole request."""
-    fresh = written = for_an_hour = read = output = 0
-    times, above, up_to = [], rate.above, rate.up_to
-    for call in calls:
-        if above < call.input + call.cache_write + call.cache_read <= up_to:
-            times.append(call.at)
-            fresh += call.input
-            written += call.cache_write
-            for_an_hour += call.cache_write_1h
-            read += call.cache_read
-            output += call.output
-    if not times:
-        return None
-    weighted = (
-        fresh * rate.input
-        + (written - for_an_hour) * rate.cache_write
-        + for_an_hour * rate.cache_write_1h
-        + read * rate.cache_read
-        + output * rate.output
-    ) / WEIGHT_DOLLARS
-    count = len(times)
+def price_calls(calls: Iterable[tuple[int, Call]], rates: Rates) -> list[PricedCall]:
+    """Of threads and their calls, in order of time."""
+    return [
+        PricedCall(
+            call.at, thread, call.model, _dollars(call, rate) / WEIGHT_DOLLARS, call.flags,
+            call.input, call.cache_write, call.cache_read, call.output,
+            _fresh_dollars(call, rate) / WEIGHT_DOLLARS, rate.cache_read / WEIGHT_DOLLARS,
+        )
+        for thread, call in sorted(calls, key=lambda each: (each[1].at, each[0], each[1].key))
+        for rate in rates.get((call.model, call.speed), ())
+        if _applies(rate, call)
+    ]  # fmt: skip
+
+
+def _applies(rate: Rate, call: Call) -> bool:
+    whole_input = call.input + call.cache_write + call.cache_read
+    return rate.since <= call.at < rate.until and rate.above < whole_input <= rate.up_to
+
+
+def _fresh_dollars(tokens: Call | Bundle, rate: Rate) -> float:
+    """In millionths, for input and cache writes."""
+    briefly = tokens.cache_write - tokens.cache_write_1h
+    return tokens.input * rate.input + briefly * rate.cache_write + tokens.cache_write_1h * rate.cache_write_1h
+
+
+def _dollars(tokens: Call | Bundle, rate: Rate) -> float:
+    """In millionths."""
+    return _fresh_dollars(tokens, rate) + tokens.cache_read * rate.cache_read + tokens.output * rate.output
+
+
+def _sum(bundle: Bundle, rate: Rate) -> SlotUsage:
+    count, weighted = bundle.calls, _dollars(bundle, rate) / WEIGHT_DOLLARS
     usage = Usage(
-        count, fresh, written, read, output,
+        count, bundle.input, bundle.cache_write, bundle.cache_read, bundle.output,
         weighted, weighted if rate.priced else 0.0, 0 if rate.priced else count, count if rate.approximate else 0,
     )  # fmt: skip
-    times.sort()
-    return SlotUsage(calls[0].model, times[0], times[-1], usage)
+    return SlotUsage(bundle.model, bundle.first_at, bundle.last_at, usage)

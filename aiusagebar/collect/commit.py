@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from aiusagebar.analysis.clock import build_session
-from aiusagebar.analysis.pricing import sum_by_slot
+from aiusagebar.analysis.pricing import price_bundles
 from aiusagebar.analysis.rollup import session_row
 from aiusagebar.collect.prices import rates_for
 from aiusagebar.model.limits import Report
@@ -11,7 +11,7 @@ from aiusagebar.model.logs import Piece
 from aiusagebar.model.time import LATEST
 from aiusagebar.model.usage import Rate
 from aiusagebar.settings.schema import Price
-from aiusagebar.store import logs, readings, sessions, threads, usage
+from aiusagebar.store import bundles, logs, readings, sessions, threads, usage
 from aiusagebar.store.calls import CallWriter
 from aiusagebar.store.database import Db, Store, set_meta
 
@@ -21,7 +21,10 @@ _SETTLE_AT_ONCE = 2000
 def unrated(db: Db, pieces: list[Piece], services: Mapping[int, str]) -> dict[tuple[str, str], str]:
     """Models and speeds that have no rate yet, each with its service."""
     used = {
-        (call.model, call.speed): piece.log.account for piece in pieces for news in piece.threads for call in news.calls
+        (bundle.model, bundle.speed): piece.log.account
+        for piece in pieces
+        for news in piece.threads
+        for bundle in news.bundles
     }
     return {key: services[used[key]] for key in used.keys() - usage.rated_models(db)}
 
@@ -53,7 +56,7 @@ def commit(
             thread = thread_writer.merge(services[account], account, news, piece.log.number)
             if piece.mended:
                 call_writer.drop_misread(thread, edition, news)
-            if news.calls:
+            if news.bundles:
                 call_writer.merge(thread, account, edition, news)
         if piece.reports:
             reports.setdefault(account, []).extend(piece.reports)
@@ -64,7 +67,7 @@ def commit(
 
 def reprice(store: Store, edition: str, own: Mapping[str, Price]) -> None:
     """Work out again all that derives from the calls and events."""
-    rates = look_up({(model, speed): service for model, speed, service in usage.called_models(store.db)}, own)
+    rates = look_up({(model, speed): service for model, speed, service in bundles.called_models(store.db)}, own)
     with store.writing() as db:
         usage.drop_rates(db)
         usage.save_rates(db, rates)
@@ -84,8 +87,8 @@ def _settle(db: Db, touched: set[int], calls: CallWriter) -> None:
     sums = [
         (thread, account, each)
         for thread in sorted(calls.changed)
-        for account, theirs in calls.calls_to_sum(thread).items()
-        for each in sum_by_slot(theirs, rates)
+        for account, theirs in calls.bundles_to_sum(thread).items()
+        for each in price_bundles(theirs, rates)
     ]
     usage.replace_sums(db, members, calls.changed, sums)
     totals = usage.thread_totals(db, members)

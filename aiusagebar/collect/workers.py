@@ -24,7 +24,8 @@ _MOST_WORKERS = 4  # one writer cannot keep up with more
 _NEIGHBOURS = 200  # logs of about the same time make one batch, so that a session arrives together
 _BATCH_BYTES = 1 << 19
 _BATCH_SECONDS = 0.5
-_MOST_IN_A_ROUND = 8
+_MOST_IN_A_ROUND = 24
+_MOST_UNSENT = 12
 _PIECES = msgspec.msgpack.Decoder(list[Piece])
 
 Round = Iterator[list[Piece]]  # batches for one transaction
@@ -57,12 +58,12 @@ def read_logs(jobs: list[Job], now: int) -> tuple[Rounds, int]:
 
 
 def _in_rounds(batches: Generator[bytes, None, None], expected: int) -> Rounds:
-    """Each commit writes most of the calls' index anew, so a long scan commits seldom until it nears its end."""
+    """Each commit writes most pages of call keys anew, so a long scan commits seldom until it nears its end."""
     waiting, began = [], time.monotonic()
     try:
         for done, batch in enumerate(batches):
             waiting.append(batch)
-            if len(waiting) >= min(_MOST_IN_A_ROUND, done, (expected - done) // 6) or time.monotonic() - began > 1.5:
+            if len(waiting) >= min(_MOST_IN_A_ROUND, done, expected - done) or time.monotonic() - began > 1.5:
                 yield map(_PIECES.decode, waiting)
                 waiting, began = [], time.monotonic()
         if waiting:
@@ -138,7 +139,7 @@ def _work(now: int, pipe: "Connection", inherited: list["Connection"]) -> None:
         share = pipe.recv_bytes()
     except (EOFError, OSError):
         return
-    outbox: queue.Queue[bytes] = queue.Queue(_MOST_IN_A_ROUND)
+    outbox: queue.Queue[bytes] = queue.Queue(_MOST_UNSENT)
 
     def send() -> None:
         try:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Report, Window
 from aiusagebar.model.time import MINUTE, WEEK, Period
-from aiusagebar.store import usage
+from aiusagebar.monitor.insight import priced_calls
 from aiusagebar.store.database import Db
 
 READ_EVERY = 5 * MINUTE
@@ -58,8 +58,7 @@ class Meter:
         return [Report(at, at, tuple(self._read(each, at) for each in limits), plan=plan) for at in times]
 
     def _load(self, db: Db) -> None:
-        calls, _ = usage.calls_in(db, self._account, Period(self._start - 3 * WEEK))
-        calls.sort(key=lambda call: call.at)
+        calls, _ = priced_calls(db, self._account, Period(self._start - 3 * WEEK))
         self._times, self._sums = [call.at for call in calls], [0, *accumulate(call.weighted for call in calls)]
 
     def _spent(self, since: int, until: int) -> float:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from aiusagebar.model.bundles import Bundle
 from aiusagebar.model.limits import Report
 from aiusagebar.model.usage import Call
 
@@ -9,7 +10,7 @@ from aiusagebar.model.usage import Call
 GUESSED, GIVEN, CHOSEN = 1, 2, 3
 
 
-class ThreadNews(Struct, array_like=True):
+class ThreadNews(Struct, array_like=True, gc=False):
     """What a stretch of one log says about one thread. None and 0 say nothing."""
 
     id: str
@@ -30,11 +31,12 @@ class ThreadNews(Struct, array_like=True):
     last_at: int = 0
     copied_until: int = 0  # the events up to this one are another thread's
     events: list[int] = []
-    calls: list[Call] = []
+    calls: list[Call] = []  # until the stretch has been read; then they are in `bundles`
+    bundles: list[Bundle] = []
     aliases: dict[int, list[int]] = {}  # a call's key, and the other keys under which it may be stored
 
 
-class LogState(Struct, array_like=True):
+class LogState(Struct, array_like=True, gc=False):
     """How far a log has been read. The store keeps the fields in this order."""
 
     stamp: int = 0  # changes whenever the file does; 0 until it has been read to the end
@@ -58,7 +60,7 @@ class Log(Struct, array_like=True, gc=False):
     account: int
 
 
-class Piece(Struct, array_like=True):
+class Piece(Struct, array_like=True, gc=False):
     """A stretch of one log, which commits whole or not at all."""
 
     log: Log

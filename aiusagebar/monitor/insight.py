@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.meter import Run, run_ending, runs
+from aiusagebar.analysis.pricing import price_calls
 from aiusagebar.analysis.shares import Spent, usual_rates
 from aiusagebar.analysis.split import Split, into_projects, thread_parts
 from aiusagebar.model.accounts import Account
@@ -15,7 +16,8 @@ from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
-from aiusagebar.store import readings, sessions, usage
+from aiusagebar.store import bundles, readings, sessions, usage
+from aiusagebar.store.database import Db
 
 _LEAST_POINTS = 5  # below this, a window's tokens per point is mostly rounding
 
@@ -38,10 +40,17 @@ def listed_runs(monitor: Monitor, account: Account, window: Window, since: int =
     return [run for run in found if run is found[-1] or any(each.used_percent for each in run.readings)]
 
 
+def priced_calls(db: Db, account: int, period: Period) -> tuple[list[PricedCall], dict[int, int]]:
+    """The period's calls, with each of their threads' call before it, in order; and each thread's session."""
+    roots = usage.busy_threads(db, account, period)
+    return price_calls(bundles.calls_in(db, roots, account, period), usage.rates(db)), roots
+
+
 def calls_against(
     monitor: Monitor, account: Account, window: Window, period: Period
 ) -> tuple[list[PricedCall], dict[int, int]]:
-    calls, roots = usage.calls_in(monitor.store.db, account.id, period)
+    with monitor.store.reading() as db:
+        calls, roots = priced_calls(db, account.id, period)
     models = models_of(monitor, account, window)
     return (calls if models is None else [call for call in calls if call.model in models]), roots
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from aiusagebar.model.bundles import bundled
 from aiusagebar.model.limits import Report
 from aiusagebar.model.logs import ThreadNews
 from aiusagebar.model.time import DAY, EARLIEST, SECOND, WEEK
@@ -67,6 +68,8 @@ class Reader:
 
     def take(self) -> tuple[list[ThreadNews], list[Report]]:
         found = list(self.threads.values()), self.reports
+        for news in found[0]:
+            news.bundles, news.calls = bundled(news.calls), []
         self.threads, self.reports = {}, []
         return found
 

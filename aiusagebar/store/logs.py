@@ -47,7 +47,7 @@ def next_number(db: Db) -> int:
 
 
 def prepare_for_bulk(db: Db) -> None:
-    """Call keys fall all over their index: keep it in memory, and copy it back from the WAL less often."""
+    """Call keys fall all over their table: keep it in memory, and copy it back from the WAL less often."""
     db.execute("PRAGMA cache_size = -16000")
     db.execute("PRAGMA wal_autocheckpoint = 16000")
 

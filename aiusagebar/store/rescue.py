@@ -9,10 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from aiusagebar.model.bundles import bundled
 from aiusagebar.model.usage import COPY
+from aiusagebar.store import bundles
+from aiusagebar.store.database import DamageError
 from aiusagebar.store.schema import HISTORY_TABLES, MIGRATIONS
 
-_BY_THREAD = ("calls", "claims", "timelines")
+_BY_THREAD = ("claims", "timelines")
+_NAMING_THREADS = ("SELECT thread FROM timelines", "SELECT DISTINCT thread FROM bundles")
+_NAMING_BUNDLES = ("SELECT bundle FROM call_keys", "SELECT number FROM bundles INDEXED BY bundles_by_thread")
 _HEADER = 100
 _PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
 
@@ -46,17 +51,19 @@ def _copy_history(source: str, db: sqlite3.Connection) -> bool:
             old.execute("PRAGMA writable_schema = ON")  # reads on even if the file is shorter than its header says
         if not list(_readable(old, "SELECT name FROM sqlite_master")):
             return False
-        for table in HISTORY_TABLES:
+        for table in (name for name in HISTORY_TABLES if name != "call_keys"):
             columns = db.execute(f"PRAGMA table_info({table})").fetchall()
             key = min((column for column in columns if column[5]), key=lambda column: column[5], default=None)
             first = key[1] if key else "rowid"
             insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
-            # From both ends, and for the large tables thread by thread: a bad page stops a read, not the rescue.
+            # From both ends, and for the large tables bit by bit: a bad page stops a read, not the rescue.
             queries = [f"ORDER BY {first}", f"ORDER BY {first} DESC"]
             if table in _BY_THREAD:
                 queries += [f"WHERE thread = {number}" for (number,) in db.execute("SELECT number FROM threads")]
+            elif table == "bundles":
+                queries += [f"WHERE number = {number}" for number in _numbers(old, _NAMING_BUNDLES)]
             elif table == "threads":
-                queries += [f"WHERE number = {number}" for number in _thread_numbers(old)]
+                queries += [f"WHERE number = {number}" for number in _numbers(old, _NAMING_THREADS)]
             for query in queries:
                 for row in _readable(old, f"SELECT * FROM {table} {query}"):
                     with suppress(sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -64,8 +71,7 @@ def _copy_history(source: str, db: sqlite3.Connection) -> bool:
     return True
 
 
-def _thread_numbers(old: sqlite3.Connection) -> set[int]:
-    queries = ("SELECT thread FROM timelines", "SELECT DISTINCT thread FROM calls")
+def _numbers(old: sqlite3.Connection, queries: tuple[str, ...]) -> set[int]:
     return {number for query in queries for (number,) in _readable(old, query) if isinstance(number, int)}
 
 
@@ -77,13 +83,27 @@ def _tie_loose_ends(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM timelines WHERE typeof(events) != 'blob' OR length(events) % 8")
     db.execute(f"UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {lost}")
     db.execute("UPDATE threads SET log = NULL")
-    # Its calls keep their tokens, as copies, so that such a log takes them back.
-    db.execute(f"UPDATE calls SET flags = flags | {COPY}, position = 0 WHERE thread {lost}")
+    _bundle_anew(db)
     db.execute(
         f"""INSERT INTO threads (number, service, id, account)
             SELECT thread, coalesce(service, ''), 'lost-' || thread, account
-            FROM calls LEFT JOIN accounts ON accounts.id = account WHERE thread {lost} GROUP BY thread"""
+            FROM bundles LEFT JOIN accounts ON accounts.id = account WHERE thread {lost} GROUP BY thread"""
     )
+
+
+def _bundle_anew(db: sqlite3.Connection) -> None:
+    """Leaves out what cannot be unpacked, and gives every call its key again."""
+    take = """DELETE FROM bundles WHERE number = ?
+        RETURNING calls, thread IN (SELECT number FROM threads), thread, account, edition"""
+    for number in db.execute("SELECT number FROM bundles ORDER BY number").fetchall():
+        packed, has_thread, *owner = db.execute(take, number).fetchone()
+        with suppress(DamageError):
+            calls = bundles.calls_of(packed)
+            for call in () if has_thread else calls:  # as copies, so that a log that still exists takes them back
+                call.flags, call.position = call.flags | COPY, 0
+            for bundle in bundled(calls):
+                for call in bundles.add(db, tuple(owner), bundle):
+                    bundles.put(db, tuple(owner), call)
 
 
 def _readable(old: sqlite3.Connection, query: str) -> Iterator[Any]:

@@ -32,14 +32,13 @@ MIGRATIONS = (
     -- Little-endian 64-bit integers, as model/events.py packs them.
     CREATE TABLE timelines (thread INTEGER PRIMARY KEY, events BLOB NOT NULL);
 
-    CREATE TABLE calls (
-        thread INT NOT NULL, account INT NOT NULL, edition INT NOT NULL,
-        key INT NOT NULL, at INT NOT NULL, model TEXT NOT NULL, speed TEXT NOT NULL,
-        input INT NOT NULL, cache_write INT NOT NULL, cache_write_1h INT NOT NULL, cache_read INT NOT NULL,
-        output INT NOT NULL, flags INT NOT NULL, position INT NOT NULL,
-        PRIMARY KEY (thread, key)
-    ) WITHOUT ROWID;
-    CREATE UNIQUE INDEX calls_by_key ON calls (key);
+    -- `calls` is MessagePack: a list of model/usage.py's calls, each a list of its fields.
+    CREATE TABLE bundles (
+        number INTEGER PRIMARY KEY, thread INT NOT NULL, account INT NOT NULL, edition INT NOT NULL,
+        slot INT NOT NULL, model TEXT NOT NULL, speed TEXT NOT NULL, calls BLOB NOT NULL
+    );
+    CREATE INDEX bundles_by_thread ON bundles (thread, slot);
+    CREATE TABLE call_keys (key INTEGER PRIMARY KEY, bundle INT NOT NULL);
     -- Only for calls that more than one thread's log holds.
     CREATE TABLE claims (
         key INT NOT NULL, thread INT NOT NULL, account INT NOT NULL, at INT NOT NULL, total INT NOT NULL,
@@ -75,17 +74,6 @@ MIGRATIONS = (
         priced INT, approximate INT, since INT, until INT, above INT, up_to INT,
         PRIMARY KEY (model, speed, since, above)
     ) WITHOUT ROWID;
-    -- A weighted token is worth $5 a million.
-    CREATE VIEW priced_calls AS
-        SELECT c.*, r.priced, r.approximate, r.cache_read / 5 AS read_weight,
-            (c.input * r.input + (c.cache_write - c.cache_write_1h) * r.cache_write
-                + c.cache_write_1h * r.cache_write_1h) / 5 AS fresh_weight,
-            (c.input * r.input + (c.cache_write - c.cache_write_1h) * r.cache_write
-                + c.cache_write_1h * r.cache_write_1h + c.cache_read * r.cache_read + c.output * r.output) / 5
-                AS weighted
-        FROM calls c CROSS JOIN rates r ON r.model = c.model AND r.speed = c.speed
-            AND c.at >= r.since AND c.at < r.until
-            AND c.input + c.cache_write + c.cache_read > r.above AND c.input + c.cache_write + c.cache_read <= r.up_to;
     -- A thread's calls in one slot have a part for each account and rate.
     CREATE TABLE usage (
         slot INT, thread INT, part INT, account INT NOT NULL, session INT NOT NULL, model TEXT NOT NULL,
@@ -107,7 +95,7 @@ VERSION = len(MIGRATIONS)
 
 # In the order in which a damaged store is rescued.
 HISTORY_TABLES = (
-    "accounts", "threads", "links", "timelines", "calls", "claims", "aliases",
+    "accounts", "threads", "links", "timelines", "bundles", "call_keys", "claims", "aliases",
     "sign_ins", "readings", "windows", "listings", "polls", "alerts",
 )  # fmt: skip
 DERIVED_TABLES = ("rates", "usage", "sessions", "summaries")

@@ -64,7 +64,7 @@ class ThreadWriter:
         number, path = self._db.execute(find, (service, thread, account)).fetchone() or (None, None)
         if number is None or (path and os.path.exists(path)):
             return None
-        for table, column in (("threads", "number"), ("calls", "thread"), ("claims", "thread")):
+        for table, column in (("threads", "number"), ("bundles", "thread"), ("claims", "thread")):
             self._db.execute(f"UPDATE {table} SET account = ? WHERE {column} = ?", (account, number))
         return int(number)
 

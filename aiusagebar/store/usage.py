@@ -7,23 +7,14 @@ from msgspec.structs import astuple
 
 from aiusagebar.model.threads import ThreadUsage
 from aiusagebar.model.time import SLOT, Period
-from aiusagebar.model.usage import PricedCall, Rate, Slot, SlotUsage, Usage
+from aiusagebar.model.usage import Rate, Slot, SlotUsage, Usage
 from aiusagebar.store.database import IN_LIST, Db, as_list
 
 _SUMS = ", ".join(f"sum({name})" for name in Usage.__struct_fields__)
-_PRICED = ", ".join(PricedCall.__struct_fields__)
 
 
 def rated_models(db: Db) -> set[tuple[str, str]]:
     return set(db.execute("SELECT model, speed FROM rates"))
-
-
-def called_models(db: Db) -> list[tuple[str, str, str]]:
-    """Model, speed and service."""
-    return db.execute(
-        """SELECT model, speed, coalesce(service, '') FROM (SELECT DISTINCT model, speed, account FROM calls)
-           LEFT JOIN accounts ON accounts.id = account"""
-    ).fetchall()
 
 
 def rates(db: Db) -> dict[tuple[str, str], list[Rate]]:
@@ -126,16 +117,9 @@ def last_call_at(db: Db, account: int, since: int, models: Collection[str] | Non
     return int(row[0]) if row else 0
 
 
-def calls_in(db: Db, account: int, period: Period) -> tuple[list[PricedCall], dict[int, int]]:
-    """The calls of the period, with each of their threads' call before it, in order; and each thread's session."""
-    sessions = dict(db.execute(f"SELECT thread, session FROM usage WHERE {_within(_around(period), [account])}"))
-    theirs = f"FROM priced_calls WHERE thread {IN_LIST} AND account = ?"
-    given = (as_list(list(sessions)), account, period.start)
-    before = db.execute(
-        f"SELECT max(at), {_PRICED.removeprefix('at, ')} {theirs} AND at < ? GROUP BY thread", given
-    ).fetchall()
-    during = db.execute(f"SELECT {_PRICED} {theirs} AND at >= ? AND at < ?", (*given, period.end)).fetchall()
-    return [PricedCall(*row) for row in sorted(before + during)], sessions
+def busy_threads(db: Db, account: int, period: Period) -> dict[int, int]:
+    """Each with its session."""
+    return dict(db.execute(f"SELECT thread, session FROM usage WHERE {_within(_around(period), [account])}"))
 
 
 def slot_weights(db: Db, account: int, period: Period, by: Literal["thread", "session"]) -> list[float]:

@@ -19,7 +19,7 @@ def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_ofte
     def calls_after_a_minute():
         home.now += MINUTE
         upkeep.tick(monitor, scan=True, watching=False, urge=Urge.TIMER)
-        return monitor.store.db.execute("SELECT count(*) FROM calls").fetchone()[0]
+        return monitor.store.db.execute("SELECT count(*) FROM call_keys").fetchone()[0]
 
     assert calls_after_a_minute() == 2
     recent.reply(home.now, input=1)

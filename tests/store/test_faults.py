@@ -77,6 +77,15 @@ def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where)
     assert everything(home) == past
 
 
+@pytest.mark.parametrize("index", ["call_keys", "bundles_by_thread"])
+def test_calls_outlive_an_index_of_them_and_do_not_count_again(home, past, index):
+    store = home.host.store_path
+    overwrite(store, first_page_of(store, index) * PAGE, b"\xa5" * PAGE)
+    home.add_recording("claude/resume-fork")
+    assert "The history was damaged" in home.run("report").err
+    assert everything(home) == past
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -85,6 +94,7 @@ def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where)
         "UPDATE timelines SET events = x'010203'",
         "UPDATE threads SET title = CAST(x'ff' AS TEXT)",
         "UPDATE logs SET carry = x'c1'",
+        "UPDATE bundles SET calls = x'c1'",
     ],
 )
 def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home, damage):

@@ -38,7 +38,7 @@ _BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation",
 _COMPACTIONS = "model-calls"  # stands where an agent's id would, but is none
 
 
-class _Track(Struct, array_like=True):
+class _Track(Struct, array_like=True, gc=False):
     """Where one thread stands."""
 
     id: str
@@ -52,7 +52,7 @@ class _Track(Struct, array_like=True):
     open_calls: dict[str, int] = {}  # each with the event that will close it
 
 
-class _Carry(Struct, array_like=True):
+class _Carry(Struct, array_like=True, gc=False):
     opened_at: int = 0
     last_at: int = 0
     foreign: int = 0  # records so far while none was of a known kind; then -1

@@ -43,7 +43,7 @@ _VERSION = re.compile(r"0\.(\d{1,6})\.")
 _COPY_BURST = 500  # a copy is written in one go
 
 
-class _Carry(Struct, array_like=True):
+class _Carry(Struct, array_like=True, gc=False):
     thread: str = ""
     opened_at: int = 0
     last_at: int = 0

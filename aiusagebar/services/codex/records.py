@@ -49,7 +49,6 @@ class Item(Struct, gc=False):
     tool: Raw = Raw()
     kind: Raw = Raw()
     content: Raw = Raw()
-    command: Raw = Raw()
     changes: Raw = Raw()
 
 
@@ -71,7 +70,6 @@ class Payload(Struct, gc=False):
     thread_settings: Raw = Raw()
     error: Raw = Raw()
     # usage
-    thread_id: Name | None = None
     response_id: Name | None = None
     usage: Usage | None = None
     info: Info | None = None
