@@ -83,6 +83,13 @@ MIGRATIONS = (
         PRIMARY KEY (slot, thread, part)
     ) WITHOUT ROWID;
     CREATE INDEX usage_by_thread ON usage (thread, session);
+    -- The same, of all threads together: its size follows the time that has passed, not how many agents ran.
+    CREATE TABLE model_usage (
+        slot INT, account INT, model TEXT, first_at INT NOT NULL, last_at INT NOT NULL,
+        calls INT, input INT, cache_write INT, cache_read INT, output INT,
+        weighted REAL, priced_weighted REAL, unpriced_calls INT, approximate_calls INT,
+        PRIMARY KEY (slot, account, model)
+    ) WITHOUT ROWID;
     CREATE TABLE sessions (
         root INTEGER PRIMARY KEY, account INT NOT NULL, start INT NOT NULL, last_at INT NOT NULL, folder TEXT,
         history_row BLOB NOT NULL
@@ -98,4 +105,4 @@ HISTORY_TABLES = (
     "accounts", "threads", "links", "timelines", "bundles", "call_keys", "claims", "aliases",
     "sign_ins", "readings", "windows", "listings", "polls", "alerts",
 )  # fmt: skip
-DERIVED_TABLES = ("rates", "usage", "sessions", "summaries")
+DERIVED_TABLES = ("rates", "usage", "model_usage", "sessions", "summaries")

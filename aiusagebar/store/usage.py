@@ -47,15 +47,25 @@ def replace_sums(
         "UPDATE usage SET session = ? WHERE thread = ?",
         [(sessions[thread], thread) for thread, session in filed if sessions[thread] != session],
     )
-    db.executemany(
-        "DELETE FROM usage INDEXED BY usage_by_thread WHERE thread = ? AND slot >= ?",
-        [(thread, changed[thread] // SLOT) for thread, _ in filed if thread in changed],
-    )
+    delete = "DELETE FROM usage INDEXED BY usage_by_thread WHERE thread = ? AND slot >= ? RETURNING slot"
+    outdated = [(thread, changed[thread] // SLOT) for thread, _ in filed if thread in changed]
+    emptied = {slot for each in outdated for (slot,) in db.execute(delete, each)}
     rows = [
         (each.first_at // SLOT, thread, part, account, sessions[thread], *astuple(each)[:-1], *astuple(each.usage))
         for part, (thread, account, each) in enumerate(sums)
     ]
     db.executemany(f"INSERT INTO usage VALUES ({', '.join('?' * 17)})", rows)
+    _sum_by_model(db, emptied.union([row[0] for row in rows]))
+
+
+def _sum_by_model(db: Db, slots: Collection[int]) -> None:
+    given = (as_list(list(slots)),)
+    db.execute(f"DELETE FROM model_usage WHERE slot {IN_LIST}", given)
+    db.execute(
+        f"""INSERT INTO model_usage SELECT slot, account, model, min(first_at), max(last_at), {_SUMS}
+            FROM usage WHERE slot {IN_LIST} GROUP BY 1, 2, 3""",
+        given,
+    )
 
 
 def thread_totals(db: Db, threads: Collection[int]) -> dict[int, ThreadUsage]:
@@ -79,7 +89,8 @@ def grouped(
     db: Db, period: Period, accounts: Collection[int], by: Literal["model", "session"]
 ) -> list[tuple[Any, int, Usage]]:
     """Key, account and sums."""
-    query = f"SELECT {by}, account, {_SUMS} FROM usage WHERE {_within(period, accounts)} GROUP BY 1, 2"
+    table = "model_usage" if by == "model" else "usage"
+    query = f"SELECT {by}, account, {_SUMS} FROM {table} WHERE {_within(period, accounts)} GROUP BY 1, 2"
     return [(row[0], row[1], Usage(*row[2:])) for row in db.execute(query)]
 
 
@@ -94,13 +105,13 @@ def extent(db: Db, period: Period, accounts: Collection[int]) -> Period | None:
 
 def slots(db: Db, account: int, period: Period, models: Collection[str] | None = None) -> list[Slot]:
     of_models, given = (f"AND model {IN_LIST}", [as_list(list(models))]) if models is not None else ("", [])
-    query = f"""SELECT min(first_at), max(last_at), sum(weighted) FROM usage
+    query = f"""SELECT min(first_at), max(last_at), sum(weighted) FROM model_usage
         WHERE {_within(_around(period), [account])} {of_models} GROUP BY slot"""
     return [Slot(*row) for row in db.execute(query, given)]
 
 
 def slots_by_model(db: Db, account: int, period: Period) -> dict[str, list[Slot]]:
-    query = f"""SELECT model, min(first_at), max(last_at), sum(weighted) FROM usage
+    query = f"""SELECT model, min(first_at), max(last_at), sum(weighted) FROM model_usage
         WHERE {_within(_around(period), [account])} GROUP BY slot, model ORDER BY slot"""
     found: dict[str, list[Slot]] = {}
     for model, *slot in db.execute(query):
