@@ -28,10 +28,16 @@ def price_calls(calls: Iterable[tuple[int, Call]], rates: Rates) -> list[PricedC
             call.input, call.cache_write, call.cache_read, call.output,
             _fresh_dollars(call, rate) / WEIGHT_DOLLARS, rate.cache_read / WEIGHT_DOLLARS,
         )
-        for thread, call in sorted(calls, key=lambda each: (each[1].at, each[0], each[1].key))
+        for thread, call in sorted(calls, key=_in_order)
         for rate in rates.get((call.model, call.speed), ())
         if _applies(rate, call)
     ]  # fmt: skip
+
+
+def _in_order(each: tuple[int, Call]) -> tuple[int, ...]:
+    """Of a thread's calls in one millisecond, the later has the later event, or else the longer context."""
+    thread, call = each
+    return call.at, thread, call.position, call.total - call.output, call.key
 
 
 def _applies(rate: Rate, call: Call) -> bool:

@@ -67,7 +67,7 @@ def commit(
 
 def reprice(store: Store, edition: str, own: Mapping[str, Price]) -> None:
     """Work out again all that derives from the calls and events."""
-    rates = look_up({(model, speed): service for model, speed, service in bundles.called_models(store.db)}, own)
+    rates = look_up(bundles.called_models(store.db), own)
     with store.writing() as db:
         usage.drop_rates(db)
         usage.save_rates(db, rates)

@@ -1,6 +1,7 @@
 """Calls packed together: a first scan stores a bundle far faster than a row for each of its calls."""
 
 from collections.abc import Iterable
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,8 @@ from aiusagebar.model.time import SLOT
 from aiusagebar.model.usage import Call
 
 _CALLS = msgspec.msgpack.Decoder(list[Call])
-_pack, _as_json = msgspec.msgpack.Encoder().encode, msgspec.json.Encoder().encode
+_encode, _as_json = msgspec.msgpack.Encoder().encode, msgspec.json.Encoder().encode
+_CHECKSUM_BYTES = 4
 
 
 class Bundle(Struct, array_like=True, gc=False):
@@ -61,5 +63,14 @@ def bundle_of(calls: list[Call]) -> Bundle:
     )  # fmt: skip
 
 
+def _pack(calls: list[Call]) -> bytes:
+    encoded = _encode(calls)
+    return crc32(encoded).to_bytes(_CHECKSUM_BYTES) + encoded
+
+
 def unpacked(packed: bytes) -> list[Call]:
-    return _CALLS.decode(packed)
+    """Raises ValueError if any bit has changed: most such damage would still decode, to a wrong figure."""
+    encoded = packed[_CHECKSUM_BYTES:]
+    if crc32(encoded) != int.from_bytes(packed[:_CHECKSUM_BYTES]):
+        raise ValueError("wrong checksum")
+    return _CALLS.decode(encoded)

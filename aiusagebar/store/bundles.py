@@ -26,8 +26,8 @@ def add(db: Db, owner: Owner, bundle: Bundle) -> list[Call]:
         calls = unpacked(bundle.packed)
         parts = (bundle_of(calls[first : first + _MOST_CALLS]) for first in range(0, len(calls), _MOST_CALLS))
         return [call for part in parts for call in add(db, owner, part)]
-    row = (*owner, bundle.first_at // SLOT, bundle.model, bundle.speed, bundle.packed)
-    given = (db.execute("INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid, bundle.keys)
+    row = (*owner, bundle.first_at // SLOT, bundle.packed)
+    given = (db.execute("INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid, bundle.keys)
     if db.execute("INSERT OR IGNORE INTO call_keys SELECT value, ? FROM json_each(?)", given).rowcount == bundle.calls:
         return []
     db.execute(f"DELETE FROM call_keys WHERE +bundle = ? AND key {IN_LIST}", given)
@@ -75,9 +75,12 @@ def _remove_from(db: Db, number: int, packed: bytes, unwanted: Callable[[Call], 
 def from_slot_on(db: Db, thread: int, at: int) -> dict[int, list[Call]]:
     """By account."""
     found: dict[int, list[Call]] = {}
-    query = "SELECT account, calls FROM bundles WHERE thread = ? AND slot >= ?"
-    for account, packed in db.execute(query, (thread, at // SLOT)):
-        found.setdefault(account, []).extend(calls_of(packed))
+    query = "SELECT account, slot, calls FROM bundles WHERE thread = ? AND slot >= ?"
+    for account, slot, packed in db.execute(query, (thread, at // SLOT)):
+        calls = calls_of(packed)
+        if calls[0].at // SLOT != slot:
+            raise DamageError
+        found.setdefault(account, []).extend(calls)
     return found
 
 
@@ -94,9 +97,7 @@ def calls_in(db: Db, threads: Collection[int], account: int, period: Period) -> 
     return [*before.items(), *(each for each in calls if each[1].at >= period.start)]
 
 
-def called_models(db: Db) -> list[tuple[str, str, str]]:
-    """Model, speed and service."""
-    return db.execute(
-        """SELECT model, speed, coalesce(service, '') FROM (SELECT DISTINCT model, speed, account FROM bundles)
-           LEFT JOIN accounts ON accounts.id = account"""
-    ).fetchall()
+def called_models(db: Db) -> dict[tuple[str, str], str]:
+    """Models and speeds, each with its service."""
+    rows = db.execute("SELECT calls, coalesce(service, '') FROM bundles LEFT JOIN accounts ON accounts.id = account")
+    return {(call.model, call.speed): service for packed, service in rows for call in calls_of(packed)[:1]}

@@ -32,10 +32,10 @@ MIGRATIONS = (
     -- Little-endian 64-bit integers, as model/events.py packs them.
     CREATE TABLE timelines (thread INTEGER PRIMARY KEY, events BLOB NOT NULL);
 
-    -- `calls` is MessagePack: a list of model/usage.py's calls, each a list of its fields.
+    -- `calls` is a big-endian CRC-32, then MessagePack: a list of model/usage.py's calls, each a list of its fields.
     CREATE TABLE bundles (
         number INTEGER PRIMARY KEY, thread INT NOT NULL, account INT NOT NULL, edition INT NOT NULL,
-        slot INT NOT NULL, model TEXT NOT NULL, speed TEXT NOT NULL, calls BLOB NOT NULL
+        slot INT NOT NULL, calls BLOB NOT NULL
     );
     CREATE INDEX bundles_by_thread ON bundles (thread, slot);
     CREATE TABLE call_keys (key INTEGER PRIMARY KEY, bundle INT NOT NULL);

@@ -34,6 +34,23 @@ def test_a_fork_keeps_the_new_calls_that_lie_among_its_copies(home, slot):
     assert {name: thread["calls"] for name, thread in threads(home).items()} == {"original": 100, "fork": 10}
 
 
+def test_a_call_leaves_its_copys_quarter_of_an_hour_when_the_original_turns_up(home, slot):
+    ClaudeLog(home, "fork").reply(slot, id="m", output=7)
+    assert totals(home)["output"] == 7
+    ClaudeLog(home, "original").reply(slot - SLOT, id="m", output=7)
+    assert totals(home)["output"] == 7
+
+
+def test_calls_of_one_millisecond_keep_their_order(home, slot):
+    log = ClaudeLog(home)
+    for tokens in range(1, 11):
+        log.reply(slot, input=tokens)
+    monitor = home.monitor()
+    monitor.scan()
+    calls, _ = priced_calls(monitor.store.db, monitor.accounts()[0].id, Period(slot))
+    assert [call.input for call in calls] == list(range(1, 11))
+
+
 @pytest.mark.parametrize("sizes", [(1000, 200_000), (200_001, 300_000), (1000, 200_000, 200_001)])
 def test_only_the_calls_with_a_long_context_pay_its_price(home, slot, sizes):
     """Sonnet 4.5's input costs $3 a million, and $6 in a request of over 200,000 tokens."""

@@ -95,6 +95,8 @@ def test_calls_outlive_an_index_of_them_and_do_not_count_again(home, past, index
         "UPDATE threads SET title = CAST(x'ff' AS TEXT)",
         "UPDATE logs SET carry = x'c1'",
         "UPDATE bundles SET calls = x'c1'",
+        "UPDATE bundles SET calls = 7",
+        "UPDATE bundles SET slot = slot + 1000",
     ],
 )
 def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home, damage):
@@ -109,6 +111,21 @@ def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home
         "s1": ("Do it.", 21, 3),
         "quiet": ("Do it.", 300, 1),
     }
+
+
+@pytest.mark.parametrize("seed", range(12 * ROUNDS))
+def test_one_changed_bit_among_calls_is_noticed_and_costs_no_other_history(home, seed):
+    gone = ClaudeLog(home, "gone").reply(home.now - DAY, output=5000)
+    log = ClaudeLog(home).reply(home.now, output=1).reply(home.now, output=20)
+    home.run("report")
+    gone.path.unlink()
+    with closing(sqlite3.connect(home.host.store_path)) as db, db:
+        number, packed = db.execute("SELECT number, calls FROM bundles ORDER BY slot DESC").fetchone()
+        changed = int.from_bytes(packed) ^ 1 << random.Random(seed).randrange(8 * len(packed))
+        db.execute("UPDATE bundles SET calls = ? WHERE number = ?", (changed.to_bytes(len(packed)), number))
+    log.reply(home.now, output=300)
+    assert "The history was damaged" in home.run("report").err
+    assert totals(home)["output"] == 5321
 
 
 @pytest.mark.parametrize("seed", range(12 * ROUNDS))
