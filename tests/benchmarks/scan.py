@@ -21,27 +21,29 @@ REPORT = [*USAGECTL, "report", "--all", "--json"]
 LARGE_LOG = 17_000_000
 
 
-def first_scans(home, peer, runs):
-    """Ours and the peer's take turns, so that both meet the same load. The first turn only warms the caches."""
-    truth, ours, theirs = corpus_truth(home.path), [], []
-    for _ in range(runs + 1):
-        forget(home)
-        seconds, out = timed(home, REPORT)
-        assert tokens(json.loads(out)["totals"]) == {n: sum(each[n] for each in truth.values()) for n in TOKEN_FIELDS}
-        ours.append(seconds)
-        theirs.append(timed(home, peer)[0] if peer else 0)
-    return median(ours[1:]), median(theirs[1:])
+def first_scan(home):
+    truth = corpus_truth(home.path)
+    forget(home)
+    seconds, out = timed(home, REPORT)
+    assert tokens(json.loads(out)["totals"]) == {n: sum(each[n] for each in truth.values()) for n in TOKEN_FIELDS}
+    return seconds
 
 
-def repeat_reports(home, runs):
+def repeat_report(home):
     log, times = ClaudeLog(home, "growing").prompt(home.now), []
     before = json.loads(timed(home, REPORT)[1])["totals"]["output"]
-    for number in range(1, runs + 1):
+    for number in range(1, 4):
         log.reply(home.now + number, output=1)
         seconds, out = timed(home, REPORT)
         assert json.loads(out)["totals"]["output"] == before + number
         times.append(seconds)
+    log.path.unlink()
     return median(times)
+
+
+def turns(home, peer, runs):
+    """The peer runs between our two measures, so that all meet the same load. The first turn only warms the caches."""
+    return [(first_scan(home), timed(home, peer)[0] if peer else 0, repeat_report(home)) for _ in range(runs + 1)][1:]
 
 
 def refreshes(home, runs):
@@ -69,14 +71,16 @@ def measure(corpus, ccusage, runs):
     peer = ccusage and [os.path.abspath(ccusage), "daily", "--json", "--offline"]
     with scratch_home(corpus) as home:
         print(f"{corpus}: {sum(1 for _ in home.path.rglob('*.jsonl')):,} logs, medians of {runs} runs")
-        first, theirs = first_scans(home, peer, runs)
+        first, theirs, repeat = zip(*turns(home, peer, runs), strict=True)
         if peer:
-            print(f"  ccusage daily: {theirs:.2f} s, {peak_megabytes(home, peer):.0f} MB")
+            print(f"  ccusage daily: {median(theirs):.2f} s, {peak_megabytes(home, peer):.0f} MB")
         forget(home)
         memory = peak_megabytes(home, REPORT)
-        times = {"first scan and report": first, "repeat report, one log grown": repeat_reports(home, 3 * runs)}
-        for name, seconds in times.items():
-            print(f"  {name}: {seconds:.3f} s" + (f", {seconds / theirs:.3f} of ccusage's time" if peer else ""))
+        for name, ours in (("first scan and report", first), ("repeat report, one log grown", repeat)):
+            print(f"  {name}: {median(ours):.3f} s")
+            if peer:
+                ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+                print(f"    over ccusage's time: {median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})")
         print(f"  peak memory of the first scan, all processes: {memory:.0f} MB")
         print(f"  refresh after a line is added to a 17 MB log: {1000 * refreshes(home, 10 * runs):.0f} ms", flush=True)
 
@@ -85,7 +89,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*")
     parser.add_argument("--ccusage", metavar="PATH", help="its native binary; without it, there is no comparison")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args(arguments)
     with corpora(options.corpus) as folders:
         for corpus in folders:
