@@ -37,12 +37,11 @@ def price_calls(calls: Iterable[tuple[int, Call]], rates: Rates) -> list[PricedC
 def _in_order(each: tuple[int, Call]) -> tuple[int, ...]:
     """Of a thread's calls in one millisecond, the later has the later event, or else the longer context."""
     thread, call = each
-    return call.at, thread, call.position, call.total - call.output, call.key
+    return call.at, thread, call.position, call.all_input, call.key
 
 
 def _applies(rate: Rate, call: Call) -> bool:
-    whole_input = call.input + call.cache_write + call.cache_read
-    return rate.since <= call.at < rate.until and rate.above < whole_input <= rate.up_to
+    return rate.since <= call.at < rate.until and rate.above < call.all_input <= rate.up_to
 
 
 def _fresh_dollars(tokens: Call | Bundle, rate: Rate) -> float:

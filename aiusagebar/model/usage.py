@@ -31,6 +31,10 @@ class Call(Struct, array_like=True, gc=False):
     position: int = 0  # the thread's last event up to this call
 
     @property
+    def all_input(self) -> int:
+        return self.input + self.cache_write + self.cache_read
+
+    @property
     def total(self) -> int:
         return self.input + self.cache_write + self.cache_read + self.output
 
