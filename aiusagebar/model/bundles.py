@@ -1,4 +1,4 @@
-"""Calls packed together: a first scan stores a bundle far faster than a row for each of its calls."""
+"""Calls packed together: the readers pack and sum them, which takes work off the one writer."""
 
 from collections.abc import Iterable
 from zlib import crc32
