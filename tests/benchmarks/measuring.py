@@ -57,9 +57,9 @@ def forget(home):
         shutil.rmtree(Path(home.path, folder), ignore_errors=True)
 
 
-def timed(home, command):
+def timed(home, command, **options):
     start = time.perf_counter()
-    out = subprocess.run(command, env=home.environ, check=True, capture_output=True).stdout
+    out = subprocess.run(command, env=home.environ, check=True, capture_output=True, **options).stdout
     return time.perf_counter() - start, out
 
 
