@@ -52,7 +52,19 @@ class Walk:
                     yield listing
 
     def _look_at(self, path: str) -> tuple[Listing, list[str]]:
-        status = os.stat(path)
+        if not _BY_DESCRIPTOR:
+            return self._visit(path, path)
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        except NotADirectoryError:
+            return self._visit(path, path)
+        try:
+            return self._visit(path, descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _visit(self, path: str, handle: str | int) -> tuple[Listing, list[str]]:
+        status = os.stat(handle)
         if stat.S_ISREG(status.st_mode):
             changed, size = status.st_mtime_ns, status.st_size
             stamp = hash((changed, size, self._service.edition))
@@ -61,37 +73,35 @@ class Walk:
             return Listing(path, []), []
         self._seen.add((status.st_dev, status.st_ino))
         self.folders[path] = status.st_mtime_ns
-        if not _BY_DESCRIPTOR:
-            return self._list(path, path)
-        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            return self._list(path, descriptor)
-        finally:
-            os.close(descriptor)
+        return self._list(path, handle)
 
     def _list(self, path: str, handle: str | int) -> tuple[Listing, list[str]]:
         with os.scandir(handle) as listing:
-            entries = {entry.name: entry for entry in listing}
+            entries = list(listing)
         service, prefix = self._service, path + os.sep
         suffixes, edition, (ending, companion_ending) = service.log_suffixes, service.edition, service.companion
-        logs, folders, newest = [], [], 0
-        for name, entry in entries.items():
+        status_of = os.DirEntry.stat if _BY_DESCRIPTOR else _windows_status
+        files, folders = [], []
+        companions: dict[str, object] = {}  # by their logs' names
+        for entry in entries:
+            name = entry.name
             try:
                 if name.endswith(suffixes) and entry.is_file():
-                    status = entry.stat() if _BY_DESCRIPTOR else _windows_status(entry)
-                    beside: object = 0
-                    if ending and (companion := entries.get(name.removesuffix(ending) + companion_ending)):
-                        beside = _time_and_size(prefix + companion.name) if service.companion_changes else 1
-                    changed, size = status.st_mtime_ns, status.st_size
-                    # Unlike that of a text, the hash of numbers is the same in every process.
-                    stamp = hash((changed, size, crc32(name.encode("utf-8", "surrogatepass")), beside, edition))
-                    logs.append((stamp & _STAMP_BITS | 1, name, size, changed))
-                    if changed > newest:
-                        newest = changed
+                    files.append((name, status_of(entry)))
                 elif entry.is_dir():
                     folders.append(prefix + name)
+                elif (stem := name.removesuffix(companion_ending)) != name:
+                    companions[stem + ending] = _time_and_size(prefix + name) if service.companion_changes else 1
             except OSError:
                 continue  # it vanished, or is a loop of links
+        logs, newest = [], 0
+        for name, status in files:
+            changed, size, beside = status.st_mtime_ns, status.st_size, companions.get(name, 0)
+            # Unlike that of a text, the hash of numbers is the same in every process.
+            stamp = hash((changed, size, crc32(name.encode("utf-8", "surrogatepass")), beside, edition))
+            logs.append((stamp & _STAMP_BITS | 1, name, size, changed))
+            if changed > newest:
+                newest = changed
         if newest >= self._recent_ns:
             self.busy.add(path)
         return Listing(prefix, logs), folders

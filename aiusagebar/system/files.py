@@ -1,12 +1,15 @@
 """Files that only their user can read, replaced whole or not at all."""
 
 import errno
+import math
 import os
 import stat
 import time
 from typing import BinaryIO
 
 from aiusagebar.model.problems import Code, ProblemError
+
+_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def write_failure(error: OSError, path: str) -> ProblemError:
@@ -47,20 +50,22 @@ def replace_text(path: str, text: str) -> None:
         raise write_failure(error, path) from None
 
 
-def open_regular(path: str) -> BinaryIO:
+def open_regular(path: str, limit: float = math.inf) -> BinaryIO:
     """Open someone else's file for reading; a named pipe in its place must not block."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    descriptor = os.open(path, _READING)
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", path)
+    if status.st_size > limit:
+        os.close(descriptor)
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), path)
     return open(descriptor, "rb", buffering=0)
 
 
 def read_small(path: str, limit: int = 1 << 20) -> bytes:
     """The file without any byte order mark."""
-    with open_regular(path) as file:
-        if os.fstat(file.fileno()).st_size > limit:
-            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), path)
+    with open_regular(path, limit) as file:
         return file.read().removeprefix(b"\xef\xbb\xbf")
 
 

@@ -171,10 +171,11 @@ def opened(monkeypatch):
     """The logs that this process opens from now on."""
     paths, real = [], os.open
 
-    def note(path, *arguments, **options):
-        if os.fsdecode(path).endswith((".jsonl", ".record", ".zst", ".json", ".db")):
+    def note(path, flags, *arguments, **options):
+        as_folder = flags & getattr(os, "O_DIRECTORY", 0)  # which opens no file
+        if os.fsdecode(path).endswith((".jsonl", ".record", ".zst", ".json", ".db")) and not as_folder:
             paths.append(os.fsdecode(path))
-        return real(path, *arguments, **options)
+        return real(path, flags, *arguments, **options)
 
     monkeypatch.setattr(os, "open", note)
     return paths
