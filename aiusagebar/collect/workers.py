@@ -24,7 +24,7 @@ _MOST_WORKERS = 4  # one writer cannot keep up with more
 _NEIGHBOURS = 200  # logs of about the same time make one batch, so that a session arrives together
 _BATCH_BYTES = 1 << 19
 _BATCH_SECONDS = 0.5
-_MOST_IN_A_ROUND = 24
+_MOST_IN_A_ROUND = 12  # others wait for its commit, and a status line for only a second
 _MOST_UNSENT = 12
 _PIECES = msgspec.msgpack.Decoder(list[Piece])
 
