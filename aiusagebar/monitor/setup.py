@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import Account, Vendor
+from aiusagebar.model.time import Period
 from aiusagebar.monitor import usage
 from aiusagebar.monitor.baselines import find_peaks
 from aiusagebar.monitor.core import Monitor
@@ -37,6 +38,5 @@ def peaks(monitor: Monitor) -> dict[int, Peaks]:
 
 
 def unpriced_models(monitor: Monitor) -> list[str]:
-    accounts = monitor.accounts(past=True)
-    rows = usage.by_model(usage.daily(monitor, accounts, usage.all_time(monitor, accounts)))
+    rows = usage.model_totals(monitor, monitor.accounts(past=True), Period())
     return [row.key for row in rows if row.key and row.usage.unpriced_calls]

@@ -51,33 +51,33 @@ def _ids(accounts: Sequence[Account]) -> dict[int, str]:
     return {account.id: account.vendor.id for account in accounts}
 
 
-def _merge(rows: Iterable[Row], by_size: bool = True) -> list[Row]:
+def _merge(rows: Iterable[Row]) -> list[Row]:
     merged = []
     for key, group in group_by(rows, lambda row: row.key).items():
         services = {row.service for row in group}
         merged.append(Row(key, total_of(row.usage for row in group), services.pop() if len(services) == 1 else None))
-    return sorted(merged, key=lambda row: (-row.usage.weighted, row.key or "")) if by_size else merged
+    return sorted(merged, key=lambda row: (-row.usage.weighted, row.key or ""))
 
 
-def daily(monitor: Monitor, accounts: Sequence[Account], period: Period, trim: bool = False) -> list[Day]:
-    """One for each calendar day of the period or, with `trim`, from the first call in it to the last."""
-    zone, services = monitor.host.zone, _ids(accounts)
-    with monitor.store.reading() as db:
-        span = usage.extent(db, period, services) if trim else period
-        return [
-            Day(
-                day,
-                [
-                    Row(model, sums, services[account])
-                    for model, account, sums in usage.grouped(db, days_period(day, day, zone), services, "model")
-                ],
-            )
-            for day in (days_in(span, zone) if span else ())
-        ]
+def _model_rows(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
+    services = _ids(accounts)
+    found = usage.grouped(monitor.store.db, period, services, "model")
+    return [Row(model, sums, services[account]) for model, account, sums in found]
+
+
+def daily(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Day]:
+    """One for each calendar day of the period."""
+    zone = monitor.host.zone
+    with monitor.store.reading():
+        return [Day(day, _model_rows(monitor, accounts, days_period(day, day, zone))) for day in days_in(period, zone)]
 
 
 def by_model(days: Iterable[Day]) -> list[Row]:
     return _merge(row for day in days for row in day.rows)
+
+
+def model_totals(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
+    return _merge(_model_rows(monitor, accounts, period))
 
 
 def by_session(monitor: Monitor, accounts: Sequence[Account], period: Period, names: Names) -> list[Row]:
@@ -100,6 +100,20 @@ def by_project(session_rows: Iterable[Row]) -> list[Row]:
     return _merge(Row(row.folder, row.usage, row.service) for row in session_rows)
 
 
+def _by_calendar(monitor: Monitor, accounts: Sequence[Account], period: Period, by: By) -> list[Row]:
+    def key(day: date) -> str:
+        return (day - timedelta(day.weekday()) if by == "week" else day).isoformat()[: 7 if by == "month" else 10]
+
+    zone, ids = monitor.host.zone, _ids(accounts)
+    with monitor.store.reading() as db:
+        span = usage.extent(db, period, ids)
+        return [
+            Row(name, sums)
+            for name, days in group_by(days_in(span, zone) if span else (), key).items()
+            if (sums := usage.total(db, days_period(days[0], days[-1], zone), ids))
+        ]
+
+
 def _by_block(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
     from aiusagebar.analysis.blocks import blocks
     from aiusagebar.monitor.baselines import known_resets
@@ -111,9 +125,7 @@ def _by_block(monitor: Monitor, accounts: Sequence[Account], period: Period) -> 
             slots = usage.slots(db, account.id, Period(since, period.end))
             for block in blocks(slots, known_resets(monitor, account, since)):
                 first, end = block.first_at - block.first_at % SLOT, block.last_at + 1
-                sums = usage.grouped(db, Period(max(first, period.start), min(end, period.end)), [account.id], "model")
-                if sums:
-                    total = total_of(each for _, _, each in sums)
+                if total := usage.total(db, Period(max(first, period.start), min(end, period.end)), [account.id]):
                     rows.append(
                         Row(
                             iso(block.start),
@@ -133,14 +145,9 @@ def report(monitor: Monitor, accounts: Sequence[Account], period: Period, by: By
         return rows if by == "session" else by_project(rows)
     if by == "block":
         return _by_block(monitor, accounts, period)
-    days = daily(monitor, accounts, period, trim=True)
     if by == "model":
-        return by_model(days)
-
-    def key(day: date) -> str:
-        return (day - timedelta(day.weekday()) if by == "week" else day).isoformat()[: 7 if by == "month" else 10]
-
-    return _merge((Row(key(day.date), row.usage, row.service) for day in days for row in day.rows), by_size=False)
+        return model_totals(monitor, accounts, period)
+    return _by_calendar(monitor, accounts, period, by)
 
 
 def all_time(monitor: Monitor, accounts: Sequence[Account]) -> Period:

@@ -94,6 +94,12 @@ def grouped(
     return [(row[0], row[1], Usage(*row[2:])) for row in db.execute(query)]
 
 
+def total(db: Db, period: Period, accounts: Collection[int]) -> Usage | None:
+    """None if there were no calls."""
+    row = db.execute(f"SELECT {_SUMS} FROM model_usage WHERE {_within(period, accounts)}").fetchone()
+    return Usage(*row) if row[0] else None
+
+
 def extent(db: Db, period: Period, accounts: Collection[int]) -> Period | None:
     """From the first call to the last."""
     ends = [

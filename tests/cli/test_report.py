@@ -27,6 +27,22 @@ def test_a_day_in_seoul_ends_at_its_own_midnight(home):
     assert days(home, "--by", "week") == {"2026-11-30": 21}
 
 
+@pytest.mark.parametrize(
+    ("by", "expected"),
+    [
+        ("day", {"2026-09-02": 20, "2026-11-03": 300}),
+        ("week", {"2026-08-31": 20, "2026-11-02": 300}),
+        ("month", {"2026-09": 20, "2026-11": 300}),
+        ("model", {"m": 320}),
+    ],
+)
+def test_rows_hold_only_the_periods_days_and_none_is_empty(home, by, expected):
+    log = ClaudeLog(home, model="m")
+    for day, output in (("09-01", 1), ("09-02", 20), ("11-03", 300), ("11-04", 4000)):
+        log.reply(at(f"2026-{day}T12:00"), output=output)
+    assert days(home, "--by", by, "--since", "2026-09-02", "--until", "2026-11-03") == expected
+
+
 def test_a_zone_that_is_off_by_45_minutes_has_exact_days(home):
     home.zone = ZoneInfo("Asia/Kathmandu")
     midnight = at("2026-12-20T00:00:00+05:45")
