@@ -27,7 +27,6 @@ Progress = Callable[[int, int], None]  # bytes done, and in all
 class Scanned(Struct):
     bytes_read: int = 0
     logs_read: int = 0
-    accounts: set[int] = set()  # whose logs those were
     workers: int = 0
     put_off: bool = False  # too much for a small scan
     busy: bool = False  # another process is scanning
@@ -125,6 +124,5 @@ class Scanner:
                         read.update([piece.log.number for piece in pieces])
                         result.bytes_read += sum([piece.bytes_read for piece in pieces])
                         result.logs_read = len(read)
-                        result.accounts.update([piece.log.account for piece in pieces])
                 if progress and total > SMALL:
                     progress(min(result.bytes_read, total), total)

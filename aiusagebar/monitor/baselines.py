@@ -58,7 +58,7 @@ def auto_calibrate(monitor: Monitor, accounts: Sequence[Account]) -> None:
         for name, peak in _values(find_peaks(monitor, account)).items():
             key, baseline = f"peak {account.id} {name}", getattr(account, name)
             before = get_meta(db, key)
-            if before == peak or (not baseline and now - span.start < WEEK):
+            if before == peak or (before and not peak) or (not baseline and now - span.start < WEEK):
                 continue
             seen[key] = peak
             if not baseline:

@@ -123,8 +123,8 @@ class Monitor:
         )
         if not (only_recent or result.busy):
             self.unlisted_folders = result.unlisted
-            if self.settings_problem is None:
-                auto_calibrate(self, [account for account in accounts if account.id in result.accounts])
+            if self.settings_problem is None:  # even with no news: a peak counts only once it is over
+                auto_calibrate(self, accounts)
         return result
 
     def read_cached_replies(self) -> None:

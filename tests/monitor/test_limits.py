@@ -206,7 +206,7 @@ def test_the_first_scan_calibrates_only_with_a_week_of_logs(home):
 
 @pytest.mark.parametrize(("case", "baseline"), [("on", 900), ("off", 500), ("live", 500)])
 def test_a_new_peak_raises_the_baseline_once_its_block_has_finished(home, server, case, baseline):
-    log = ClaudeLog(home).reply(home.now - 8 * DAY, input=500).reply(home.now - MINUTE, input=900)
+    ClaudeLog(home).reply(home.now - 8 * DAY, input=500).reply(home.now - MINUTE, input=900)
     home.run("config", "set", "auto_calibrate", case != "off")
     home.run("status")
     assert baselines(home)[0] == 500
@@ -214,9 +214,19 @@ def test_a_new_peak_raises_the_baseline_once_its_block_has_finished(home, server
     if case == "live":
         sign_in(home, "claude")
         cache(home, claude_reply(1, home.now + 5 * HOUR), home.now)
-    log.reply(home.now, input=1)
     home.run("status", "--offline")
     assert baselines(home)[0] == baseline
+
+
+def test_a_baseline_that_the_user_cleared_stays_clear_after_an_idle_month(home):
+    log = ClaudeLog(home).reply(home.now - 8 * DAY, input=500)
+    home.run("status")
+    home.run("config", "set", "services.claude.baseline_5h", 0)
+    for days in (31, 1):
+        home.now += days * DAY
+        log.reply(home.now, input=70)
+        home.run("status")
+    assert baselines(home)[0] == 0
 
 
 def test_a_baseline_that_the_user_lowered_stays_until_there_is_a_new_peak(home):
