@@ -54,7 +54,7 @@ def commit(
             ):
                 call_writer.note_change(moved, 0)
             thread = thread_writer.merge(services[account], account, news, piece.log.number)
-            if piece.mended:
+            if thread not in thread_writer.new:
                 call_writer.drop_misread(thread, edition, news)
             if news.bundles:
                 call_writer.merge(thread, account, edition, news)

@@ -49,7 +49,6 @@ class _LogRead:
     def __init__(self, job: Job, now: int) -> None:
         self._job, self._now, self._service = job, now, SERVICES[job.service]
         self._path = os.fsdecode(job.log.path)
-        self._mended = job.before is not None and job.before.edition < self._service.edition
         self._base = LogState()
         self._bytes_read = 0
         self._first_chunk = b""
@@ -171,7 +170,7 @@ class _LogRead:
             reader.unreadable - reader.unreadable_at_last_call,
         )
         read, self._bytes_read = self._bytes_read, 0
-        return Piece(job.log, state, threads, reports, read, self._mended)
+        return Piece(job.log, state, threads, reports, read)
 
 
 def read_log(job: Job, now: int) -> Iterator[Piece]:

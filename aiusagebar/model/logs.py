@@ -68,7 +68,6 @@ class Piece(Struct, array_like=True, gc=False):
     threads: list[ThreadNews] = []
     reports: list[Report] = []
     bytes_read: int = 0
-    mended: bool = False  # an older reader has been over this stretch
 
 
 class Activity(Struct, frozen=True):

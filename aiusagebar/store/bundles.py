@@ -57,10 +57,13 @@ def remove(db: Db, key: int) -> None:
         _remove_from(db, row[0], row[1], lambda call: call.key == key)
 
 
-def remove_older_editions(db: Db, thread: int, edition: int, period: Period) -> None:
+def remove_older_editions(db: Db, thread: int, edition: int, period: Period) -> bool:
+    """Whether there may have been any."""
     query = "SELECT number, calls FROM bundles WHERE thread = ? AND edition < ? AND slot BETWEEN ? AND ?"
-    for number, packed in db.execute(query, (thread, edition, period.start // SLOT, period.end // SLOT)).fetchall():
+    rows = db.execute(query, (thread, edition, period.start // SLOT, period.end // SLOT)).fetchall()
+    for number, packed in rows:
         _remove_from(db, number, packed, lambda call: period.start <= call.at < period.end)
+    return bool(rows)
 
 
 def _remove_from(db: Db, number: int, packed: bytes, unwanted: Callable[[Call], bool]) -> None:

@@ -57,8 +57,8 @@ class CallWriter:
 
     def drop_misread(self, thread: int, edition: int, news: ThreadNews) -> None:
         """Forget what an older reader made of the stretch that has now been read again."""
-        if news.own_log:
-            bundles.remove_older_editions(self._db, thread, edition, Period(news.opened_at, news.last_at + 1))
+        stretch = Period(news.opened_at, news.last_at + 1)
+        if news.own_log and bundles.remove_older_editions(self._db, thread, edition, stretch):
             self.note_change(thread, news.opened_at)
 
     def _merge_one(self, owner: Owner, call: Call) -> None:

@@ -166,6 +166,19 @@ def test_a_mended_reader_reads_logs_that_exist_again_and_keeps_the_rest(home, mo
     assert totals(home)["output"] == 1011
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_what_an_older_reader_counted_under_other_keys_does_not_count_again(home, monkeypatch, moved):
+    log = CodexLog(home, home.now - 9000).prompt(home.now - 8000).finish(home.now - 7000, output=10)
+    with monkeypatch.context() as older:
+        older.setattr("aiusagebar.services.codex.logs.call_key", lambda _identity: 1)
+        assert totals(home)["output"] == 10
+    monkeypatch.setattr(SERVICES["codex"], "edition", SERVICES["codex"].edition + 1)
+    if moved:
+        home.write(f".codex/archived_sessions/{log.path.name}", log.path.read_bytes())
+        log.path.unlink()
+    assert totals(home)["output"] == 10
+
+
 @pytest.fixture
 def opened(monkeypatch):
     """The logs that this process opens from now on."""
