@@ -87,7 +87,7 @@ folder = COLLECT(
 if sys.platform == "linux" and shutil.which("strip"):
     # Not everything: strip damages the libraries that auditwheel has rewritten, such as numpy's.
     inside = Path(folder.name, "_internal")
-    patterns = ("libpython*", "python3*/lib-dynload/*.so", "msgspec/*.so", "zstandard/*.so")
+    patterns = ("libpython*", "python3*/lib-dynload/*.so", "msgspec/*.so", "backports/zstd/*.so")
     subprocess.run(["strip", "--strip-debug", *(path for each in patterns for path in inside.glob(each))], check=True)
 
 if sys.platform == "darwin":

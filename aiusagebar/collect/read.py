@@ -18,31 +18,10 @@ from aiusagebar.services.replies import try_decode
 from aiusagebar.system.files import open_regular
 
 LONGEST_LINE = 64 << 20
-LARGEST_DECOMPRESSED = 2 << 30
-MOST_DECOMPRESSED_LINES = 1_000_000
 _CHUNK = 1 << 19
 _PIECE = 32 << 20
 _FINGERPRINT = 256
 _BOM = b"\xef\xbb\xbf"
-
-
-class _TooLargeError(Exception):
-    pass
-
-
-class _Bounded:
-    """What a compressed log unpacks to: a small file can hold any amount of work."""
-
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read, self._bytes, self._lines = read, 0, 0
-
-    def read(self, size: int) -> bytes:
-        chunk = self._read(size)
-        self._bytes += len(chunk)
-        self._lines += chunk.count(b"\n")
-        if self._bytes > LARGEST_DECOMPRESSED or self._lines > MOST_DECOMPRESSED_LINES:
-            raise _TooLargeError
-        return chunk
 
 
 class _LogRead:
@@ -110,16 +89,15 @@ class _LogRead:
                 file.seek(position)
 
     def _compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[Piece]:
-        import zstandard
+        from aiusagebar.collect.compressed import BROKEN, TooLargeError, Unpacked
 
         try:
-            with zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False) as stream:
-                for _, finished in self._feed(_Bounded(stream.read).read, reader, at_start=True):
-                    yield self._piece(reader, self._job.size if finished else 0, 0, finished)
-        except (zstandard.ZstdError, _TooLargeError) as error:
+            for _, finished in self._feed(Unpacked(file).read, reader, at_start=True):
+                yield self._piece(reader, self._job.size if finished else 0, 0, finished)
+        except (*BROKEN, TooLargeError) as error:
             reader.unreadable += 1
             piece = self._piece(reader, 0, 0, finished=True)
-            piece.state.problem = Code.LOG_TOO_LARGE if isinstance(error, _TooLargeError) else ""
+            piece.state.problem = Code.LOG_TOO_LARGE if isinstance(error, TooLargeError) else ""
             yield piece
 
     def _feed(

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import zstandard
 
-from aiusagebar.collect.read import LARGEST_DECOMPRESSED, LONGEST_LINE, MOST_DECOMPRESSED_LINES
+from aiusagebar.collect import compressed
+from aiusagebar.collect.read import LONGEST_LINE
 from aiusagebar.model.time import DAY
 from tests.benchmarks.measuring import ask, corpora, forget, peak_megabytes, scratch_home
 from tests.install.machine import wait_for
@@ -142,11 +143,11 @@ def _packed(home, filler, times):
 
 
 def unpacks_too_large(home):
-    return _packed(home, b'{"type": "x", "text": "' + b"x" * MB + b'"}\n', 4 * LARGEST_DECOMPRESSED // MB)
+    return _packed(home, b'{"type": "x", "text": "' + b"x" * MB + b'"}\n', 4 * compressed.MOST_BYTES // MB)
 
 
 def unpacks_to_too_many_lines(home):
-    return _packed(home, b"{}\n" * MOST_DECOMPRESSED_LINES, 100)
+    return _packed(home, b"{}\n" * compressed.MOST_LINES, 100)
 
 
 # Each writes its logs, and returns the output tokens and unreadable lines that they must give.

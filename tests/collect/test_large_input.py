@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from aiusagebar.collect import read
+from aiusagebar.collect import compressed, read
 from aiusagebar.services.reader import MOST_OBJECTS
 from tests.benchmarks.faults import MB, large_log
 from tests.support.figures import totals
@@ -61,9 +61,9 @@ def test_nesting_has_a_limit(home, depth, expected):
     assert (totals(home)["output"], home.json("report")["unreadable_lines"]) == expected
 
 
-@pytest.mark.parametrize(("limit", "value"), [("LARGEST_DECOMPRESSED", MB), ("MOST_DECOMPRESSED_LINES", 10_000)])
+@pytest.mark.parametrize(("limit", "value"), [("MOST_BYTES", MB), ("MOST_LINES", 10_000)])
 def test_a_log_that_unpacks_past_a_limit_keeps_its_start_and_is_named(home, monkeypatch, limit, value):
-    monkeypatch.setattr(read, limit, value)
+    monkeypatch.setattr(compressed, limit, value)
     log = CodexLog(home, home.now).prompt(home.now).count(home.now, output=1)
     home.write(log.name, [{"type": "other", "text": "x" * 100}] * 20_000, append=True)
     log.count(home.now, output=20)
@@ -73,3 +73,15 @@ def test_a_log_that_unpacks_past_a_limit_keeps_its_start_and_is_named(home, monk
     assert (report["totals"]["output"], report["unreadable_lines"]) == (1, 1)
     assert [problem["code"] for problem in report["problems"]] == ["log_too_large"]
     assert home.monitor().scan().bytes_read == 0
+
+
+@pytest.mark.parametrize(("filler", "kept"), [(0, 0), (5000, 1)])
+def test_a_compressed_log_that_is_cut_short_is_counted_as_unreadable_until_it_is_whole(home, filler, kept):
+    log = CodexLog(home, home.now).prompt(home.now).count(home.now, output=1)
+    home.write(log.name, [{"type": "other", "text": f"{number:0100}"} for number in range(filler)], append=True)
+    packed = zstandard.compress(log.count(home.now, output=20).path.read_bytes())
+    log.path.unlink()
+    for content, expected in ((packed[:-10], (kept, 1)), (packed, (21, 0))):
+        home.write(f"{log.name}.zst", content)
+        report = home.json("report")
+        assert (report["totals"]["output"], report["unreadable_lines"]) == expected
