@@ -15,7 +15,8 @@ from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.settings.schema import KeyPath, ServiceSettings, Settings
 from aiusagebar.store import logs, readings
-from aiusagebar.store.database import Store, account_id, erase_history, past_accounts
+from aiusagebar.store.accounts import account_id, past_accounts
+from aiusagebar.store.database import Store, erase_history
 from aiusagebar.store.polls import forget_polls
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
@@ -82,7 +83,7 @@ class Monitor:
     def all_accounts(self) -> list[Account]:
         """Those of the services that are on, whether or not their folders exist."""
         return [
-            replace(account, id=account_id(self.store, name, account.folder))
+            replace(account, id=account_id(self.store.db, name, account.folder))
             for name, service in SERVICES.items()
             if self.settings.service(name).enabled
             for account in configured(service, self.settings.service(name), self.host)

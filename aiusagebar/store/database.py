@@ -11,7 +11,7 @@ import msgspec
 
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.store import schema
-from aiusagebar.system.files import create_private
+from aiusagebar.system.files import create_private, read_small, replace_text, write_failure
 
 T = TypeVar("T")
 Db = sqlite3.Connection
@@ -39,6 +39,7 @@ class Store:
 
     def __init__(self, path: str, wait_seconds: float = 60) -> None:
         self.path, self._wait_seconds = path, wait_seconds
+        self._rescue_note = f"{path}.to-rescue"  # names the damaged file until its history is safe
         self._db: Db | None = None
         self._inode = 0
         self.set_aside: Problem | None = None
@@ -46,6 +47,8 @@ class Store:
     @property
     def db(self) -> Db:
         if self._db is None:
+            if os.path.exists(self._rescue_note):
+                self._rescue()
             self._db = self._open()
         return self._db
 
@@ -64,7 +67,7 @@ class Store:
             except sqlite3.DatabaseError as error:
                 if _code(error) not in _DAMAGE and not str(error).startswith("Could not decode to UTF-8"):
                     raise
-                self._replace_damaged()
+                self._set_damaged_aside()
                 return work()
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from None
@@ -132,24 +135,38 @@ class Store:
                     f"BEGIN IMMEDIATE; {schema.MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT"
                 )
 
-    def _replace_damaged(self) -> None:
-        from aiusagebar.store.rescue import rescue
-
+    def _set_damaged_aside(self) -> None:
         self.close()
         with self.lock("rescue"):
             if self._replaced():  # another process got there first
                 return
-            kept = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
+            ending = f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
+            replace_text(self._rescue_note, ending)
             try:
                 for suffix in ("-wal", "-shm", ""):
                     if os.path.exists(self.path + suffix):
-                        os.rename(self.path + suffix, kept + suffix)
+                        os.rename(self.path + suffix, self.path + ending + suffix)
             except OSError as error:
-                raise ProblemError(Code.CANNOT_WRITE, error.strerror or "", self.path) from None
-            self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
-            with self.writing() as db:
-                rescue(kept, db)
-                set_meta(db, "set_aside", kept)
+                raise write_failure(error, self.path) from None
+
+    def _rescue(self) -> None:
+        """Before anything else is written, as rows keep their numbers. If it is cut short, the next process does it."""
+        from aiusagebar.store.rescue import rescue
+
+        with self.lock("rescue"):
+            try:
+                kept = self.path + os.fsdecode(read_small(self._rescue_note))
+                if os.path.exists(kept):
+                    with closing(self._open()) as db, _transaction(db, "BEGIN IMMEDIATE"):
+                        if get_meta(db, "set_aside") is None:
+                            rescue(kept, db)
+                            set_meta(db, "set_aside", kept)
+                    self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
+                os.unlink(self._rescue_note)
+            except FileNotFoundError:  # another process has done it
+                pass
+            except OSError as error:
+                raise write_failure(error, self._rescue_note) from None
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
         codes = {sqlite3.SQLITE_FULL: Code.DISK_FULL, sqlite3.SQLITE_BUSY: Code.STORE_BUSY}
@@ -187,19 +204,6 @@ def get_meta(db: Db, key: str) -> Any:
 
 def set_meta(db: Db, key: str, value: object) -> None:
     db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
-
-
-def account_id(store: Store, service: str, folder: str) -> int:
-    find, key = "SELECT id FROM accounts WHERE service = ? AND folder = ?", (service, os.fsencode(folder))
-    if store.db.execute(find, key).fetchone() is None:
-        store.db.execute("INSERT OR IGNORE INTO accounts (service, folder) VALUES (?, ?)", key)
-    return int(store.db.execute(find, key).fetchone()[0])
-
-
-def past_accounts(db: Db) -> list[tuple[int, str, str]]:
-    """Each account that has history: id, service, folder."""
-    rows = db.execute("SELECT * FROM accounts a WHERE EXISTS (SELECT 1 FROM sessions WHERE account = a.id)")
-    return [(number, service, os.fsdecode(folder)) for number, service, folder in rows]
 
 
 def erase_history(store: Store) -> None:

@@ -1,5 +1,7 @@
 """Poll deadlines and raised alerts, which all processes share."""
 
+from typing import TypeVar
+
 import msgspec
 
 from aiusagebar.model.accounts import PollState
@@ -8,10 +10,20 @@ from aiusagebar.model.problems import Code
 from aiusagebar.store.database import Db
 from aiusagebar.store.readings import sign_in_of
 
+T = TypeVar("T")
+
+
+def _decoded(text: str, kind: type[T]) -> T | None:
+    """None if it is damaged: neither is worth setting the whole store aside for."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (ValueError, TypeError):
+        return None
+
 
 def poll_state(db: Db, account: int) -> PollState:
     row = db.execute("SELECT state FROM polls WHERE account = ?", (account,)).fetchone()
-    return msgspec.json.decode(row[0], type=PollState) if row else PollState()
+    return (_decoded(row[0], PollState) if row else None) or PollState()
 
 
 def save_poll_state(db: Db, account: int, state: PollState) -> None:
@@ -38,9 +50,8 @@ def raise_once(db: Db, key: str, alert: Alert) -> bool:
 
 def alerts_since(db: Db, account: int, since: int) -> list[Alert]:
     query = "SELECT alert FROM alerts WHERE at >= ? AND account = ? AND sign_in = ? ORDER BY at, rowid"
-    return [
-        msgspec.json.decode(row[0], type=Alert) for row in db.execute(query, (since, account, sign_in_of(db, account)))
-    ]
+    rows = db.execute(query, (since, account, sign_in_of(db, account)))
+    return [alert for (text,) in rows if (alert := _decoded(text, Alert))]
 
 
 def forget_poll(db: Db, account: int) -> None:

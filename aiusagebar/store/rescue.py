@@ -18,6 +18,8 @@ from aiusagebar.store.schema import HISTORY_TABLES, MIGRATIONS
 _BY_THREAD = ("claims", "timelines")
 _NAMING_THREADS = ("SELECT thread FROM timelines", "SELECT DISTINCT thread FROM bundles")
 _NAMING_BUNDLES = ("SELECT bundle FROM call_keys", "SELECT number FROM bundles INDEXED BY bundles_by_thread")
+# What the user has reset or cleared. The rest of `meta` is found again.
+_CHOICES = "SELECT key, value FROM meta WHERE (key = 'cleared_at' OR key LIKE 'peak %') AND typeof(value) = 'integer'"
 _HEADER = 100
 _PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
 
@@ -51,6 +53,7 @@ def _copy_history(source: str, db: sqlite3.Connection) -> bool:
             old.execute("PRAGMA writable_schema = ON")  # reads on even if the file is shorter than its header says
         if not list(_readable(old, "SELECT name FROM sqlite_master")):
             return False
+        db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", _readable(old, _CHOICES))
         for table in (name for name in HISTORY_TABLES if name != "call_keys"):
             columns = db.execute(f"PRAGMA table_info({table})").fetchall()
             key = min((column for column in columns if column[5]), key=lambda column: column[5], default=None)
@@ -60,6 +63,8 @@ def _copy_history(source: str, db: sqlite3.Connection) -> bool:
             queries = [f"ORDER BY {first}", f"ORDER BY {first} DESC"]
             if table in _BY_THREAD:
                 queries += [f"WHERE thread = {number}" for (number,) in db.execute("SELECT number FROM threads")]
+            elif table == "accounts":
+                queries.append("ORDER BY service, folder")  # from its index, which holds every column
             elif table == "bundles":
                 queries += [f"WHERE number = {number}" for number in _numbers(old, _NAMING_BUNDLES)]
             elif table == "threads":
@@ -83,6 +88,11 @@ def _tie_loose_ends(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM timelines WHERE typeof(events) != 'blob' OR length(events) % 8")
     db.execute(f"UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {lost}")
     db.execute("UPDATE threads SET log = NULL")
+    # Or its id would go to the next new account, of whichever service.
+    db.execute(
+        """INSERT OR IGNORE INTO accounts
+           SELECT DISTINCT account, service, CAST('lost-' || account AS BLOB) FROM threads"""
+    )
     _bundle_anew(db)
     db.execute(
         f"""INSERT INTO threads (number, service, id, account)

@@ -7,7 +7,7 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY, service TEXT NOT NULL, folder BLOB NOT NULL, UNIQUE (service, folder)
     );
 
-    -- `folder` is a hash of the service and the folder's path.
+    -- `folder` is a hash of the service, the account and the folder's path.
     CREATE TABLE logs (
         number INTEGER PRIMARY KEY, folder INT NOT NULL, path BLOB NOT NULL, account INT NOT NULL,
         stamp INT, modified_at INT, edition INT, offset INT, fingerprint INT, carry BLOB,
@@ -66,6 +66,7 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE TABLE polls (account INTEGER PRIMARY KEY, state TEXT NOT NULL);
     CREATE TABLE alerts (account INT, sign_in TEXT, key TEXT, resets_at INT, at INT NOT NULL, alert TEXT NOT NULL);
+    CREATE UNIQUE INDEX alerts_by_window ON alerts (account, sign_in, key, resets_at);
     CREATE INDEX alerts_by_time ON alerts (at);
 
     -- The rest is derived, and can be made again from the above.

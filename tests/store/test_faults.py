@@ -12,13 +12,14 @@ from pathlib import Path
 
 import pytest
 
+from aiusagebar.model.limits import Alert, AlertKind, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import DAY
-from aiusagebar.store import schema
+from aiusagebar.store import polls, schema
 from aiusagebar.system.host import wall_clock
 from tests.support.figures import everything, totals
 from tests.support.home import USAGECTL
-from tests.support.logs import ClaudeLog
+from tests.support.logs import ClaudeLog, CodexLog
 
 PAGE = 4096
 ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
@@ -75,6 +76,61 @@ def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where)
     assert told.count("The history was damaged") == 1
     assert b"\xa5" * 20 in Path(home.json("debug")["damaged_store"]).read_bytes()
     assert everything(home) == past
+
+
+@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.unlink"])
+def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monkeypatch, step):
+    def interrupt(*_arguments):
+        raise KeyboardInterrupt
+
+    store = home.host.store_path
+    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(step, interrupt)
+        home.run("report")
+    assert "The history was damaged" in home.run("report").err
+    assert (everything(home), home.run("report").err) == (past, "")
+
+
+@pytest.mark.parametrize("lost", [["accounts"], ["accounts", "sqlite_autoindex_accounts_1"]])
+def test_history_keeps_its_service_when_the_list_of_accounts_is_damaged(home, lost):
+    CodexLog(home, home.now - 9).prompt(home.now - 9).finish(home.now, output=20)
+    home.run("report")
+    shutil.rmtree(home.path / ".codex")
+    ClaudeLog(home, root="work").reply(home.now, output=300)
+    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")  # listed before Codex, numbered after
+    home.run("report")
+    store = home.host.store_path
+    for page in [first_page_of(store, name) for name in lost]:
+        overwrite(store, page * PAGE, b"\xa5" * PAGE)
+
+    def output(*only):
+        return home.json("report", *only)["totals"]["output"]
+
+    assert (output("--service", "codex"), output("--service", "claude"), output("--account", "work")) == (20, 300, 300)
+
+
+def test_a_rescue_keeps_each_alert_once_and_a_cleared_baseline_clear(home):
+    ClaudeLog(home).reply(home.now - 8 * DAY, input=500)
+    home.run("report")
+    home.run("config", "set", "services.claude.baseline_5h", 0)
+    alert, store = Alert(AlertKind.THRESHOLD, home.now, 1, Window(300, 80, home.now + DAY), 80), home.host.store_path
+    with closing(sqlite3.connect(store)) as db, db:
+        polls.raise_once(db, "80", alert)
+    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+    assert "The history was damaged" in home.run("report").err
+    assert polls.alerts_since(home.monitor().store.db, 1, 0) == [alert]
+    assert home.json("config", "get", "services.claude.baseline_5h")["value"] == 0
+
+
+def test_a_damaged_poll_state_or_alert_is_passed_over(home):
+    ClaudeLog(home).reply(home.now, output=1)
+    home.run("refresh")
+    with closing(sqlite3.connect(home.host.store_path)) as db, db:
+        assert db.execute("UPDATE polls SET state = replace(state, 'signed_out', 'signed_ouu')").rowcount == 1
+        db.execute("INSERT INTO alerts VALUES (1, '', '80', 0, 0, '{')")
+        assert polls.alerts_since(db, 1, 0) == []
+    assert home.json("status")["services"][0]["problem"]["code"] == "signed_out"
 
 
 @pytest.mark.parametrize("index", ["call_keys", "bundles_by_thread"])
