@@ -41,7 +41,7 @@ class Changes:
     def __init__(self, db: Db) -> None:
         self._db, self._numbers = db, count(logs.next_number(db))
         self._sums: dict[int, int] | None = None
-        self._met: set[int] = set()
+        self._met: dict[int, int] = {}
         self._gone: list[int] = []
         self.jobs: list[Job] = []
 
@@ -51,10 +51,10 @@ class Changes:
 
     def compare(self, account: Account, listing: Listing) -> None:
         service = account.vendor.id
-        folder = int.from_bytes(blake2b(os.fsencode(service + listing.prefix), digest_size=8).digest(), signed=True)
-        if folder in self._met:  # two accounts can name the same folder
+        place = int.from_bytes(blake2b(os.fsencode(service + listing.prefix), digest_size=8).digest(), signed=True)
+        if place in self._met:  # two accounts can name the same folder
             return
-        self._met.add(folder)
+        folder = self._met[place] = place ^ account.id  # given to another account, it is read anew
         known_sum = logs.folder_sum(self._db, folder) if self._sums is None else self._sums.get(folder)
         if known_sum == sum(map(_STAMP, listing.logs)):
             return
@@ -71,7 +71,7 @@ class Changes:
         self._gone += [number for number, _ in known.values()]
 
     def gone(self, accounts: Collection[int]) -> list[int]:
-        missed = self._sums.keys() - self._met if self._sums else ()
+        missed = self._sums.keys() - self._met.values() if self._sums else ()
         return self._gone + (logs.in_folders(self._db, missed, accounts) if missed else [])
 
 

@@ -25,7 +25,7 @@ _MERGE = """UPDATE threads SET
     model = iif(?17 >= last_at, coalesce(?10, model), coalesce(model, ?10)),
     effort = iif(?17 >= last_at AND ?10 IS NOT NULL, ?11, effort),
     interactive = interactive | ?12, maybe_warm_up = maybe_warm_up | ?13,
-    log = iif(?17 >= last_at, coalesce(?14, log), coalesce(log, ?14)),
+    log = iif(?17 > last_at OR ?17 = last_at AND ?3 = account, coalesce(?14, log), coalesce(log, ?14)),
     opened_at = iif(opened_at = 0 OR ?15 = 0, opened_at + ?15, min(opened_at, ?15)),
     asked_at = max(asked_at, ?16), last_at = max(last_at, ?17), copied_until = max(copied_until, ?18)
     WHERE service = ?1 AND id = ?2 RETURNING number"""

@@ -154,3 +154,33 @@ def test_calls_follow_a_folder_that_moves_but_not_one_that_is_copied(home):
     home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
     assert home.json("report", "--account", "work")["totals"]["input"] == home.json("report")["totals"]["input"] == 700
     assert len(home.json("agents", "--account", "work")["sessions"]) == 1
+
+
+def test_once_the_original_folder_is_gone_a_reset_gives_its_calls_to_the_copy(home):
+    ClaudeLog(home).prompt(home.now - HOUR).reply(home.now - HOUR + 1000, input=700)
+    home.run("report")
+    home.environ["CLAUDE_CONFIG_DIR"] = str(shutil.copytree(home.path / ".claude", home.path / "copy"))
+    home.run("report")
+    shutil.rmtree(home.path / ".claude")
+    home.run("reset")
+    assert (total(home, "--account", "default"), total(home)) == (700, 700)
+
+
+def test_a_log_folder_that_becomes_an_account_takes_its_calls_along(home):
+    ClaudeLog(home, root="work").prompt(home.now - HOUR).reply(home.now - HOUR + 1000, input=700)
+    home.run("config", "set", "services.claude.log_folders", "~/work/projects")
+    assert total(home, "--account", "default") == 700
+    home.run("config", "unset", "services.claude.log_folders")
+    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
+    assert (total(home, "--account", "default"), total(home, "--account", "work")) == (0, 700)
+
+
+def test_a_removed_accounts_calls_stay_when_its_session_has_gone_on_in_another(home):
+    ClaudeLog(home, root="work").prompt(home.now - HOUR).reply(home.now - HOUR + 1000, input=700)
+    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
+    home.run("report")
+    shutil.copytree(home.path / "work", home.path / ".claude")
+    ClaudeLog(home).prompt(home.now - 1000).reply(home.now, input=1)
+    assert total(home) == 701
+    home.run("config", "unset", "services.claude.accounts.work")
+    assert total(home) == 701
