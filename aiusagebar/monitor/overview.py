@@ -52,8 +52,12 @@ class Upkeep:
         self._noticed_at = 0
 
     def note_scan(self, now: int) -> None:
-        """Another process has just walked all the logs."""
-        self._walked_at, self._scan_problem = now, None
+        """Another process has just read the logs. Our own walk stays due: it renews the folders that are watched."""
+        self._glanced_at, self._scan_problem = now, None
+
+    def note_new_settings(self) -> None:
+        """An account or a price may be new."""
+        self._walked_at, self._scan_problem = 0, None
 
     def dismiss_notice(self) -> None:
         self._notice = None
@@ -65,7 +69,7 @@ class Upkeep:
         monitor.reload_settings()
         now, put_off = monitor.host.now(), False
         whole = abs(now - self._walked_at) >= self._between_walks
-        if scan and (whole or watching or abs(now - max(self._walked_at, self._glanced_at)) >= _ROUND):
+        if scan and (whole or watching or abs(now - self._glanced_at) >= _ROUND):
             self._walked_at, self._glanced_at = now if whole else self._walked_at, now
             put_off = self._scan(monitor, whole)
         try:

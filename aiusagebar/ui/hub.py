@@ -101,7 +101,7 @@ class Hub(QObject):
         """Change something, and show the result."""
         self._refusal = ""
         self.ask(self, work, failed=failed)
-        self._upkeep.note_scan(0)  # an account or a price may be new
+        self._upkeep.note_new_settings()
         self.tick()
 
     def refresh(self) -> None:
@@ -204,5 +204,5 @@ class Hub(QObject):
 
     def _settings_touched(self, path: str) -> None:
         if path == self.host.settings_path or self.host.settings_path not in self._files.files():
-            self._upkeep.note_scan(0)
+            self._upkeep.note_new_settings()
             self._soon.start(100)

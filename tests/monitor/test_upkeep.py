@@ -1,12 +1,15 @@
 import os
 
+import pytest
+
 from aiusagebar.model.time import DAY, HOUR, MINUTE
 from aiusagebar.monitor import overview
 from aiusagebar.monitor.core import Urge
 from tests.support.logs import ClaudeLog
 
 
-def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_often(home, monkeypatch):
+@pytest.mark.parametrize("other_scans", [False, True])
+def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_often(home, monkeypatch, other_scans):
     monkeypatch.setattr(overview, "_LOGS_A_ROUND", 1)  # so that two logs make three rounds
     recent, old = ClaudeLog(home, "recent"), ClaudeLog(home, "old", root="sync")
     home.run("config", "set", "services.claude.log_folders", "~/sync")
@@ -17,6 +20,8 @@ def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_ofte
     monitor.scan()
 
     def calls_after_a_minute():
+        if other_scans:
+            upkeep.note_scan(home.now)
         home.now += MINUTE
         upkeep.tick(monitor, scan=True, watching=False, urge=Urge.TIMER)
         return monitor.store.db.execute("SELECT count(*) FROM call_keys").fetchone()[0]
