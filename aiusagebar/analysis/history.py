@@ -6,7 +6,6 @@ from operator import itemgetter
 from statistics import median
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.model.threads import ChildSums, Outcome, Session, SessionRow, State, Thread
@@ -109,8 +108,6 @@ def by_child_model(session: Session) -> list[ChildModelRow]:
 
 def history(rows: list[SessionRow], options: Options) -> History:
     rows = sorted(rows, key=lambda row: (-row.start, row.id))
-    if not options.with_input_wait:
-        rows = [replace(row, times=row.times and (*row.times[: State.INPUT_WAIT], 0)) for row in rows]
     children: dict[tuple[str, str | None, str | None], list[ChildSums]] = defaultdict(list)
     for row in rows:
         for sums in row.child_sums:
@@ -135,7 +132,7 @@ def _parent_row(
     service: str, model: str | None, effort: str | None, group: list[SessionRow], options: Options
 ) -> ParentRow:
     thinking, tool, child_wait, _, input_wait = times = _times(group)
-    whole, usages = sum(times), [row.usage for row in group]
+    whole, usages = sum(times if options.with_input_wait else times[: State.INPUT_WAIT]), [row.usage for row in group]
     return ParentRow(
         service, model, effort,
         sessions=len(group),

@@ -198,7 +198,7 @@ def history(context: Context) -> None:
         context.print_json({name: [_row_json(row) for row in rows] for name, rows in chosen.items()})
     elif options.csv:
         name = options.table or "sessions"
-        sys.stdout.write(tables.history_csv(name, chosen[name], zone, VENDORS))
+        sys.stdout.write(tables.history_csv(name, chosen[name], zone, VENDORS, wanted.with_input_wait))
     elif not found.sessions:
         print(_("No sessions in this period."))
     else:
@@ -208,7 +208,7 @@ def history(context: Context) -> None:
             show(tables.history_titles()[name], style="bold")
             shown = rows if options.table or name != "sessions" else rows[:_LATEST_SESSIONS]
             if rows:
-                show_table(tables.history_columns(name, shown, zone, VENDORS), shown)
+                show_table(tables.history_columns(name, shown, zone, VENDORS, wanted.with_input_wait), shown)
             else:
                 show(_("Too few to compare; --min-sessions and --min-children lower the bar."), style="dim")
             if len(shown) < len(rows):

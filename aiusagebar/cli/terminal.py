@@ -67,7 +67,7 @@ def show_table(columns: Sequence[Column], rows: Iterable[Any], total: Sequence[s
     """A figure is never cut short: names give way, and what still does not fit goes on in a second table."""
     from rich.cells import cell_len
 
-    cells = [[state_bar(row.times) if c.kind == "states" else Text(c.text(row)) for c in columns] for row in rows]
+    cells = [[state_bar(c.times(row)) if c.kind == "states" else Text(c.text(row)) for c in columns] for row in rows]
     cells += [[Text(text, "bold") for text in total]] if total else []
     space = console().width
     widths = [

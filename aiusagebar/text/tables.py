@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.threads import Outcome, SessionRow, State
 from aiusagebar.model.time import SECOND, Zone, iso
 from aiusagebar.text import agents, formats
 from aiusagebar.text.language import _
@@ -21,6 +22,7 @@ class Column(Struct, frozen=True):
     text: Callable[[Any], str]  # of a row: what is shown
     kind: Literal["name", "text", "number", "states"] = "number"  # a name gives way when space is short
     order: Callable[[Any], Any] | None = None  # sorts as `value` does, for less work
+    times: Callable[[Any], tuple[int, ...] | None] = attrgetter("times")  # what a bar of states draws
 
 
 def _field(key: str, title: str, write: Callable[[Any], str], field: str = "") -> Column:
@@ -134,19 +136,27 @@ def history_titles() -> dict[str, str]:
     return {"sessions": _("Sessions"), "by_parent": _("By parent"), "by_child": _("By child"), "totals": _("Totals")}
 
 
-def history_columns(table: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Vendor]) -> list[Column]:
+def history_columns(
+    table: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool
+) -> list[Column]:
     cached = _field("cached_share", _("Cached"), formats.share)
     if table == "sessions":
 
-        def active(row: Any) -> float | None:
-            return (row.times[0] + row.times[1]) / sum(row.times) if row.times and any(row.times) else None
+        def counted(row: SessionRow) -> tuple[int, ...] | None:
+            return row.times if with_input_wait or not row.times else (*row.times[: State.INPUT_WAIT], 0)
+
+        def active(row: SessionRow) -> float | None:
+            times = counted(row)
+            return (times[State.THINKING] + times[State.TOOL]) / sum(times) if times and any(times) else None
 
         return [
             _start(zone),
             _tool(vendors),
             _folder("folder", rows),
             _title("id"),
-            Column("active_share", _("Active"), active, lambda row: formats.share(active(row)), "states"),
+            Column(
+                "active_share", _("Active"), active, lambda row: formats.share(active(row)), "states", times=counted
+            ),
             _time("total", _("Total time")),
             _field("all_input", _("Input"), formats.compact, "usage.all_input"),
             _field("output", _("Output"), formats.compact, "usage.output"),
@@ -205,10 +215,8 @@ def history_columns(table: str, rows: Iterable[Any], zone: Zone, vendors: dict[s
     ]
 
 
-def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, Vendor]) -> str:
-    from aiusagebar.model.threads import Outcome, State
-
-    columns = history_columns(table, rows, zone, vendors)
+def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool) -> str:
+    columns = history_columns(table, rows, zone, vendors, with_input_wait)
     if table == "sessions":  # what the window draws as a bar or a phrase
 
         def seconds(state: State) -> Column:

@@ -87,6 +87,12 @@ def test_input_wait_can_be_left_out_of_the_shares(month):
     assert (row["active_share"], row["child_wait_share"], row["input_wait_share"]) == (120 / 260, 130 / 260, None)
 
 
+def test_leaving_input_wait_out_changes_a_sessions_share_and_none_of_its_seconds(month):
+    assert month.json("history", "--no-input-wait")["sessions"] == month.json("history")["sessions"]
+    *_, first = csv.DictReader(month.run("history", "--csv", "--no-input-wait").out.splitlines())
+    assert (float(first["input_wait_seconds"]), float(first["active_share"])) == (10, pytest.approx(40 / 90, abs=1e-6))
+
+
 def test_by_child(month):
     (row,) = month.json("history")["by_child"]
     assert row == pytest.approx({

@@ -56,7 +56,7 @@ class _Model(QAbstractTableModel):
             return None
         value = column.value(row)
         if column.kind == "states":
-            return tip(states_in_words(row.times))
+            return tip(states_in_words(column.times(row)))
         if column.kind == "number":
             return tip(formats.number(value)) if isinstance(value, int) and value >= 10_000 else None
         return tip(plain(value) if isinstance(value, str) and column.kind == "name" else column.text(row))
@@ -77,7 +77,7 @@ class _Delegate(QStyledItemDelegate):
         painter.fillRect(QRect(cell.x(), cell.y(), cell.width(), 1), QColor(c.hover if index.row() else c.line))
         rect = QRectF(cell).adjusted(_PAD, 0, -_PAD, 0)
         if column.kind == "states":
-            paint.states(painter, paint.centred(rect.adjusted(0, 0, -38, 0), theme.WIDE_BAR), row.times)
+            paint.states(painter, paint.centred(rect.adjusted(0, 0, -38, 0), theme.WIDE_BAR), column.times(row))
         words = column.text(row)
         if column.kind in ("number", "states"):
             paint.text(painter, rect.adjusted(-_PAD, 0, 0, 0), words, align=paint.RIGHT)

@@ -77,7 +77,7 @@ class HistoryTab(Tab):
         if self._history is None:
             return
         rows = getattr(self._history, name)
-        columns = tables.history_columns(name, rows, self.hub.host.zone, VENDORS)
+        columns = tables.history_columns(name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
         self.table.show_rows(columns, rows, _SORTED_BY[name], name)
         if rows:
             self.frame.show_content()
@@ -92,6 +92,6 @@ class HistoryTab(Tab):
             self.hub.session_wanted.emit(chosen.number, chosen.number)
 
     def _csv(self) -> tuple[str, Callable[[], str]]:
-        name = self.which.value
-        text = partial(tables.history_csv, name, list(self.table.rows), self.hub.host.zone, VENDORS)
+        name, rows = self.which.value, list(self.table.rows)
+        text = partial(tables.history_csv, name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
         return f"history-{name.replace('_', '-')}.csv", text
