@@ -113,11 +113,16 @@ def key_columns(by: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Ven
 
 
 def report_csv(rows: Iterable[Any], by: str) -> str:
-    extra = {"session": ("service", "folder", "title"), "block": ("service",)}.get(by, ())
-    columns = [_field("key", "", str), *(_field(name, "", str) for name in extra)]
+    def column(name: str) -> Column:
+        get = attrgetter(name)
+        return Column(name, "", (lambda row: iso(get(row))) if name in ("start", "end") else get, str)
+
+    extra = {"session": ("service", "folder", "title", "start"), "block": ("service", "end", "approximate")}
+    columns = map(column, ("key", *extra.get(by, ())))
     figures = usage_columns(exact=True)
     names = ("input", "cache_write", "cache_read", "output", "calls", "weighted", "cost_usd")
-    return as_csv([*columns, *(figures[name] for name in names)], rows)
+    doubts = [_field(name, "", str, f"usage.{name}") for name in ("unpriced_calls", "approximate_calls")]
+    return as_csv([*columns, *(figures[name] for name in names), *doubts], rows)
 
 
 def child_model_columns() -> list[Column]:

@@ -1,5 +1,6 @@
 """Days, zones and what a report says of its gaps."""
 
+import csv
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
@@ -137,3 +138,12 @@ def test_projects_of_the_same_name_are_told_apart(home, command):
     for number, folder in enumerate(("/x/a/src/ui", "/x/b/src/ui", "/x/lib/ui", "/x/shop")):
         ClaudeLog(home, f"s{number}", cwd=folder).prompt(home.now - HOUR).reply(home.now - HOUR + MINUTE, output=1)
     assert {"a/src/ui", "b/src/ui", "lib/ui", "shop"} <= set(home.run(*command).out.split())
+
+
+@pytest.mark.parametrize("by", ["day", "session", "block"])
+def test_csv_says_all_that_json_does_of_a_cost_that_is_incomplete(home, by):
+    ClaudeLog(home, "a", model="unheard-of").prompt(home.now - HOUR).reply(home.now - HOUR, input=5)
+    [written] = csv.DictReader(home.run("report", "--by", by, "--csv").out.splitlines())
+    [row] = home.json("report", "--by", by)["rows"]
+    assert written == {key: "" if value is None else str(value) for key, value in row.items()}
+    assert (written["unpriced_calls"], written["cost_usd"]) == ("1", "")
