@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Callable, Sequence
 from datetime import date
-from itertools import takewhile
 
 from aiusagebar import __version__
 from aiusagebar.monitor.core import VENDORS
@@ -15,6 +14,7 @@ COMMANDS = {
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
     "reset": "upkeep", "autostart": "autostart",
 }  # fmt: skip
+_SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 
 # argparse's own words, which it looks up through its `_`.
 N_("usage: ")
@@ -57,7 +57,9 @@ def _service(typed: str) -> str:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="usagectl", description=_("Limits, tokens and agents of Claude Code, Codex and Antigravity.")
+        prog="usagectl",
+        description=_("Limits, tokens and agents of Claude Code, Codex and Antigravity."),
+        allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     parser.add_argument(
         "--version", action="version", version=f"usagectl {__version__}", help=_("show the version and exit")
@@ -78,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(
         name: str, about: str, *, accounts: bool = True, period: bool = False, json: bool = True, csv: bool = False
     ) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=about, description=about)
+        sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         if json:
             output = sub.add_mutually_exclusive_group()
             output.add_argument("--json", action="store_true", help=_("print JSON, the same in every language"))
@@ -180,8 +182,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def command_first(arguments: Sequence[str]) -> list[str]:
     """The command may be left out, or come after the flags that all commands share."""
-    flags = list(takewhile(("--json", "--redact").__contains__, arguments))
-    rest = list(arguments[len(flags) :])
+    shared = 0
+    while shared < len(arguments) and arguments[shared].partition("=")[0] in _SHARED_FLAGS:
+        shared += 2 if arguments[shared] in ("--service", "--account") else 1
+    flags, rest = arguments[:shared], arguments[shared:]
     if rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help", "--version")):
         return [rest[0], *flags, *rest[1:]]
     return ["status", *arguments]

@@ -68,8 +68,10 @@ def config(context: Context) -> int:
             return 1
         if path[::2] == ("services", "pin") and isinstance(value, str):
             value = label_for(value, statuses(monitor, monitor.accounts(path[1]), forecasts=False))
+        mends = value is None and monitor.settings_problem
         monitor.change_settings({path: value})
-        _warn_of_doubts(context, path, value)
+        if not mends:
+            _warn_of_doubts(context, path, value)
     elif mistake := monitor.settings_problem:
         raise ProblemError(mistake.code, mistake.detail, mistake.path)
     tables = _in_force(context)

@@ -10,6 +10,18 @@ def test_shared_flags_may_come_before_the_command(home):
     before = home.run("--json", "--redact", "report", "--by", "project")
     assert [row["key"] for row in json.loads(before.out)["rows"]] == ["Project 1"]
     assert "bar" in json.loads(home.run("--json", "--offline").out)
+    by_account = home.run("--service", "claude", "--account=default", "--json", "report")
+    assert json.loads(by_account.out)["totals"]["input"] == 5
+
+
+def test_a_flag_may_not_be_shortened(home):
+    assert [home.run(*call).code for call in (["report", "--b", "model"], ["--vers"], ["--service"])] == [2, 2, 2]
+
+
+def test_unsetting_a_mistyped_key_mends_the_file_without_a_complaint(home):
+    home.write(home.host.settings_path, "pol_minutes = 1\n")
+    assert home.run("config", "unset", "pol_minutes") == (0, "", "")
+    assert home.run("config").code == 0
 
 
 def test_config_get_gives_the_value_asked_for(home):
