@@ -7,6 +7,7 @@ from typing import Any
 
 from aiusagebar import __version__
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.problems import Code
 from aiusagebar.model.time import iso
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import next_poll
@@ -28,6 +29,10 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
     def about(account: Account) -> dict[str, Any]:
         state, figures = poll_state(db, account.id), logs.figures(db, account.id)
         roots = [*SERVICES[account.vendor.id].log_roots(account, host), *account.log_folders]
+        inside = tuple(root + os.sep for root in roots)
+        unlisted = [folder for folder in monitor.unlisted_folders if (folder + os.sep).startswith(inside)]
+        faults = [logs.Fault(account.id, folder, 0, Code.LOG_UNREADABLE) for folder in unlisted]
+        faults += logs.faults(db, [account.id])
         return {
             "service": account.vendor.id,
             "account": shown_account(account, hide).name,
@@ -50,7 +55,7 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
             ],
             "faults": [
                 {"path": path(fault.path), "unreadable_lines": fault.unreadable, "problem": fault.problem or None}
-                for fault in logs.faults(db, [account.id])[:_MOST_FAULTS]
+                for fault in faults[:_MOST_FAULTS]
             ],
         }
 
@@ -63,7 +68,7 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
         "store": path(host.store_path),
         "store_version": schema.VERSION,
         "damaged_store": path(get_meta(db, "set_aside")),
-        "app_log": path(host.log_dir),
+        "app_log": path(host.app_log_path),
         "unreadable_lines": sum(each["unreadable_lines"] for each in services),
         "services": services,
     }

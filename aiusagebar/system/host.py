@@ -36,6 +36,10 @@ class Host(Struct, frozen=True):
     def store_path(self) -> str:
         return os.path.join(self.data_dir, "history.sqlite")
 
+    @property
+    def app_log_path(self) -> str:
+        return os.path.join(self.log_dir, "app.log")
+
     def expand(self, folder: str) -> str:
         """A folder as a user typed it, made absolute. A relative one starts at the home folder."""
         return os.path.join(self.home, folder[2:] if folder[:2] in ("~", "~/", "~\\") else folder)

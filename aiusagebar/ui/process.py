@@ -35,7 +35,7 @@ def trim_launchd_logs(host: Host) -> None:
 
 
 def start_log(host: Host) -> None:
-    path = os.path.join(host.log_dir, "app.log")
+    path = host.app_log_path
     logging.raiseExceptions = False
     with contextlib.suppress(ProblemError):  # then it goes to stderr
         create_private(path)

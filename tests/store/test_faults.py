@@ -271,8 +271,9 @@ def test_what_may_not_be_read_is_named_and_counts_once_it_may(home, what):
     child = ClaudeLog(home, agent="a1").reply(now, output=20)
     locked = child.path if what == "log" else child.path.parent
     locked.chmod(0)
-    result = as_user(home, "report", "--json")
+    result, debug = as_user(home, "report", "--json"), as_user(home, "debug", "--json")
     locked.chmod(0o700)
+    assert [fault["path"] for fault in json.loads(debug.stdout)["services"][0]["faults"]] == [str(locked)]
     assert output_of(result) == 1 and f"{locked.name} could not be read" in result.stderr
     assert [problem["code"] for problem in json.loads(result.stdout)["problems"]] == ["log_unreadable"]
     result = as_user(home, "report", "--json")
