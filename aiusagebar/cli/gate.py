@@ -4,13 +4,14 @@ import time
 
 from aiusagebar.analysis.gate import Answer, Verdict, decide, is_full, is_metered, watched
 from aiusagebar.cli.context import Context
-from aiusagebar.cli.limits import current_statuses, gauge_json
+from aiusagebar.cli.limits import current_statuses, gauge_json, problems_json
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import LATEST, MINUTE, SECOND
 from aiusagebar.monitor.core import Urge
 from aiusagebar.monitor.limits import next_poll
+from aiusagebar.text import formats
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -74,8 +75,10 @@ def _reason(context: Context, verdict: Verdict) -> str:
     if gauge is None:
         facts = [words.tier_name(None, now, zone)]
     else:
+        used = gauge.used_percent or 0
+        rounds_past = verdict.answer is Answer.ROOM and formats.whole_percent(used) >= context.options.max
         facts = [
-            f"{words.window_name(gauge.window)} {words.figure(gauge)}",
+            f"{words.window_name(gauge.window)} {f'{used:g}%' if rounds_past else words.figure(gauge)}",
             words.resets(gauge, now, zone),
             words.tier_name(gauge, now, zone),
         ]
@@ -94,6 +97,7 @@ def _print(context: Context, verdict: Verdict) -> None:
                 "service": account and account.vendor.id,
                 "account": account and account.name,
                 "window": verdict.gauge and gauge_json(verdict.gauge),
+                "problems": problems_json(context, verdict.status) if verdict.status else [],
             }
         )
         return

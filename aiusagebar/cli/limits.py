@@ -63,8 +63,12 @@ def gauge_json(gauge: Gauge) -> dict[str, Any]:
     }
 
 
+def problems_json(context: Context, status: Status) -> list[dict[str, str]]:
+    return [{"code": each.code, "message": context.explain(each, status.account)} for each in status.problems]
+
+
 def _status_json(context: Context, status: Status) -> dict[str, Any]:
-    problems = [{"code": each.code, "message": context.explain(each, status.account)} for each in status.problems]
+    problems = problems_json(context, status)
     return {
         "service": status.account.vendor.id,
         "account": status.account.name,

@@ -72,6 +72,8 @@ def report(context: Context) -> None:
         sys.stdout.write(report_csv(rows, by))
     elif rows:
         _show(context, rows, total)
+    elif not gaps.problems and context.options.all:
+        print(_("No calls were found."))
     elif not gaps.problems:
         print(_("No calls in this period. usagectl report --all shows the whole history."))
 

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 
 from aiusagebar.cli.context import Context
-from aiusagebar.model.problems import ProblemError
+from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.monitor.limits import record_status_line, statuses
 from aiusagebar.monitor.names import shown_statuses
 from aiusagebar.text.limits import bar_line
@@ -45,15 +45,18 @@ def statusline(context: Context) -> None:
     monitor, content = context.monitor, _read_input()
 
     def bar() -> str:
-        found = statuses(monitor, monitor.accounts(), forecasts=False)
-        return bar_line(shown_statuses(found, context.hide), monitor.settings.bar)
+        found, name = statuses(monitor, monitor.accounts(), forecasts=False), context.options.account
+        if name and all(account.name != name for account in monitor.all_accounts()):
+            context.warn_of(Problem(Code.NO_SUCH_ACCOUNT, name))
+        line = bar_line(shown_statuses(found, context.hide), monitor.settings.bar) or "AIUsageBar –"
+        return f"{line} !" if monitor.settings_problem else line
 
     with suppress(ProblemError):  # the line is still worth printing
         monitor.attempt(
             lambda: record_status_line(monitor, content.removeprefix(b"\xef\xbb\xbf"), context.options.account)
         )
     try:
-        line = monitor.attempt(bar) or "AIUsageBar –"
+        line = monitor.attempt(bar)
     except ProblemError as error:
         context.warn_of(error.problem)
         line = "AIUsageBar !"

@@ -43,9 +43,11 @@ def why(context: Context) -> None:
     status, gauge = _choose(context)
     found = listed_runs(context.monitor, status.account, gauge.window)
     wanted = len(found) - 1 - context.options.back
+    if found and wanted < 0:
+        raise ProblemError(Code.TOO_FAR_BACK, str(len(found) - 1))
     view = (
         window_view(context.monitor, status.account, gauge.window, found[wanted].resets_at, context.names())
-        if wanted >= 0
+        if found
         else None
     )
     if view is None:
@@ -136,4 +138,4 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
     )
     ended = [_("This window has ended.")] * (view.run.resets_at <= now)
     show(title, *ended, insight.heading(split), "", *rows, "")
-    show(_("About: shared out by weighted tokens."), *insight.caveats(split), style="dim")
+    show(_("An estimate, shared out by weighted tokens"), *insight.caveats(split), style="dim")

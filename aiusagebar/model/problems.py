@@ -42,6 +42,7 @@ class Code(StrEnum):
     NO_SUCH_SETTING = "no_such_setting"
     NO_SUCH_WINDOW = "no_such_window"
     NO_READINGS = "no_readings"
+    TOO_FAR_BACK = "too_far_back"
 
 
 # Found without a request, so looking again costs the vendor nothing.

@@ -1,5 +1,6 @@
 """Limits in words."""
 
+import re
 from collections.abc import Sequence
 
 from aiusagebar.analysis.blocks import Peaks
@@ -50,9 +51,13 @@ def window_name(window: Window) -> str:
 
 
 def label_for(typed: str, statuses: Sequence[Status]) -> str:
-    """A window may be asked for by its label, or by the name that is shown."""
-    shown = {window_name(gauge.window).casefold(): gauge.label for status in statuses for gauge in status.gauges}
-    return shown.get(typed.casefold(), typed)
+    """A window may be asked for by its label, or by the name that is shown, however it is punctuated."""
+
+    def words(name: str) -> tuple[str, ...]:
+        return tuple(re.findall(r"\w+", name.casefold()))
+
+    shown = {words(window_name(gauge.window)): gauge.label for status in statuses for gauge in status.gauges}
+    return shown.get(words(typed), typed)
 
 
 def figure(gauge: Gauge) -> str:

@@ -57,6 +57,7 @@ _MESSAGES = {
     Code.NO_SUCH_SETTING: N_("{detail} is not set. usagectl config lists the settings."),
     Code.NO_SUCH_WINDOW: N_("There is no window named {detail}. usagectl status --json lists their labels."),
     Code.NO_READINGS: N_("There is no official reading of this window to share out. See usagectl status."),
+    Code.TOO_FAR_BACK: N_("The history of this window ends at --back {detail}."),
 }
 
 

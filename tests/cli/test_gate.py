@@ -172,7 +172,18 @@ def test_a_bug_of_ours_is_not_an_answer(home, monkeypatch):
 def test_a_window_may_be_named_as_it_is_shown(home, server):
     sign_in(home, "claude")
     server.reply("claude", claude_reply(5, home.now + HOUR, 30, home.now + DAY))
-    assert home.run("gate", "--window", "5 hours").code == 0
+    assert home.run("gate", "--window", "5 hours").code == home.run("gate", "--window", "5-Hours").code == 0
     assert home.json("why", "--window", "week")["used_percent"] == 30
     home.run("config", "set", "services.claude.pin", "Week")
     assert home.json("status")["bar"] == "Claude 30%"
+
+
+def test_room_is_not_shown_with_a_figure_that_rounds_to_the_most(home, claude):
+    claude(94.6)
+    assert home.run("gate").out.startswith("There is room. Claude: 5 hours 94.6% ")
+
+
+def test_json_says_why_the_answer_is_not_known(home):
+    ClaudeLog(home).reply(home.now, input=1)
+    answer = json.loads(home.run("gate", "--json").out)
+    assert (answer["answer"], [problem["code"] for problem in answer["problems"]]) == ("unknown", ["signed_out"])

@@ -150,3 +150,9 @@ def test_then_gives_the_same_input_to_the_users_own_command(home):
     script = home.write("own.py", "import sys; print(len(sys.stdin.buffer.read())); sys.exit(7)")
     assert real(home, content, "--then", f'"{sys.executable}" "{script}"') == f"{len(content)}  Claude 9%\n"
     assert real(home, content, "--then", "no-such-command-here") == "Claude 9%\n"
+
+
+def test_a_mistyped_account_is_named(home, feed):
+    feed({})
+    result = home.run("statusline", "--account", "wrok")
+    assert (result.code, result.out, "no account named wrok" in result.err) == (0, "AIUsageBar –\n", True)

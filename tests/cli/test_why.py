@@ -119,6 +119,7 @@ def test_with_no_reading_or_no_such_window_it_says_so(home, read):
     read(0)
     assert home.run("why").code == 0
     assert "no window named 6h" in home.run("why", "--window", "6h").err
+    assert home.run("why", "--back", 1)[::2] == (1, "usagectl: The history of this window ends at --back 0.\n")
 
 
 def test_an_idle_windows_sliding_reset_is_no_past_window(home, server):
