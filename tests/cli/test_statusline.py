@@ -126,7 +126,7 @@ def test_figures_go_to_the_account_whose_cli_is_calling(home, feed):
 
 def test_a_mistake_in_the_settings_or_a_newer_store_still_gives_a_line(home, feed):
     home.write(".aiusagebar/config/settings.toml", "oops")
-    assert feed(claude_status_line(10, home.now + HOUR)) == "Claude 10%"
+    assert feed(claude_status_line(10, home.now + HOUR)) == "Claude 10% !"
     home.monitor().store.db.execute("PRAGMA user_version = 999")
     assert feed(b"{}") == "AIUsageBar !"
 
