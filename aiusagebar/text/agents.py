@@ -68,10 +68,12 @@ def activity_line(activity: Activity | None) -> str:
     return plain(activity.command[:300]) if activity and activity.command else ""
 
 
+def outcome_counts(counts: Mapping[Outcome, int]) -> list[str]:
+    return [_(words).format(count=counts[outcome]) for outcome, words in _OUTCOME_COUNTS.items() if counts.get(outcome)]
+
+
 def outcomes_line(counts: Mapping[Outcome, int]) -> str:
-    return ", ".join(
-        _(words).format(count=counts[outcome]) for outcome, words in _OUTCOME_COUNTS.items() if counts.get(outcome)
-    )
+    return ", ".join(outcome_counts(counts))
 
 
 def descendants(session: Session, index: int) -> list[Thread]:

@@ -124,7 +124,7 @@ def forecast_line(forecast: Forecast, resets_at: int, now: int, zone: Zone) -> s
 def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone: Zone) -> str:
     words = {
         AlertKind.THRESHOLD: _("{service} has passed {points}% of its limit ({window})."),
-        AlertKind.RUNNING_OUT: _("At this pace {service} runs out at about {time} ({window})."),
+        AlertKind.RUNNING_OUT: _("At this pace {service} reaches its limit ({window}) at about {time}."),
         AlertKind.FREE_AGAIN: _("{service} is free to work again."),
         AlertKind.RUNAWAY: _("“{name}” took about {points} points of {service} in {duration}."),
     }[alert.kind]

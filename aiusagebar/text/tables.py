@@ -52,7 +52,7 @@ def _start(zone: Zone) -> Column:
 
 
 def _tool(vendors: dict[str, Vendor]) -> Column:
-    return Column("service", _("Tool"), attrgetter("service"), lambda row: vendors[row.service].name, "text")
+    return Column("service", _("Service"), attrgetter("service"), lambda row: vendors[row.service].name, "text")
 
 
 def _folder(field: str, rows: Iterable[Any]) -> Column:
@@ -169,7 +169,7 @@ def history_columns(
                 "children",
                 _("Children"),
                 attrgetter("child_count"),
-                lambda row: agents.outcomes_line(row.children),
+                lambda row: ", ".join(each.replace(" ", "\u00a0") for each in agents.outcome_counts(row.children)),
                 "name",
             ),
             Column(

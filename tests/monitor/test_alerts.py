@@ -139,7 +139,7 @@ def test_running_out_is_told_once_with_its_time(home, play):
     home.run("config", "set", "alerts.running_out", "true")
     # One point a minute since the window opened at 18:30 reaches 100 at 20:10.
     raised = play(35, 40, 45, 50, 55, 60, reset=home.now + 270 * MINUTE)
-    assert raised == [(3, "At this pace Claude runs out at about 20:10 (5 hours).")]
+    assert raised == [(3, "At this pace Claude reaches its limit (5 hours) at about 20:10.")]
 
 
 @pytest.fixture

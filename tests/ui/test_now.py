@@ -69,6 +69,17 @@ def test_the_timeline_explains_each_span(home, start):
     assert "Thinking  1 min\n18:55:00 – 18:56:00" in said and "Tool  2 min\n18:56:00 – 18:58:00" in said
 
 
+def test_historys_switch_takes_input_wait_out_of_a_sessions_share(home, start):
+    log = ClaudeLog(home)
+    for minutes in (8, 2):  # a minute's thinking each, and five idle between
+        log.prompt(home.now - minutes * MINUTE).reply(home.now - (minutes - 1) * MINUTE, output=1)
+    screen = start()
+    history = screen.tab("history")
+    assert "29%" in words(history)
+    screen.press(history, "Count input wait")
+    assert "100%" in words(history) and "29%" not in words(history)
+
+
 def test_a_row_of_history_leads_to_its_timeline_and_back(home, start):
     ClaudeLog(home).prompt(home.now - 30 * HOUR, "Old work").reply(home.now - 29 * HOUR, output=1)
     screen = start()

@@ -50,15 +50,15 @@ def text(
 
 def two_lines(painter: QPainter, rect: QRectF, words: str) -> None:
     """On one line if it fits, else smaller and broken at a space."""
-    small, first = theme.font(theme.SMALL), ""
-    if width_of(words) > rect.width() + 1:
-        for space in (index for index, letter in enumerate(words) if letter == " "):
-            if width_of(words[:space], small) > rect.width():
-                break
-            first = words[:space]
-    if not first:
+    if width_of(words) <= rect.width() + 1:
         text(painter, rect, words)
-    elif width_of(words, small) <= rect.width():
+        return
+    small, first = theme.font(theme.SMALL), ""
+    for space in (index for index, letter in enumerate(words) if letter == " "):
+        if width_of(words[:space], small) > rect.width():
+            break
+        first = words[:space]
+    if not first or width_of(words, small) <= rect.width():
         text(painter, rect, words, font=small)
     else:
         text(painter, centred(rect, 14).translated(0, -7), first, font=small)

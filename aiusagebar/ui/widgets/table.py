@@ -77,7 +77,8 @@ class _Delegate(QStyledItemDelegate):
         painter.fillRect(QRect(cell.x(), cell.y(), cell.width(), 1), QColor(c.hover if index.row() else c.line))
         rect = QRectF(cell).adjusted(_PAD, 0, -_PAD, 0)
         if column.kind == "states":
-            paint.states(painter, paint.centred(rect.adjusted(0, 0, -38, 0), theme.WIDE_BAR), column.times(row))
+            bar = rect.adjusted(0, 0, -paint.width_of("100%") - 6, 0)
+            paint.states(painter, paint.centred(bar, theme.WIDE_BAR), column.times(row))
         words = column.text(row)
         if column.kind in ("number", "states"):
             paint.text(painter, rect.adjusted(-_PAD, 0, 0, 0), words, align=paint.RIGHT)
