@@ -45,7 +45,7 @@ def gate(context: Context) -> int:
             told = True
         time.sleep(max(_SHORTEST_NAP, min(_LONGEST_NAP, until - context.host.now())) / SECOND)
         context.monitor.reload_settings()
-        verdict, found = _ask(context, Urge.TIMER)
+        verdict, found = context.monitor.attempt(lambda: _ask(context, Urge.TIMER))  # the store may be a new one
     _print(context, verdict)
     return verdict.answer.value
 

@@ -149,7 +149,7 @@ class Monitor:
         polls = Polls(self.store, self.host, self.settings, accounts, urge) if urge else None
         try:
             scanned = self.scan(wait=wait, progress=progress)
-        except ProblemError:
+        except Exception:  # damage too: an answer must be in the store before that is set aside
             if polls:
                 polls.finish()
             raise

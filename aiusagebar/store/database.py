@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -46,10 +46,12 @@ class Store:
 
     @property
     def db(self) -> Db:
-        if self._db is None:
+        while self._db is None:
             if os.path.exists(self._rescue_note):
                 self._rescue()
             self._db = self._open()
+            if os.path.exists(self._rescue_note):  # another process has just set the store aside
+                self.close()
         return self._db
 
     def close(self) -> None:
@@ -141,7 +143,8 @@ class Store:
             if self._replaced():  # another process got there first
                 return
             ending = f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
-            replace_text(self._rescue_note, ending)
+            if not self._awaiting_rescue():  # or else this store is still empty
+                replace_text(self._rescue_note, ending)
             try:
                 for suffix in ("-wal", "-shm", ""):
                     if os.path.exists(self.path + suffix):
@@ -149,24 +152,28 @@ class Store:
             except OSError as error:
                 raise write_failure(error, self.path) from None
 
+    def _awaiting_rescue(self) -> str | None:
+        with suppress(FileNotFoundError):
+            if os.path.exists(kept := self.path + os.fsdecode(read_small(self._rescue_note))):
+                return kept
+        return None
+
     def _rescue(self) -> None:
         """Before anything else is written, as rows keep their numbers. If it is cut short, the next process does it."""
         from aiusagebar.store.rescue import rescue
 
         with self.lock("rescue"):
             try:
-                kept = self.path + os.fsdecode(read_small(self._rescue_note))
-                if os.path.exists(kept):
+                if kept := self._awaiting_rescue():
                     with closing(self._open()) as db, _transaction(db, "BEGIN IMMEDIATE"):
                         if get_meta(db, "set_aside") is None:
                             rescue(kept, db)
                             set_meta(db, "set_aside", kept)
                     self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
-                os.unlink(self._rescue_note)
-            except FileNotFoundError:  # another process has done it
-                pass
+                with suppress(FileNotFoundError):  # another process has done it
+                    os.unlink(self._rescue_note)
             except OSError as error:
-                raise write_failure(error, self._rescue_note) from None
+                raise write_failure(error, os.path.dirname(self.path)) from None
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
         codes = {sqlite3.SQLITE_FULL: Code.DISK_FULL, sqlite3.SQLITE_BUSY: Code.STORE_BUSY}

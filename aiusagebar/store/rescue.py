@@ -10,30 +10,43 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from aiusagebar.model.bundles import bundled
+from aiusagebar.model.logs import Log, LogState, Piece
 from aiusagebar.model.usage import COPY
-from aiusagebar.store import bundles
+from aiusagebar.store import bundles, logs
 from aiusagebar.store.database import DamageError
 from aiusagebar.store.schema import HISTORY_TABLES, MIGRATIONS
+from aiusagebar.system.files import is_full
 
 _BY_THREAD = ("claims", "timelines")
 _NAMING_THREADS = ("SELECT thread FROM timelines", "SELECT DISTINCT thread FROM bundles")
 _NAMING_BUNDLES = ("SELECT bundle FROM call_keys", "SELECT number FROM bundles INDEXED BY bundles_by_thread")
 # What the user has reset or cleared. The rest of `meta` is found again.
 _CHOICES = "SELECT key, value FROM meta WHERE (key = 'cleared_at' OR key LIKE 'peak %') AND typeof(value) = 'integer'"
+# Only where the logs are, so that a copy in another account is not taken for a move. All are read again.
+_LOGS = """SELECT number, folder, path, account FROM logs
+    WHERE typeof(folder) = 'integer' AND typeof(path) = 'blob' AND typeof(account) = 'integer' AND number < 1 << 32"""
 _HEADER = 100
 _PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
 
 
 def rescue(damaged: str, db: sqlite3.Connection) -> None:
     if not _copy_history(damaged, db):
-        with suppress(OSError), TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
-            copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
-            for start in _sound_starts():
-                with open(copy, "r+b") as file:
-                    file.write(start)
-                if _copy_history(copy, db):
-                    break
+        try:
+            _copy_with_a_sound_start(damaged, db)
+        except OSError as error:
+            if is_full(error):  # which can be mended, unlike a file that cannot be read
+                raise
     _tie_loose_ends(db)
+
+
+def _copy_with_a_sound_start(damaged: str, db: sqlite3.Connection) -> None:
+    with TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
+        copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
+        for start in _sound_starts():
+            with open(copy, "r+b") as file:
+                file.write(start)
+            if _copy_history(copy, db):
+                break
 
 
 def _sound_starts() -> tuple[bytes, bytes]:
@@ -54,6 +67,7 @@ def _copy_history(source: str, db: sqlite3.Connection) -> bool:
         if not list(_readable(old, "SELECT name FROM sqlite_master")):
             return False
         db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", _readable(old, _CHOICES))
+        logs.save(db, (Piece(Log(*row), LogState()) for row in _readable(old, _LOGS)))
         for table in (name for name in HISTORY_TABLES if name != "call_keys"):
             columns = db.execute(f"PRAGMA table_info({table})").fetchall()
             key = min((column for column in columns if column[5]), key=lambda column: column[5], default=None)
@@ -87,7 +101,7 @@ def _tie_loose_ends(db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM {table} WHERE thread {lost}")
     db.execute("DELETE FROM timelines WHERE typeof(events) != 'blob' OR length(events) % 8")
     db.execute(f"UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {lost}")
-    db.execute("UPDATE threads SET log = NULL")
+    db.execute("UPDATE threads SET log = NULL WHERE log NOT IN (SELECT number FROM logs)")
     # Or its id would go to the next new account, of whichever service.
     db.execute(
         """INSERT OR IGNORE INTO accounts

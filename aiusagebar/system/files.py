@@ -12,9 +12,12 @@ from aiusagebar.model.problems import Code, ProblemError
 _READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
+def is_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def write_failure(error: OSError, path: str) -> ProblemError:
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return ProblemError(Code.DISK_FULL if full else Code.CANNOT_WRITE, error.strerror or "", path)
+    return ProblemError(Code.DISK_FULL if is_full(error) else Code.CANNOT_WRITE, error.strerror or "", path)
 
 
 def create_private(path: str) -> None:

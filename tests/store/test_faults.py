@@ -1,5 +1,6 @@
 """Whatever befalls the store or its disk, there is a clear message and the history stays."""
 
+import errno
 import json
 import os
 import random
@@ -7,6 +8,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -20,6 +22,8 @@ from aiusagebar.system.host import wall_clock
 from tests.support.figures import everything, totals
 from tests.support.home import USAGECTL
 from tests.support.logs import ClaudeLog, CodexLog
+from tests.support.replies import claude_reply
+from tests.support.server import sign_in
 
 PAGE = 4096
 ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
@@ -61,6 +65,10 @@ def first_page_of(store, table):
         return db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()[0] - 1
 
 
+def interrupt(*_arguments):
+    raise KeyboardInterrupt
+
+
 def overwrite(store, offset, content):
     with open(store, "r+b") as file:
         file.seek(offset)
@@ -80,9 +88,6 @@ def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where)
 
 @pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.unlink"])
 def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monkeypatch, step):
-    def interrupt(*_arguments):
-        raise KeyboardInterrupt
-
     store = home.host.store_path
     overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -90,6 +95,49 @@ def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monk
         home.run("report")
     assert "The history was damaged" in home.run("report").err
     assert (everything(home), home.run("report").err) == (past, "")
+
+
+def test_damage_to_the_new_store_during_a_rescue_does_not_abandon_the_old(home, past, monkeypatch):
+    store = home.host.store_path
+    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("aiusagebar.store.rescue._tie_loose_ends", interrupt)
+        home.run("report")
+    overwrite(store, first_page_of(store, "meta") * PAGE, b"\xa5" * PAGE)
+    assert everything(home) == past
+
+
+def test_a_rescue_that_has_no_room_waits_until_there_is(home, past, monkeypatch):
+    def no_room(*_arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    overwrite(home.host.store_path, 0, b"\xa5" * 20)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copyfile", no_room)
+        assert "is full" in home.run("report").err
+    assert everything(home) == past
+
+
+def test_a_rescue_leaves_calls_with_their_account_when_another_has_a_copy(home):
+    log = ClaudeLog(home, root="work").prompt(home.now - DAY).reply(home.now - DAY, output=700)
+    os.utime(log.path, (1e9, 1e9))  # so that the copy is read first
+    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
+    home.run("report")
+    shutil.copytree(home.path / "work", home.path / ".claude", copy_function=shutil.copy)
+    overwrite(home.host.store_path, first_page_of(home.host.store_path, "model_usage") * PAGE, b"\xa5" * PAGE)
+    assert home.json("report", "--account", "work")["totals"]["output"] == 700
+
+
+def test_an_answer_that_is_on_its_way_when_damage_is_found_is_kept(home, server):
+    def slowly(_request):
+        time.sleep(0.5)
+        return claude_reply(10, home.now + DAY)
+
+    sign_in(home, "claude")
+    server.reply("claude", slowly)
+    home.run("report")
+    overwrite(home.host.store_path, first_page_of(home.host.store_path, "logs_by_folder") * PAGE, b"\xa5" * PAGE)
+    assert (home.run("gate").code, server.count("claude")) == (0, 1)
 
 
 @pytest.mark.parametrize("lost", [["accounts"], ["accounts", "sqlite_autoindex_accounts_1"]])
