@@ -55,7 +55,7 @@ def commit(
                 call_writer.note_change(moved, 0)
             thread = thread_writer.merge(services[account], account, news, piece.log.number)
             if thread not in thread_writer.new:
-                call_writer.drop_misread(thread, edition, news)
+                call_writer.drop_misread(thread, account, edition, news)
             if news.bundles:
                 call_writer.merge(thread, account, edition, news)
         if piece.reports:

@@ -57,10 +57,11 @@ def remove(db: Db, key: int) -> None:
         _remove_from(db, row[0], row[1], lambda call: call.key == key)
 
 
-def remove_older_editions(db: Db, thread: int, edition: int, period: Period) -> bool:
+def remove_older_editions(db: Db, owner: Owner, period: Period) -> bool:
     """Whether there may have been any."""
-    query = "SELECT number, calls FROM bundles WHERE thread = ? AND edition < ? AND slot BETWEEN ? AND ?"
-    rows = db.execute(query, (thread, edition, period.start // SLOT, period.end // SLOT)).fetchall()
+    query = """SELECT number, calls FROM bundles
+        WHERE thread = ? AND account = ? AND edition < ? AND slot BETWEEN ? AND ?"""
+    rows = db.execute(query, (*owner, period.start // SLOT, period.end // SLOT)).fetchall()
     for number, packed in rows:
         _remove_from(db, number, packed, lambda call: period.start <= call.at < period.end)
     return bool(rows)

@@ -55,10 +55,10 @@ class CallWriter:
         elif had_none:
             self._whole[thread] = {account: news.bundles}
 
-    def drop_misread(self, thread: int, edition: int, news: ThreadNews) -> None:
+    def drop_misread(self, thread: int, account: int, edition: int, news: ThreadNews) -> None:
         """Forget what an older reader made of the stretch that has now been read again."""
         stretch = Period(news.opened_at, news.last_at + 1)
-        if news.own_log and bundles.remove_older_editions(self._db, thread, edition, stretch):
+        if news.own_log and bundles.remove_older_editions(self._db, (thread, account, edition), stretch):
             self.note_change(thread, news.opened_at)
 
     def _merge_one(self, owner: Owner, call: Call) -> None:
@@ -78,7 +78,8 @@ class CallWriter:
             winner, winners_account, at, is_copy, position = db.execute(_BEST_CLAIM, (call.key,)).fetchone()
             db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (winner, call.key))
             self.note_change(thread, old.at)
-            kept, flags = (winner, winners_account, kept[2]), flags | (COPY if is_copy else 0)
+            kept = (winner, winners_account, max(edition, owner[2]) if winner == owner[0] else kept[2])
+            flags |= COPY if is_copy else 0
         merged = replace(counts, at=at, flags=flags, position=position)
         if merged != old or kept != (thread, account, edition):
             bundles.put(db, kept, merged)

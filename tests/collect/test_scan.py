@@ -166,6 +166,29 @@ def test_a_mended_reader_reads_logs_that_exist_again_and_keeps_the_rest(home, mo
     assert totals(home)["output"] == 1011
 
 
+def test_a_call_that_a_mended_reader_gives_to_another_thread_stays_there(home, monkeypatch):
+    fork = ClaudeLog(home, "fork").reply(home.now - 5000, id="m", output=700)
+    home.run("report")
+    fork.path.unlink()
+    monkeypatch.setattr(SERVICES["claude"], "edition", SERVICES["claude"].edition + 1)
+    original = ClaudeLog(home, "original").prompt(home.now - 9000).reply(home.now - 8000, id="m", output=700)
+    home.run("report")
+    original.prompt(home.now - 10).reply(home.now, output=1)
+    assert totals(home)["output"] == 701
+
+
+def test_a_mended_reader_keeps_what_only_another_accounts_lost_log_held(home, monkeypatch):
+    log = ClaudeLog(home).prompt(home.now - 9000).reply(home.now - 8000, output=700)
+    shutil.copytree(home.path / ".claude", home.path / "work")
+    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
+    twin = ClaudeLog(home, root="work").prompt(home.now - 7000).reply(home.now - 6000, id="twin", output=50)
+    log.prompt(home.now - 5000).reply(home.now - 4000, output=1)
+    assert totals(home)["output"] == 751
+    twin.path.unlink()
+    monkeypatch.setattr(SERVICES["claude"], "edition", SERVICES["claude"].edition + 1)
+    assert totals(home)["output"] == 751
+
+
 @pytest.mark.parametrize("moved", [False, True])
 def test_what_an_older_reader_counted_under_other_keys_does_not_count_again(home, monkeypatch, moved):
     log = CodexLog(home, home.now - 9000).prompt(home.now - 8000).finish(home.now - 7000, output=10)
