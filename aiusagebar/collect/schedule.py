@@ -31,7 +31,7 @@ def must_wait(state: PollState, now: int) -> bool:
 
 def look_again_at(windows: Iterable[Window], now: int) -> int:
     """Just after the next reset, or soon if the vendor has yet to make one that was due; 0 if there is none."""
-    resets = [each.resets_at for each in windows if each.account_wide and each.resets_at and each.used_percent]
+    resets = [each.resets_at for each in windows if each.resets_at and each.used_percent]
     return min((at + SECOND if at > now else now + MINUTE for at in resets if at > now - SAME_RESET), default=0)
 
 
@@ -55,6 +55,8 @@ def note_outcome(state: PollState, problem: Problem | None, now: int, interval: 
         state.problem, state.rate_limits, state.failures, state.blocked_until = None, 0, 0, 0
         return
     code = problem.code
+    if not must_wait(state, now):  # it may have been set by a clock that was far ahead
+        state.blocked_until = 0
     state.failures += 1
     if code is Code.RATE_LIMITED:
         state.rate_limits += 1

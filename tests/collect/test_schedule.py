@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
+from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND, iso
 from tests.support.home import at
 from tests.support.replies import claude_reply, codex_reply, entry, gemini_reply, poll
 from tests.support.server import sign_in
@@ -97,6 +97,20 @@ def test_a_clock_that_steps_back_neither_stops_polls_nor_freezes_the_figure(home
     home.now -= DAY
     server.reply("claude", claude_reply(3, home.now + HOUR))
     assert entry(home)["headline_percent"] == 3
+
+
+def test_a_429_under_a_clock_that_was_a_month_ahead_does_not_stop_polls(home, server, claude):
+    server.reply("claude", {}, 429)
+    assert requests_after(home, server, 30 * DAY) == 1
+    server.reply("claude", {}, 500)
+    assert [requests_after(home, server, wait) for wait in (-30 * DAY, HOUR)] == [1, 1]
+
+
+def test_the_reset_of_one_models_window_is_asked_about_too(home, server):
+    sign_in(home, "claude")
+    opus = {"utilization": 100, "resets_at": iso(home.now + MINUTE)}
+    poll(home, server, {**claude_reply(1, home.now + HOUR), "seven_day_opus": opus}, after=0)
+    assert requests_after(home, server, MINUTE + SECOND) == 1
 
 
 def test_a_reset_is_asked_about_at_once_and_again_if_the_vendor_is_late(home, server):
