@@ -61,7 +61,7 @@ def free_at(run: Run, series: Sequence[Reading]) -> int | None:
         return None
     first, last = spent[0], spent[-1]
     before = run.readings[first - 1].used_percent if first else 0
-    if first == last and before < _NEARLY_SPENT and len(run.readings) > 1:  # one odd reading
+    if first == last and before < _NEARLY_SPENT and last < len(run.readings) - 1:  # one odd reading, since gainsaid
         return None
     after = [each for each in series if each.at > run.readings[last].at and each.used_percent < _NEARLY_SPENT]
     # Before its due time, a reset needs a second reading to confirm it.

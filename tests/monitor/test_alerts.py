@@ -88,6 +88,12 @@ def test_free_again_comes_at_the_reset_and_only_after_being_blocked(home, play):
     assert play(98, 99, reset=home.now + 12 * MINUTE) + play(0, 0, reset=None) == []
 
 
+def test_free_again_comes_after_a_leap_to_the_limit_that_nothing_followed(home, play):
+    play(85, 100, reset=home.now + 12 * MINUTE)
+    home.now += 2 * MINUTE
+    assert look(home) == [FREE]
+
+
 def test_a_five_hour_reset_under_a_spent_week_frees_nobody(home, play):
     week = {"week_reset": home.now + 27 * MINUTE}
     assert play(100, 100, reset=home.now + 12 * MINUTE, weekly=100, **week) == []
