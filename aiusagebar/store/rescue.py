@@ -101,6 +101,7 @@ def _tie_loose_ends(db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM {table} WHERE thread {lost}")
     db.execute("DELETE FROM timelines WHERE typeof(events) != 'blob' OR length(events) % 8")
     db.execute(f"UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {lost}")
+    db.execute("DELETE FROM logs WHERE account NOT IN (SELECT id FROM accounts)")
     db.execute("UPDATE threads SET log = NULL WHERE log NOT IN (SELECT number FROM logs)")
     # Or its id would go to the next new account, of whichever service.
     db.execute(
