@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from aiusagebar.analysis.repeats import fresh_windows
 from aiusagebar.collect.schedule import Urge, is_due, look_again_at, must_wait, note_outcome
 from aiusagebar.model.accounts import Account, PollState
-from aiusagebar.model.limits import Report, Window
+from aiusagebar.model.limits import Report
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE
 from aiusagebar.services.base import Exchange, SignIn
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
-from aiusagebar.store import readings
+from aiusagebar.store import readings, status_lines
 from aiusagebar.store.database import Store, get_meta, set_meta
 from aiusagebar.store.polls import forget_poll, poll_state, save_poll_state
 from aiusagebar.system.files import read_small, stamp_of
@@ -148,10 +148,11 @@ def read_cached_reply(store: Store, host: Host, account: Account) -> None:
 
 
 def record_status_line(store: Store, account: Account, report: Report) -> None:
-    def news() -> tuple[Window, ...]:
-        known = [window for window, _ in readings.current_windows(store.db, account.id)[0]]
-        return fresh_windows(report.windows, known, readings.former_windows(store.db, account.id), report.last_at)
-
-    if news():  # a repeat, which is what most input is, takes no write lock
-        with store.writing() as db:
-            readings.save(db, account.id, [replace(report, windows=news())])
+    """An idle terminal's repeat is no news even if it differs from the figures in force: those may have fallen."""
+    if not report.windows or status_lines.was_heard(store.db, account.id, report.windows):
+        return
+    with store.writing() as db:
+        status_lines.note_heard(db, account.id, report.windows)
+        known = [window for window, _ in readings.current_windows(db, account.id)[0]]
+        if news := fresh_windows(report.windows, known, readings.former_windows(db, account.id), report.last_at):
+            readings.save(db, account.id, [replace(report, windows=news)])

@@ -87,6 +87,29 @@ def test_an_idle_terminal_does_not_bring_back_the_window_before(home, feed):
     assert [feed(line) for line in (claude_status_line(2, home.now + 5 * HOUR), old)] == ["Claude 2%"] * 2
 
 
+@pytest.mark.parametrize("polled_before", [96, 97])
+def test_an_idle_terminal_does_not_undo_an_early_reset(home, server, feed, polled_before):
+    sign_in(home, "claude")
+    reset = home.now + 4 * HOUR
+    poll(home, server, claude_reply(polled_before, reset))
+    assert feed(claude_status_line(97, reset)) == "Claude 97%"
+    poll(home, server, claude_reply(0, reset))
+    home.now += MINUTE
+    assert (feed(claude_status_line(97, reset)), home.run("gate").code) == ("Claude 0%", 0)
+    assert feed(claude_status_line(1, reset)) == "Claude 1%"
+
+
+def test_an_idle_terminal_does_not_pass_for_live_after_a_reset_of_ours(home, feed):
+    home.run("config", "set", "services.claude.live", "false")
+    idle = claude_status_line(10, home.now + 4 * HOUR)
+    feed(idle)
+    home.now += 2 * HOUR
+    home.run("reset")
+    home.now += MINUTE
+    feed(idle)
+    assert home.run("gate").code == 3
+
+
 def test_one_wild_reset_time_does_not_shut_out_later_figures(home, feed):
     feed(claude_status_line(90, home.now + 300 * DAY))
     assert feed(claude_status_line(7, home.now + HOUR)) == "Claude 7%"

@@ -1,0 +1,30 @@
+"""Remembers the figures that status lines have given, by their checksums."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import msgspec
+
+from aiusagebar.model.limits import Window
+from aiusagebar.store.database import Db, get_meta, set_meta
+from aiusagebar.store.readings import sign_in_of
+
+# Enough that a busy terminal does not push an idle one's out within a window or two.
+_MOST_REMEMBERED = 300
+
+
+def _checksum(db: Db, account: int, windows: Sequence[Window]) -> str:
+    return f"{crc32(msgspec.json.encode([sign_in_of(db, account), windows])):08x}"
+
+
+def _heard(db: Db, account: int) -> list[str]:
+    return str(get_meta(db, f"heard {account}") or "").split()
+
+
+def was_heard(db: Db, account: int, windows: Sequence[Window]) -> bool:
+    return _checksum(db, account, windows) in _heard(db, account)
+
+
+def note_heard(db: Db, account: int, windows: Sequence[Window]) -> None:
+    heard = [*_heard(db, account), _checksum(db, account, windows)]
+    set_meta(db, f"heard {account}", " ".join(heard[-_MOST_REMEMBERED:]))
