@@ -56,6 +56,16 @@ def test_the_loop_runs_each_task_but_none_while_the_limit_is_not_known(home, ser
     assert shell(LOOP).stdout.splitlines()[1::2] == ["claude -p <task a", "claude -p <task b"]
 
 
+def test_the_loop_has_an_expired_sign_in_renewed(home, server, shell):
+    home.write("tasks/a.md", "task a")
+    use(home, server, "claude", 10)
+    home.write("renewed", sign_in(home, "claude").read_bytes())
+    stored = sign_in(home, "claude", expires=1_700_000_000)
+    add_program(home, "bin/claude", f"cp renewed {shlex.quote(str(stored))}; cat")
+    done = shell(LOOP)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "task a")
+
+
 @pytest.mark.parametrize(
     ("claude", "codex", "code", "started"),
     [(20, 60, 0, "claude -p mend <\n"), (60, 20, 0, "codex exec mend <\n"), (95, 99, 1, "")],
