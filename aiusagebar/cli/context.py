@@ -78,7 +78,7 @@ class Context:
         from aiusagebar.text.problems import explain
 
         hide = self.options.redact if problem.code is Code.BAD_SETTINGS else self.hide  # a mistake must name itself
-        return explain(problem, self.host, account.vendor if account else None, hide)
+        return explain(problem, self.host, account, hide)
 
     def warn(self, message: str) -> None:
         print(message, file=sys.stderr)

@@ -1,7 +1,10 @@
 """Each problem in words, with what to do about it."""
 
-from aiusagebar.model.accounts import Vendor
+import shlex
+
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.problems import Code, Problem
+from aiusagebar.services.registry import SERVICES
 from aiusagebar.system.host import Host
 from aiusagebar.text import formats
 from aiusagebar.text.language import N_, _, ngettext
@@ -61,14 +64,23 @@ _MESSAGES = {
 }
 
 
-def explain(problem: Problem, host: Host, vendor: Vendor | None = None, hide_names: bool = False) -> str:
-    now = host.now()
+def _command(account: Account, host: Host, hide_names: bool) -> str:
+    """What starts the vendor's tool in this account's folder."""
+    variable, folder = SERVICES[account.vendor.id].folder_variable, account.folder_as_set
+    if not (variable and folder) or account.name == DEFAULT_ACCOUNT:
+        return account.vendor.command
+    typed = host.shorten(folder) if shlex.quote(folder) == folder else shlex.quote(folder)
+    return f"{variable}={'…' if hide_names else typed} {account.vendor.command}"
+
+
+def explain(problem: Problem, host: Host, account: Account | None = None, hide_names: bool = False) -> str:
+    now, vendor = host.now(), account and account.vendor
     return plain(
         _(_MESSAGES[problem.code]).format(
             detail="…" if hide_names and problem.code is Code.BAD_SETTINGS else problem.detail,
             path="…" if hide_names else host.shorten(problem.path),
             time=formats.moment(max(now, problem.retry_at or now), now, host.zone),
-            command=vendor and vendor.command,
+            command=account and _command(account, host, hide_names),
             company=vendor and vendor.company,
             product=vendor and vendor.product,
         )

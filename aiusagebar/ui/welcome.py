@@ -100,6 +100,6 @@ class Welcome(QDialog):
         if tool.found and tool.accounts[0].live:
             add(lines, Note(_("Limits come from {host}.").format(host=tool.api_host)))
         elif tool.found and vendor.needs_consent:
-            why = Note(explain(Problem(Code.NEEDS_CONSENT), hub.host, vendor))
+            why = Note(explain(Problem(Code.NEEDS_CONSENT), hub.host, tool.accounts[0]))
             add(lines, row(why, consent_button(hub, vendor.id), gap=theme.GAP))
         add(self._tools.body, lines)

@@ -184,3 +184,13 @@ def test_a_removed_accounts_calls_stay_when_its_session_has_gone_on_in_another(h
     assert total(home) == 701
     home.run("config", "unset", "services.claude.accounts.work")
     assert total(home) == 701
+
+
+@pytest.mark.parametrize("folder", ["work", "my work"])
+def test_advice_on_a_sign_in_names_the_command_for_that_account(home, folder):
+    home.run("config", "set", "services.claude.accounts.job.folder", f"~/{folder}")
+    (home.path / ".claude").mkdir()
+    default, job = (each["problem"]["message"] for each in home.json("status")["services"])
+    typed = "~/work" if folder == "work" else f"'{home.path / folder}'"
+    assert "Run claude and" in default and f"Run CLAUDE_CONFIG_DIR={typed} claude and" in job
+    assert "work" not in home.run("status", "--redact", "--json").out

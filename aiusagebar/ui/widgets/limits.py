@@ -34,9 +34,9 @@ def pace_tip(pace: float | None) -> str:
 
 
 def remarks(hub: Hub, status: Status) -> list[Remark]:
-    c, vendor = theme.colours(), status.account.vendor
+    c, account = theme.colours(), status.account
     problems = [
-        Remark(explain(each, hub.host, vendor, hub.settings.hide_names), c.muted if each.code in _CALM else c.warning)
+        Remark(explain(each, hub.host, account, hub.settings.hide_names), c.muted if each.code in _CALM else c.warning)
         for each in status.problems
     ]
     return [*(Remark(each, c.muted) for each in words.remarks(status)), *problems]

@@ -25,7 +25,7 @@ def model_colours(models: Iterable[Row]) -> dict[str | None, str]:
 
 def gap_lines(gaps: Gaps, host: Host, hide_names: bool) -> list[str]:
     """Why a total may be too low."""
-    lines = [explain(each, host, owner.vendor if owner else None, hide_names) for owner, each in gaps.problems]
+    lines = [explain(each, host, owner, hide_names) for owner, each in gaps.problems]
     lines = list(dict.fromkeys(lines))[:_MOST_PROBLEMS]
     if gaps.unreadable_lines:
         lines.append(lost_lines(gaps.unreadable_lines))
