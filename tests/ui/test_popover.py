@@ -85,3 +85,17 @@ def test_its_lines_lead_to_the_window(home, start):
     screen.press(screen.popover(), "1 needs you")
     assert not screen.app.popover.isVisible()
     assert "waiting for your answer for 5 s" in words(screen.app.window)
+
+
+def test_until_the_logs_are_read_no_view_says_that_use_was_elsewhere_or_that_nobody_works(signed_in, start):
+    screen = start()
+    views = screen.tab("limits"), screen.popover()
+
+    def claims():
+        shown = "\n".join(map(words, views))
+        return [shown.count("in this computer's logs") > 0, "No agent is working" in shown]
+
+    assert claims() == [True, True]
+    screen.hub.has_read_logs = False
+    screen.hub.changed.emit()
+    wait_until(lambda: claims() == [False, False], seconds=10)

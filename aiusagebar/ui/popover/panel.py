@@ -3,7 +3,17 @@
 from functools import partial
 
 from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import (
+    QCursor,
+    QGuiApplication,
+    QHideEvent,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QShortcut,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from aiusagebar.model.limits import AlertKind
@@ -74,6 +84,8 @@ class Popover(QWidget):
             )
         )
         self.setLayout(column(self._scroll, Rule(), self._footer, gap=0, margins=(1, 1)))
+        QShortcut(QKeySequence("Ctrl+R"), self, hub.refresh)
+        QShortcut(QKeySequence("Ctrl+Q"), self, hub.quit_wanted.emit)
         hub.changed.connect(self._renew)
         hub.progressed.connect(self._show_progress)
         hub.refresher.finished.connect(self._ask)
@@ -120,10 +132,8 @@ class Popover(QWidget):
                 notes.append((hub.alert_line(each), c.warning))
         if not (overview.statuses or hub.troubles()):
             notes.append((words.nothing_found(), c.text))
-        sections = [
-            services.describe(hub, status, glance.splits.get(status.account.id) if glance else None)
-            for status in overview.statuses
-        ]
+        splits = glance.splits if glance and hub.has_read_logs else {}  # what is unread would pass for use elsewhere
+        sections = [services.describe(hub, status, splits.get(status.account.id)) for status in overview.statuses]
         summary = today.describe(hub, glance) if glance and (sections or glance.models) else None
         if (notes, sections, summary) != self._shown:
             self._shown = notes, sections, summary

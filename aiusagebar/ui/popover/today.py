@@ -73,7 +73,7 @@ def describe(hub: Hub, glance: Glance) -> Today:
         days,
         (_("Last {count} days").format(count=len(glance.days)), peak),
         _models(glance.models),
-        agents.working_line(glance.working),
+        agents.working_line(glance.working) if glance.working or hub.has_read_logs else _("Reading your logs"),
         agents.needs_you_line(glance.needing) if glance.needing else "",
         gap_lines(glance.gaps, hub.host, hub.settings.hide_names) if glance.gaps.problems else [],
     )

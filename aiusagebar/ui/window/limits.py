@@ -110,7 +110,7 @@ class LimitsTab(Tab):
     def _show(self, page: pages.LimitPage, is_loaded: bool = True) -> None:
         view, now, zone, c = page.view, self.hub.host.now(), self.hub.host.zone, theme.colours()
         self.runs.setVisible(len(page.runs) > 1)
-        self._split_card.setVisible(bool(view and view.split.used_percent))
+        self._split_card.setVisible(bool(view and view.split.used_percent and self.hub.has_read_logs))
         self._rates_card.setVisible(len(page.tokens_per_point) > 1)
         self.forecast.say("")
         self._title.say(_("Past window") if view and view.run.resets_at <= now else _("This window"))
