@@ -41,6 +41,7 @@ def _in_words(reason: str) -> str:
     reason = (
         reason.replace(" | null", "").replace("Expected", "expected").replace("Object missing required field", "needs")
     )
+    reason = re.sub("matching regex .*", "without such characters", reason)
     return re.sub(r"`(\w+)`", lambda match: _TYPE_NAMES.get(match[1], match[1]), reason)
 
 

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QLocale, QObject, QRect, QSettings, Qt, QTimer
+from PySide6.QtCore import QByteArray, QLibraryInfo, QLocale, QObject, QRect, QSettings, Qt, QTimer, QTranslator
 from PySide6.QtWidgets import QApplication, QWidget
 
 from aiusagebar.model.problems import ProblemError
@@ -43,6 +43,7 @@ class App(QObject):
         self._look: tuple[object, ...] | None = None
         # Views that are being built again must not jump in front of the user's work.
         self._in_background: dict[type, Qt.WindowState] = {}
+        self._qts_words = QTranslator(self)  # in its file dialogs and text menus
         self._at_login: bool | None = None
         remembered = os.path.join(hub.host.data_dir, "window.ini")
         with suppress(ProblemError):  # the store says so too
@@ -88,12 +89,14 @@ class App(QObject):
             self.window.open_tab(tab)
         self._present(self.window)
 
-    def open_settings(self, page: str = "") -> None:
+    def open_settings(self, page: str = "", place: QByteArray | None = None) -> None:
         from aiusagebar.ui.settings.dialog import SettingsDialog
 
         self.settings = self.settings or SettingsDialog(self.hub)
         if page:
             self.settings.open_page(page)
+        if place:
+            self.settings.restoreGeometry(place)
         self._present(self.settings)
 
     def open_welcome(self) -> None:
@@ -147,10 +150,13 @@ class App(QObject):
             for view in (self.window, self.settings, self.welcome)
             if view and view.isVisible() and (view.isMinimized() or not view.isActiveWindow())
         }
-        page = self.settings.page if self.settings else ""
+        page, place = (self.settings.page, self.settings.saveGeometry()) if self.settings else ("", None)
         if before:
             self._discard_views()
         theme.apply(self._qt, colours)
+        self._qt.removeTranslator(self._qts_words)
+        if self._qts_words.load(f"qtbase_{language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+            self._qt.installTranslator(self._qts_words)
         if before is None or before[::2] != look[::2]:  # the tray has no colours of the theme's
             if before:
                 self.tray.remove()
@@ -166,7 +172,7 @@ class App(QObject):
         if welcome:
             self.open_welcome()
         if settings:
-            self.open_settings(page)
+            self.open_settings(page, place)
 
     def _discard_views(self) -> None:
         for view in filter(None, (self.popover, self.window, self.settings, self.welcome)):

@@ -78,7 +78,7 @@ class Welcome(QDialog):
     def _fill(self, tools: list[setup.Tool]) -> None:
         if tools == self._shown:
             return
-        self._shown, box = tools, self._tools.body
+        is_first, self._shown, box = self._shown is None, tools, self._tools.body
         clear(box)
         for index, tool in enumerate(tools):
             add(box, *[Rule()][:index])
@@ -88,6 +88,8 @@ class Welcome(QDialog):
         reveal(self._tools)
         self._body.invalidate()
         self.setFixedHeight(self._body.totalHeightForWidth(self.width()))
+        if is_first:  # resized while the window manager is still placing it, it would land in the corner
+            self.move(self.screen().availableGeometry().center() - self.rect().center())
 
     def _add_tool(self, tool: setup.Tool) -> None:
         hub, c, vendor = self._hub, theme.colours(), tool.vendor

@@ -7,7 +7,7 @@ from aiusagebar.model.time import HOUR, MINUTE
 from aiusagebar.ui.popover.panel import place_beside
 from tests.support.logs import ClaudeLog
 from tests.support.replies import REPLIES, claude_reply
-from tests.support.screen import pause, words
+from tests.support.screen import pause, wait_until, words
 from tests.support.server import sign_in
 
 

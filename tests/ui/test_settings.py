@@ -1,4 +1,7 @@
 import pytest
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
 
 from aiusagebar.model.time import DAY, HOUR
 from tests.support.logs import ClaudeLog
@@ -100,3 +103,35 @@ def test_the_first_start_explains_itself_once(home, signed_in, start):
     assert all(part in shown for part in ("Claude Code", "Found", "Not found", "What is read", "What is sent"))
     screen.close()
     assert start(first_time=True).app.welcome is None
+
+
+def test_the_focus_stays_on_its_control_when_a_page_is_built_again(signed_in, start):
+    screen = start()
+    page, dialog = screen.settings("services"), screen.app.settings
+    dialog.activateWindow()
+    wait_until(dialog.isActiveWindow)
+    [each for each in page.findChildren(QAbstractButton) if each.accessibleName() == "Claude"][-1].setFocus()
+    for service in ("Codex", "Gemini"):
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Right)
+        screen.settle()
+        assert (dialog.focusWidget().accessibleName(), f"Show {service}" in words(page)) == (service, True)
+
+
+def test_a_new_account_may_not_have_the_folder_of_another(signed_in, start):
+    screen = start()
+    page = screen.settings("services")
+    screen.type(page, "Name", "work", key=None)
+    screen.type(page, "Config folder", "~/.claude/")
+    assert "has that folder already" in words(screen.app.settings)
+    assert not screen.hub.settings.service("claude").accounts
+
+
+def test_a_new_language_reaches_qts_own_words_and_leaves_the_dialog_its_size(home, start):
+    screen = start()
+    screen.settings("general")
+    screen.app.settings.resize(700, 500)
+    for language, cancel in (("ja", "キャンセル"), ("en", "Cancel")):
+        home.run("config", "set", "language", language)
+        screen.tick()
+        assert QCoreApplication.translate("QPlatformTheme", "Cancel") == cancel
+        assert screen.app.settings.size().toTuple() == (700, 500)

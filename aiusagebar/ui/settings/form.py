@@ -12,7 +12,7 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Choice, Count, Segments, Switch
 from aiusagebar.ui.widgets.labels import Note
-from aiusagebar.ui.widgets.layout import Card, Item, Rule, add, clear, column, row, scrolling
+from aiusagebar.ui.widgets.layout import Card, Item, Rule, add, clear, column, reveal, row, scrolling
 
 
 def value_at(settings: Settings, key: KeyPath) -> Any:
@@ -78,10 +78,27 @@ class Page(QWidget):
     def sync(self) -> None:
         if (shape := self.shape()) != self._built:
             self._built, self._syncs = shape, []
-            clear(self.body)
-            add(self.body, *self.build(), None)
+            self._rebuild()
         for sync in self._syncs:
             sync()
+
+    def _rebuild(self) -> None:
+        """The focus returns to its control. Where that is one of several, such as Remove, it waits on the page."""
+        focused = self.window().focusWidget()
+        had_focus = focused is not None and self.isAncestorOf(focused)
+        can_return = had_focus and len(self._controls_like(focused)) == 1
+        if had_focus:
+            self.setFocus()
+        clear(self.body)
+        add(self.body, *self.build(), None)
+        if can_return:
+            reveal(self)
+            for control in self._controls_like(focused)[:1]:
+                control.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _controls_like(self, control: QWidget) -> list[QWidget]:
+        name = control.accessibleName()
+        return [each for each in self.findChildren(type(control)) if each.isVisible() and each.accessibleName() == name]
 
     def keep(self, sync: Callable[[], object]) -> None:
         self._syncs.append(sync)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import QDir
+from PySide6.QtCore import QDir, QTimer
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout
 
 from aiusagebar.analysis.blocks import Peaks
@@ -51,7 +51,7 @@ class ServicesPage(Page):
 
     def _choose(self, service: str) -> None:
         self._service = service
-        self.sync()
+        QTimer.singleShot(0, self, self.sync)  # after an arrow key has moved the focus
 
     def build(self) -> Iterator[Item]:
         services = Segments(_("Service"), {name: vendor.name for name, vendor in VENDORS.items()}, self._service)
@@ -146,6 +146,8 @@ class ServicesPage(Page):
                 self.said.emit(_("Give the account a name that no other has."))
             elif not (path and os.path.isdir(self.hub.host.expand(path))):
                 self.said.emit(_("Choose the folder in which {product} keeps that account.").format(product=product))
+            elif os.path.realpath(self.hub.host.expand(path)) in (each.folder for each in tool.accounts):
+                self.said.emit(_("An account above has that folder already."))
             else:
                 self.change({("services", tool.vendor.id, "accounts", chosen, "folder"): path})
 
