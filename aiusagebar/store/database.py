@@ -4,14 +4,14 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 
 from aiusagebar.model.problems import Code, Problem, ProblemError
-from aiusagebar.store import schema
-from aiusagebar.system.files import create_private, read_small, replace_text, write_failure
+from aiusagebar.store import aside, schema
+from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
 Db = sqlite3.Connection
@@ -39,7 +39,6 @@ class Store:
 
     def __init__(self, path: str, wait_seconds: float = 60) -> None:
         self.path, self._wait_seconds = path, wait_seconds
-        self._rescue_note = f"{path}.to-rescue"  # names the damaged file until its history is safe
         self._db: Db | None = None
         self._inode = 0
         self.set_aside: Problem | None = None
@@ -47,10 +46,10 @@ class Store:
     @property
     def db(self) -> Db:
         while self._db is None:
-            if os.path.exists(self._rescue_note):
+            if aside.has_note(self.path):
                 self._rescue()
             self._db = self._open()
-            if os.path.exists(self._rescue_note):  # another process has just set the store aside
+            if aside.has_note(self.path):  # another process has just set the store aside
                 self.close()
         return self._db
 
@@ -137,43 +136,32 @@ class Store:
                     f"BEGIN IMMEDIATE; {schema.MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT"
                 )
 
-    def _set_damaged_aside(self) -> None:
+    @contextmanager
+    def _rescuing(self) -> Iterator[None]:
         self.close()
         with self.lock("rescue"):
-            if self._replaced():  # another process got there first
-                return
-            ending = f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{self._inode}"
-            if not self._awaiting_rescue():  # or else this store is still empty
-                replace_text(self._rescue_note, ending)
             try:
-                for suffix in ("-wal", "-shm", ""):
-                    if os.path.exists(self.path + suffix):
-                        os.rename(self.path + suffix, self.path + ending + suffix)
+                yield
             except OSError as error:
-                raise write_failure(error, self.path) from None
+                raise write_failure(error, os.path.dirname(self.path)) from None
 
-    def _awaiting_rescue(self) -> str | None:
-        with suppress(FileNotFoundError):
-            if os.path.exists(kept := self.path + os.fsdecode(read_small(self._rescue_note))):
-                return kept
-        return None
+    def _set_damaged_aside(self) -> None:
+        with self._rescuing():
+            if not self._replaced():  # or another process got there first
+                aside.set_aside(self.path)
 
     def _rescue(self) -> None:
         """Before anything else is written, as rows keep their numbers. If it is cut short, the next process does it."""
         from aiusagebar.store.rescue import rescue
 
-        with self.lock("rescue"):
-            try:
-                if kept := self._awaiting_rescue():
-                    with closing(self._open()) as db, _transaction(db, "BEGIN IMMEDIATE"):
-                        if get_meta(db, "set_aside") is None:
-                            rescue(kept, db)
-                            set_meta(db, "set_aside", kept)
-                    self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
-                with suppress(FileNotFoundError):  # another process has done it
-                    os.unlink(self._rescue_note)
-            except OSError as error:
-                raise write_failure(error, os.path.dirname(self.path)) from None
+        with self._rescuing():
+            if kept := aside.awaiting_rescue(self.path):
+                with closing(self._open()) as db, _transaction(db, "BEGIN IMMEDIATE"):
+                    if get_meta(db, "set_aside") is None:
+                        rescue(kept, db)
+                        set_meta(db, "set_aside", kept)
+                self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
+            aside.remove_note(self.path)
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
         codes = {sqlite3.SQLITE_FULL: Code.DISK_FULL, sqlite3.SQLITE_BUSY: Code.STORE_BUSY}

@@ -1,32 +1,23 @@
-"""Whatever befalls the store or its disk, there is a clear message and the history stays."""
+"""With a newer store, a full disk or missing rights, there is a clear message and the history stays."""
 
-import errno
 import json
 import os
-import random
 import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from aiusagebar.model.limits import Alert, AlertKind, Window
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.model.time import DAY
-from aiusagebar.store import polls, schema
+from aiusagebar.store import schema
 from aiusagebar.system.host import wall_clock
-from tests.support.figures import everything, totals
+from tests.support.figures import totals
 from tests.support.home import USAGECTL
-from tests.support.logs import ClaudeLog, CodexLog
-from tests.support.replies import claude_reply
-from tests.support.server import sign_in
+from tests.support.logs import ClaudeLog
 
-PAGE = 4096
-ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's namespaces")
 
 
@@ -46,204 +37,6 @@ def as_user(home, *arguments):
 def output_of(result):
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["totals"]["output"]
-
-
-@pytest.fixture
-def past(home):
-    """A store with sessions whose logs are gone."""
-    for name in ("claude/subagent-nested", "claude/resume-fork", "codex/revert", "antigravity/basic"):
-        home.add_recording(name)
-    expected = everything(home)
-    for folder in (".claude", ".codex", ".gemini"):
-        shutil.rmtree(home.path / folder)
-    assert everything(home) == expected
-    return expected
-
-
-def first_page_of(store, table):
-    with closing(sqlite3.connect(store)) as db:
-        return db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()[0] - 1
-
-
-def interrupt(*_arguments):
-    raise KeyboardInterrupt
-
-
-def overwrite(store, offset, content):
-    with open(store, "r+b") as file:
-        file.seek(offset)
-        file.write(content)
-
-
-@pytest.mark.parametrize("where", ["header", "first page", "usage", "sessions", "summaries", "logs_by_folder", "meta"])
-def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where):
-    store = home.host.store_path
-    page = 0 if where in ("header", "first page") else first_page_of(store, where)
-    overwrite(store, page * PAGE, b"\xa5" * (20 if where == "header" else PAGE))
-    told = "".join(home.run(*call, "--all").err for call in (["report"], ["history"], ["agents"]))
-    assert told.count("The history was damaged") == 1
-    assert b"\xa5" * 20 in Path(home.json("debug")["damaged_store"]).read_bytes()
-    assert everything(home) == past
-
-
-@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.unlink"])
-def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monkeypatch, step):
-    store = home.host.store_path
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(step, interrupt)
-        home.run("report")
-    assert "The history was damaged" in home.run("report").err
-    assert (everything(home), home.run("report").err) == (past, "")
-
-
-def test_damage_to_the_new_store_during_a_rescue_does_not_abandon_the_old(home, past, monkeypatch):
-    store = home.host.store_path
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("aiusagebar.store.rescue._tie_loose_ends", interrupt)
-        home.run("report")
-    overwrite(store, first_page_of(store, "meta") * PAGE, b"\xa5" * PAGE)
-    assert everything(home) == past
-
-
-def test_a_rescue_that_has_no_room_waits_until_there_is(home, past, monkeypatch):
-    def no_room(*_arguments):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    overwrite(home.host.store_path, 0, b"\xa5" * 20)
-    with monkeypatch.context() as patch:
-        patch.setattr(shutil, "copyfile", no_room)
-        assert "is full" in home.run("report").err
-    assert everything(home) == past
-
-
-def test_a_rescue_leaves_calls_with_their_account_when_another_has_a_copy(home):
-    log = ClaudeLog(home, root="work").prompt(home.now - DAY).reply(home.now - DAY, output=700)
-    os.utime(log.path, (1e9, 1e9))  # so that the copy is read first
-    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
-    home.run("report")
-    shutil.copytree(home.path / "work", home.path / ".claude", copy_function=shutil.copy)
-    overwrite(home.host.store_path, first_page_of(home.host.store_path, "model_usage") * PAGE, b"\xa5" * PAGE)
-    assert home.json("report", "--account", "work")["totals"]["output"] == 700
-
-
-def test_an_answer_that_is_on_its_way_when_damage_is_found_is_kept(home, server):
-    def slowly(_request):
-        time.sleep(0.5)
-        return claude_reply(10, home.now + DAY)
-
-    sign_in(home, "claude")
-    server.reply("claude", slowly)
-    home.run("report")
-    overwrite(home.host.store_path, first_page_of(home.host.store_path, "logs_by_folder") * PAGE, b"\xa5" * PAGE)
-    assert (home.run("gate").code, server.count("claude")) == (0, 1)
-
-
-@pytest.mark.parametrize("lost", [["accounts"], ["accounts", "sqlite_autoindex_accounts_1"]])
-def test_history_keeps_its_service_when_the_list_of_accounts_is_damaged(home, lost):
-    CodexLog(home, home.now - 9).prompt(home.now - 9).finish(home.now, output=20)
-    home.run("report")
-    shutil.rmtree(home.path / ".codex")
-    ClaudeLog(home, root="work").reply(home.now, output=300)
-    home.run("config", "set", "services.claude.accounts.work.folder", "~/work")  # listed before Codex, numbered after
-    home.run("report")
-    store = home.host.store_path
-    for page in [first_page_of(store, name) for name in lost]:
-        overwrite(store, page * PAGE, b"\xa5" * PAGE)
-
-    def output(*only):
-        return home.json("report", *only)["totals"]["output"]
-
-    assert (output("--service", "codex"), output("--service", "claude"), output("--account", "work")) == (20, 300, 300)
-
-
-def test_a_rescue_keeps_each_alert_once_and_a_cleared_baseline_clear(home):
-    ClaudeLog(home).reply(home.now - 8 * DAY, input=500)
-    home.run("report")
-    home.run("config", "set", "services.claude.baseline_5h", 0)
-    alert, store = Alert(AlertKind.THRESHOLD, home.now, 1, Window(300, 80, home.now + DAY), 80), home.host.store_path
-    with closing(sqlite3.connect(store)) as db, db:
-        polls.raise_once(db, "80", alert)
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
-    assert "The history was damaged" in home.run("report").err
-    assert polls.alerts_since(home.monitor().store.db, 1, 0) == [alert]
-    assert home.json("config", "get", "services.claude.baseline_5h")["value"] == 0
-
-
-def test_a_damaged_poll_state_or_alert_is_passed_over(home):
-    ClaudeLog(home).reply(home.now, output=1)
-    home.run("refresh")
-    with closing(sqlite3.connect(home.host.store_path)) as db, db:
-        assert db.execute("UPDATE polls SET state = replace(state, 'signed_out', 'signed_ouu')").rowcount == 1
-        db.execute("INSERT INTO alerts VALUES (1, '', '80', 0, 0, '{')")
-        assert polls.alerts_since(db, 1, 0) == []
-    assert home.json("status")["services"][0]["problem"]["code"] == "signed_out"
-
-
-@pytest.mark.parametrize("index", ["call_keys", "bundles_by_thread"])
-def test_calls_outlive_an_index_of_them_and_do_not_count_again(home, past, index):
-    store = home.host.store_path
-    overwrite(store, first_page_of(store, index) * PAGE, b"\xa5" * PAGE)
-    home.add_recording("claude/resume-fork")
-    assert "The history was damaged" in home.run("report").err
-    assert everything(home) == past
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "UPDATE summaries SET session = x'c1'",
-        "UPDATE sessions SET history_row = x'c1'",
-        "UPDATE timelines SET events = x'010203'",
-        "UPDATE threads SET title = CAST(x'ff' AS TEXT)",
-        "UPDATE logs SET carry = x'c1'",
-        "UPDATE bundles SET calls = x'c1'",
-        "UPDATE bundles SET calls = 7",
-        "UPDATE bundles SET slot = slot + 1000",
-    ],
-)
-def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home, damage):
-    log = ClaudeLog(home).prompt(home.now - DAY).reply(home.now - DAY + 1000, output=1)
-    ClaudeLog(home, "quiet").prompt(home.now - DAY).reply(home.now - DAY + 1000, output=300)
-    home.run("report")
-    with closing(sqlite3.connect(home.host.store_path)) as db, db:
-        db.execute(damage)
-    log.prompt(home.now - 2000).reply(home.now, output=20)
-    rows = home.json("history")["sessions"]
-    assert {row["id"]: (row["title"], row["output"], row["seconds"]["thinking"]) for row in rows} == {
-        "s1": ("Do it.", 21, 3),
-        "quiet": ("Do it.", 300, 1),
-    }
-
-
-@pytest.mark.parametrize("seed", range(12 * ROUNDS))
-def test_one_changed_bit_among_calls_is_noticed_and_costs_no_other_history(home, seed):
-    gone = ClaudeLog(home, "gone").reply(home.now - DAY, output=5000)
-    log = ClaudeLog(home).reply(home.now, output=1).reply(home.now, output=20)
-    home.run("report")
-    gone.path.unlink()
-    with closing(sqlite3.connect(home.host.store_path)) as db, db:
-        number, packed = db.execute("SELECT number, calls FROM bundles ORDER BY slot DESC").fetchone()
-        changed = int.from_bytes(packed) ^ 1 << random.Random(seed).randrange(8 * len(packed))
-        db.execute("UPDATE bundles SET calls = ? WHERE number = ?", (changed.to_bytes(len(packed)), number))
-    log.reply(home.now, output=300)
-    assert "The history was damaged" in home.run("report").err
-    assert totals(home)["output"] == 5321
-
-
-@pytest.mark.parametrize("seed", range(12 * ROUNDS))
-def test_after_damage_anywhere_the_logs_that_exist_give_their_figures_again(home, seed):
-    for name in ("claude/subagent-nested", "claude/resume-fork", "codex/revert"):
-        home.add_recording(name)
-    expected, chance, store = everything(home), random.Random(seed), home.host.store_path
-    pages = os.path.getsize(store) // PAGE
-    if seed % 4:
-        for page in chance.sample(range(pages), 5):
-            overwrite(store, page * PAGE, chance.choice([bytes(PAGE), chance.randbytes(PAGE)]))
-    else:
-        os.truncate(store, chance.randrange(pages * PAGE))
-    assert everything(home) == expected
 
 
 def test_a_store_from_a_newer_version_is_left_untouched(home, past):
