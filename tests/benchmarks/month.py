@@ -74,17 +74,20 @@ def main(arguments=None):
         process.start_log(home.host)
         sys.excepthook = sys.__excepthook__  # or a failure here would go to that log
         screen, chance, spent, weights = Screen(home).settle(), random.Random(1), 0, []
+        polls = 0
         screen.app._tray_deadline.stop()
         for day in range(days):
             spent += live_a_day(screen, server, day, chance)
             screen.popover().hide()
+            polls += server.count("claude")
+            server.seen.clear()  # it shares our process
             weights.append(weigh(home))
             if day + 1 in (WARM_DAYS, days // 2, days):
                 print(
                     f"day {day + 1}:", ", ".join(f"{value} {name}" for name, value in weights[-1].items()), flush=True
                 )
         assert sum(tokens(home.json("report", "--all")["totals"]).values()) == spent
-        print(f"{server.count('claude')} polls a service; all {spent:,} tokens were counted")
+        print(f"{polls} polls a service; all {spent:,} tokens were counted")
         screen.close()
     qt.shutdown()
     warm, late = weights[:WARM_DAYS], weights[-WARM_DAYS:]
