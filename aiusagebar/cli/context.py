@@ -80,6 +80,9 @@ class Context:
         hide = self.options.redact if problem.code is Code.BAD_SETTINGS else self.hide  # a mistake must name itself
         return explain(problem, self.host, account, hide)
 
+    def problem_json(self, problem: Problem, account: Account | None) -> dict[str, str]:
+        return {"code": problem.code, "message": self.explain(problem, account)}
+
     def warn(self, message: str) -> None:
         print(message, file=sys.stderr)
 

@@ -64,7 +64,7 @@ def gauge_json(gauge: Gauge) -> dict[str, Any]:
 
 
 def problems_json(context: Context, status: Status) -> list[dict[str, str]]:
-    return [{"code": each.code, "message": context.explain(each, status.account)} for each in status.problems]
+    return [context.problem_json(each, status.account) for each in status.problems]
 
 
 def _status_json(context: Context, status: Status) -> dict[str, Any]:

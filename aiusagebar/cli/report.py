@@ -61,9 +61,7 @@ def report(context: Context) -> None:
                 "totals": _usage_json(total),
                 "unpriced_calls": total.unpriced_calls,
                 "unreadable_lines": gaps.unreadable_lines,
-                "problems": [
-                    {"code": each.code, "message": context.explain(each, whose)} for whose, each in gaps.problems
-                ],
+                "problems": [context.problem_json(each, whose) for whose, each in gaps.problems],
             }
         )
     elif context.options.csv:

@@ -42,14 +42,12 @@ def why(context: Context) -> None:
     context.refresh(None if context.options.offline else Urge.LOOKING)
     status, gauge = _choose(context)
     found = listed_runs(context.monitor, status.account, gauge.window)
+    if not found:
+        raise ProblemError(Code.NO_READINGS)
     wanted = len(found) - 1 - context.options.back
-    if found and wanted < 0:
+    if wanted < 0:
         raise ProblemError(Code.TOO_FAR_BACK, str(len(found) - 1))
-    view = (
-        window_view(context.monitor, status.account, gauge.window, found[wanted].resets_at, context.names())
-        if found
-        else None
-    )
+    view = window_view(context.monitor, status.account, gauge.window, found[wanted].resets_at, context.names())
     if view is None:
         raise ProblemError(Code.NO_READINGS)
     if context.options.json:
