@@ -43,6 +43,8 @@ def main():
     # `tests` is a namespace package: the release's own helpers come first, and files that it lacks come from here.
     sys.path[:1] = [str(options.release.resolve()), str(Path(__file__).resolve().parents[2])]
     import tests.conftest  # noqa: F401 - the suite's temporary home and network guard
+    from tests.released.homes import HOMES
+    from tests.released.transcript import Transcript
     from tests.support import old_store
 
     if options.make_store:
@@ -53,6 +55,11 @@ def main():
     with new_home() as (home, _):
         old_store.install_rich(home)
         save("rich_store", old_store.picture(home))
+    for name, play in HOMES.items():
+        with new_home() as (home, server):
+            transcript = Transcript(home, name)
+            play(home, server, transcript)
+            save(name, transcript.cases)
 
 
 if __name__ == "__main__":

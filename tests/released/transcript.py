@@ -41,7 +41,8 @@ class Transcript:
     def run(self, *commands):
         """Keeps each command's exit code, and its JSON or CSV. Text meant for people is not kept."""
         for command in commands:
-            code, out, _ = self.home.run(*shlex.split(command))
+            with _standard_input(b""):  # never a terminal, where a command might ask
+                code, out, _ = self.home.run(*shlex.split(command))
             case = {"exit": code}
             if "--json" in command:
                 case["json"] = _without_home(json.loads(out), str(self.home.path)) if out else None
