@@ -1,5 +1,7 @@
 """Every recorded home reads as its truth.json says."""
 
+import json
+
 import pytest
 
 from tests.support.home import RECORDED, tokens
@@ -13,6 +15,14 @@ UNSCRIPTED = {
     "claude/slow-stream": (2, 0),  # a compaction in the middle of the turn
     "codex/approval": (0, 5),  # an approval, which leaves no record
 }
+
+
+def logged_efforts(home):
+    """Returns the last effort that Claude Code logged for each thread. Its truth.json files do not record it."""
+    lines = (line for log in home.path.glob(".claude/**/*.jsonl") for line in log.read_bytes().splitlines())
+    replies = [record for record in map(json.loads, lines) if record["type"] == "assistant" and "effort" in record]
+    replies.sort(key=lambda record: record["timestamp"])
+    return {record.get("agentId") or record["sessionId"]: record["effort"] for record in replies}
 
 
 def test_all_the_recordings_are_here():
@@ -34,10 +44,11 @@ def test_each_thread_has_its_parent_outcome_tokens_and_time(home, name):
     found = {each["id"]: each for session in home.json("agents", "--all")["sessions"] for each in session["threads"]}
     assert found.keys() == {each["id"] for each in truth["threads"]}
     more_thinking, more_tool = UNSCRIPTED.get(name, (0, 0))
+    efforts = logged_efforts(home)
     for expected in truth["threads"]:
         thread = found[expected["id"]]
         assert (thread["parent"], thread["model"]) == (expected["parent"], expected["model"])
-        assert thread["effort"] == expected.get("effort", thread["effort"])
+        assert thread["effort"] == expected.get("effort", efforts.get(expected["id"]))
         assert thread["outcome"] == OUTCOMES.get(expected["outcome"], expected["outcome"])
         assert tokens(thread) == tokens(expected)
         seconds = thread["seconds"]

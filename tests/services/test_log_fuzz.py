@@ -1,4 +1,4 @@
-"""Seeded damage to recorded logs: no crash, and no absurd figure from one wild number or date."""
+"""Seeded damage to recorded logs: no crash, no absurd figure from one wild value, and no loss of undamaged calls."""
 
 import json
 import os
@@ -48,6 +48,12 @@ def spoil_bytes(content, chance):
     return content[:start] + chance.randbytes(chance.choice([0, 1, 9])) + content[start + chance.choice([0, 1, 500]) :]
 
 
+def output_counts(lines):
+    """Returns every count of output tokens in these lines, at any depth."""
+    records = map(json.loads, lines)
+    return {holder[key] for record in records for holder, key in places(record) if key == "output_tokens"}
+
+
 def check(home, most_tokens, longest):
     for call in (["status", "--offline"], ["report", "--all", "--by", "block"], ["history", "--all"], ["agents"]):
         assert home.run(*call).code == 0
@@ -66,12 +72,19 @@ def check(home, most_tokens, longest):
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_wild_values_and_broken_bytes_in_a_log(home, name, seed):
     truth, chance = home.add_recording(name), random.Random(f"{name} {seed}")
+    originals, damaged = [], []
     for path in sorted(home.path.rglob("*.json*")):
         if path.suffix == ".zst":
             path.write_bytes(spoil_bytes(path.read_bytes(), chance))
             continue
         lines = path.read_bytes().splitlines()
-        for index in chance.sample(range(len(lines)), 1 + len(lines) // 5):
+        chosen = chance.sample(range(len(lines)), 1 + len(lines) // 5)
+        if path.suffix == ".jsonl":
+            damaged += [lines[index] for index in chosen]
+            # In a Codex fork, only the start of a turn tells where the copy of its parent ends.
+            if not (b'"forked_from_id"' in lines[0] and any(b'"task_started"' in lines[index] for index in chosen)):
+                originals += lines
+        for index in chosen:
             if path.suffix == ".json" or chance.random() < 0.2:
                 lines[index] = spoil_bytes(lines[index], chance)
             else:
@@ -79,6 +92,10 @@ def test_wild_values_and_broken_bytes_in_a_log(home, name, seed):
         path.write_bytes(b"\n".join(lines) + b"\n")
     # A copy whose id is spoilt counts again, so a total can grow by a few times.
     check(home, 4 * sum(truth["totals"].values()), DAY)
+    # A request is known by its count of output tokens. If none of its lines was damaged, it must still be counted.
+    untouched = output_counts(originals) - output_counts(damaged)
+    least = sum(request["output"] for request in truth["requests"] if request.get("output") in untouched)
+    assert home.json("report", "--all")["totals"]["output"] >= least
 
 
 @pytest.mark.parametrize("seed", range(30 * ROUNDS))
