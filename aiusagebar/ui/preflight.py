@@ -47,6 +47,20 @@ def check() -> str | None:
     return obstacles[0]
 
 
+def has_display() -> bool:
+    """Tells whether there is a desktop to show the app on. It works without Qt's libraries."""
+    if sys.platform != "linux":
+        return "SSH_CONNECTION" not in os.environ
+    if _wayland_is_there(os.environ):
+        return True
+    return _x_answers() if _loads("libxcb.so.1") else bool(os.environ.get("DISPLAY"))
+
+
+def missing_packages(*plugins: str) -> list[str]:
+    """Lists the Debian packages of the libraries that these platform plugins need and that do not load."""
+    return sorted({package for each in plugins for name, package in libraries_for(each).items() if not _loads(name)})
+
+
 def libraries_for(plugin: str) -> dict[str, str]:
     return _ALWAYS | _BY_PLUGIN.get(plugin, {})
 
