@@ -196,10 +196,10 @@ def build_session(
         threads.append(branch.thread)
         pending += sorted(branch.below, key=lambda each: (each.thread.start, each.thread.id), reverse=True)
     head = order[0][0]
-    folder = next((stored.folder for stored, _ in order if stored.folder), None)
+    project = next((stored.project for stored, _ in order if stored.project), None)
     most = _most_at_once(children_working)
     return Session(
-        head.service, head.account, folder, bool(head.interactive), branches[root].last_at, most, threads,
+        head.tool, head.source, project, bool(head.interactive), branches[root].last_at, most, threads,
         spans if keep_spans else {},
     )  # fmt: skip
 
@@ -217,7 +217,7 @@ def _branch(
     usage = used.usage if used else Usage()
     thread = Thread(
         stored.number, stored.id, stored.parent if depth else None, depth, stored.title, stored.model, stored.effort,
-        usage, 0, 0, None, None, None, 0,
+        usage, 0, 0, None, None, None, 0, agent_type=stored.agent_type,
     )  # fmt: skip
     spans: list[Span] = []
     worked: list[Interval] = []

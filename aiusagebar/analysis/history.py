@@ -22,7 +22,7 @@ class Options(Struct, frozen=True):
 
 
 class ParentRow(Struct, frozen=True):
-    service: str
+    tool: str
     model: str | None
     effort: str | None
     sessions: int
@@ -38,7 +38,7 @@ class ParentRow(Struct, frozen=True):
 
 
 class ChildRow(Struct, frozen=True):
-    service: str
+    tool: str
     model: str | None
     effort: str | None
     children: int
@@ -54,7 +54,7 @@ class ChildRow(Struct, frozen=True):
 
 
 class TotalRow(Struct, frozen=True):
-    service: str
+    tool: str
     all_input: int
     cached_share: float | None
     output: int
@@ -111,30 +111,30 @@ def history(rows: list[SessionRow], options: Options) -> History:
     children: dict[tuple[str, str | None, str | None], list[ChildSums]] = defaultdict(list)
     for row in rows:
         for sums in row.child_sums:
-            children[row.service, sums.model, sums.effort].append(sums)
+            children[row.tool, sums.model, sums.effort].append(sums)
     parents = group_by(
-        (row for row in rows if row.child_count and row.model), lambda row: (row.service, row.model, row.effort)
+        (row for row in rows if row.child_count and row.model), lambda row: (row.tool, row.model, row.effort)
     )
     by_parent = [
         _parent_row(*key, group, options) for key, group in parents.items() if len(group) >= options.least_sessions
     ]
     by_child = [_child_row(*key, group) for key, group in children.items()]
-    services = group_by(rows, lambda row: row.service)
+    tools = group_by(rows, lambda row: row.tool)
     return History(
         rows,
         sorted(by_parent, key=lambda row: -row.sessions),
         sorted((row for row in by_child if row.children >= options.least_children), key=lambda row: -row.children),
-        [_total_row(service, services[service]) for service in sorted(services)],
+        [_total_row(tool_id, tools[tool_id]) for tool_id in sorted(tools)],
     )
 
 
 def _parent_row(
-    service: str, model: str | None, effort: str | None, group: list[SessionRow], options: Options
+    tool_id: str, model: str | None, effort: str | None, group: list[SessionRow], options: Options
 ) -> ParentRow:
     thinking, tool, child_wait, _, input_wait = times = _times(group)
     whole, usages = sum(times if options.with_input_wait else times[: State.INPUT_WAIT]), [row.usage for row in group]
     return ParentRow(
-        service, model, effort,
+        tool_id, model, effort,
         sessions=len(group),
         median_total=median(row.total for row in group),
         active_share=ratio(thinking + tool, whole),
@@ -148,12 +148,12 @@ def _parent_row(
     )  # fmt: skip
 
 
-def _child_row(service: str, model: str | None, effort: str | None, group: list[ChildSums]) -> ChildRow:
+def _child_row(tool_id: str, model: str | None, effort: str | None, group: list[ChildSums]) -> ChildRow:
     count, usage = sum([sums.count for sums in group]), total_of([sums.usage for sums in group])
     thinking, tool = sum([sums.thinking for sums in group]), sum([sums.tool for sums in group])
     each_active = [active for sums in group for active in sums.each_active]
     return ChildRow(
-        service, model, effort,
+        tool_id, model, effort,
         children=count,
         completion=_completion([sums.outcomes for sums in group]),
         median_active=median(each_active) if each_active else None,
@@ -167,11 +167,11 @@ def _child_row(service: str, model: str | None, effort: str | None, group: list[
     )  # fmt: skip
 
 
-def _total_row(service: str, group: list[SessionRow]) -> TotalRow:
+def _total_row(tool_id: str, group: list[SessionRow]) -> TotalRow:
     usage = total_of(row.usage for row in group)
     from_children = sum([sums.usage.output for row in group for sums in row.child_sums])
     crowds = [row.most_at_once for row in group if row.child_count >= _CROWD]
     return TotalRow(
-        service, usage.all_input, usage.cached_share, usage.output, ratio(from_children, usage.output),
+        tool_id, usage.all_input, usage.cached_share, usage.output, ratio(from_children, usage.output),
         median(crowds) if crowds else None,
     )  # fmt: skip

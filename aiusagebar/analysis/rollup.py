@@ -18,12 +18,13 @@ def session_row(session: Session) -> SessionRow:
     root, children = session.root, session.children
     alike = group_by(children, lambda child: (child.model, child.effort))
     return SessionRow(
-        root.number, root.id, session.service, root.start, session.folder, root.title, root.model, root.effort,
+        root.number, root.id, session.tool, root.start, session.project, root.title, root.model, root.effort,
         root.total, root.times, session.usage,
         children=count_outcomes(children),
         child_count=len(children),
         child_sums=[_child_sums(*key, group) for key, group in alike.items()],
         most_at_once=session.most_at_once,
+        source=session.source,
     )  # fmt: skip
 
 

@@ -25,7 +25,7 @@ _LEADING = 0.6
 _MOST_APART = 2
 
 
-class Rates(Struct, frozen=True):
+class TokensPerPoint(Struct, frozen=True):
     """An account's usual weighted tokens per point."""
 
     overall: float
@@ -62,7 +62,7 @@ class Spent:
         return self.until(end) - self.until(start - 1)
 
 
-def usual_rates(runs: Iterable[Run], spent: Mapping[str, Spent]) -> Rates | None:
+def usual_rates(runs: Iterable[Run], spent: Mapping[str, Spent]) -> TokensPerPoint | None:
     """From what was spent with each model; None until the meter has moved enough to tell."""
     samples = list(_samples(runs, spent))
     if len(samples) < _LEAST_SAMPLES:
@@ -79,7 +79,7 @@ def usual_rates(runs: Iterable[Run], spent: Mapping[str, Spent]) -> Rates | None
             ]
             if len(led) >= _LEAST_SAMPLES:
                 rates[model] = min(max(rates[model] * _usual(led), overall / _MOST_APART), overall * _MOST_APART)
-    return Rates(overall, rates)
+    return TokensPerPoint(overall, rates)
 
 
 def _samples(runs: Iterable[Run], spent: Mapping[str, Spent]) -> Iterator[dict[str, float]]:
@@ -100,7 +100,7 @@ def _usual(values: list[float]) -> float:
     return sorted(values)[int(len(values) * _USUAL_QUANTILE)]
 
 
-def share_out(run: Run, calls: Sequence[PricedCall], rates: Rates | None) -> Shares:
+def share_out(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> Shares:
     """`calls` are in order of time. The points and `elsewhere` add up to the run's last reading."""
     weights = [call.weighted / (rates.by_model.get(call.model, rates.overall) if rates else 1) for call in calls]
     rises = _rises(run, [call.at for call in calls], weights)

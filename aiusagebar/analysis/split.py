@@ -1,17 +1,18 @@
-"""Where a window's points went, by project, session and thread."""
+"""Where a window's points went, by repo, session and thread."""
 
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from aiusagebar.analysis.meter import Run
-from aiusagebar.analysis.shares import Rates, share_out
+from aiusagebar.analysis.shares import TokensPerPoint, share_out
 from aiusagebar.analysis.waste import Rebuild, only_waits, rebuilds
+from aiusagebar.model.threads import Heading
 from aiusagebar.model.usage import PricedCall
 
 
 class Part(Struct):
-    """A project, a session or a thread."""
+    """A repo, a session or a thread."""
 
     number: int = 0  # of the thread, or of the session's root
     id: str = ""
@@ -23,6 +24,7 @@ class Part(Struct):
     rebuild_points: float = 0
     rebuilds: list[Rebuild] = []
     parts: list["Part"] = []
+    project: str | None = None  # a session's working folder
 
     @property
     def rebuild_tokens(self) -> int:
@@ -46,12 +48,12 @@ class Part(Struct):
 class Split(Struct, frozen=True):
     used_percent: float
     elsewhere: float
-    projects: list[Part]
+    repos: list[Part]
     rate_known: bool  # without it, use elsewhere at the same time as ours cannot be told apart
     readings: int
 
 
-def thread_parts(run: Run, calls: Sequence[PricedCall], rates: Rates | None) -> tuple[dict[int, Part], float]:
+def thread_parts(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> tuple[dict[int, Part], float]:
     """Each thread that has points; and the points used elsewhere."""
     shares, rebuilt = share_out(run, calls, rates), rebuilds(calls)
     parts: dict[int, Part] = {}
@@ -70,17 +72,16 @@ def thread_parts(run: Run, calls: Sequence[PricedCall], rates: Rates | None) -> 
     return parts, shares.elsewhere
 
 
-def into_projects(
-    threads: Mapping[int, Part], sessions: Mapping[int, int], headings: Mapping[int, tuple[str, str | None, str | None]]
-) -> list[Part]:
-    """`headings` has the id, name and folder of each thread and each session's root. The largest come first."""
+def into_repos(threads: Mapping[int, Part], sessions: Mapping[int, int], headings: Mapping[int, Heading]) -> list[Part]:
+    """Groups threads by session, and sessions by repo. The largest come first."""
     by_session: dict[int, Part] = {}
     for part in sorted(threads.values(), key=lambda part: -part.points):
-        part.id, part.name, _ = headings[part.number]
+        part.id, part.name = headings[part.number].id, headings[part.number].title
         root = sessions[part.number]
-        by_session.setdefault(root, Part(root, *headings[root][:2])).add(part)
-    projects: dict[str | None, Part] = {}
+        heading = headings[root]
+        by_session.setdefault(root, Part(root, heading.id, heading.title, project=heading.project)).add(part)
+    repos: dict[str | None, Part] = {}
     for session in sorted(by_session.values(), key=lambda part: -part.points):
-        folder = headings[session.number][2]
-        projects.setdefault(folder, Part(name=folder)).add(session)
-    return sorted(projects.values(), key=lambda part: -part.points)
+        repo = headings[session.number].repo
+        repos.setdefault(repo, Part(name=repo)).add(session)
+    return sorted(repos.values(), key=lambda part: -part.points)

@@ -11,8 +11,9 @@ from aiusagebar.model.usage import Slot
 ESTIMATED = (Window(FIVE_HOURS, 0, None), Window(ONE_WEEK, 0, None))
 
 
-def live_for(interval: int) -> int:
-    return max(2 * interval, 10 * MINUTE)
+def is_live(window: Window, at: int, now: int, interval: int) -> bool:
+    """Returns whether a figure from `at` still stands for the present."""
+    return now - at <= max(2 * interval, 10 * MINUTE) and (window.resets_at is None or now < window.resets_at)
 
 
 def can_estimate(account: Account, window: Window) -> bool:
@@ -26,7 +27,7 @@ def observed(
     if window.resets_at is not None and now >= window.resets_at:
         used_since = last_call_at >= window.resets_at
         return estimate() if estimate and used_since else Gauge(window, Tier.OBSERVED, 0, None, at, used_since)
-    if now - at <= live_for(interval):
+    if is_live(window, at, now, interval):
         return Gauge(window, Tier.LIVE, window.used_percent, window.resets_at, at)
     used_since = last_call_at > at
     if estimate and used_since and window.resets_at is None:

@@ -1,113 +1,50 @@
-"""agents and history."""
+"""The agents and history commands."""
 
 import sys
-from typing import Any
-
-from msgspec.structs import asdict
 
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.history import Options, by_child_model
+from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.cli.report import tokens_json, warn_of_gaps
-from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
-from aiusagebar.model.time import SECOND, iso
+from aiusagebar.cli.report import matches_nothing, warn_of_gaps
+from aiusagebar.model.threads import Outcome, Session, State
 from aiusagebar.monitor import agents as views
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.text import agents as words
-from aiusagebar.text import formats, tables
+from aiusagebar.text import formats, history_tables
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain, plain_lines
 
-_DURATIONS = ("median_total", "median_active", "thinking_per_call", "thinking", "tool")
 _LATEST_SESSIONS = 20
 
 
 def agents(context: Context) -> None:
     context.scan()
-    monitor, accounts, names, chosen = (
-        context.monitor,
-        context.accounts(past=True),
-        context.names(),
-        context.options.session,
-    )
+    monitor, scope, chosen = context.monitor, context.scope(context.period()), context.options.session
     if chosen:
-        view = views.session_view(monitor, views.find_session(monitor, chosen), names, views.Tails())
+        view = views.session_view(monitor, views.find_session(monitor, chosen), scope.names, views.Tails())
+        view = views.with_closing_messages(monitor, view, scope.names)
     elif context.has_period:
-        view = views.period_view(monitor, accounts, context.period(), names)
+        view = views.period_view(monitor, scope)
     else:
-        view = views.now_view(monitor, accounts, names, views.Tails())
-    reports = {
-        thread.number: report
-        for session in (view.sessions if chosen else ())
-        for thread in session.children
-        if thread.outcome is Outcome.COMPLETED
-        and (report := views.closing_report(monitor, session.service, thread.number, thread.id, names))
-    }
-    warn_of_gaps(context, accounts)
+        view = views.now_view(monitor, scope, views.Tails())
+    gaps = warn_of_gaps(context, scope)
     if context.options.json:
-        context.print_json({"sessions": [_session_json(each, view, reports) for each in view.sessions]})
+        context.print_json(json.agents(view))
     elif view.sessions:
         _show_sessions(context, view, everyone=bool(chosen))
         if chosen:
-            _show_details(view.sessions[0], reports)
-    else:
-        print(
-            _("No sessions in this period.")
-            if context.has_period
-            else _("No session has been active in the last two hours.")
-        )
+            _show_details(view.sessions[0], view.closing_messages)
+    elif context.has_period and not matches_nothing(gaps):
+        print(_no_sessions(context))
+    elif not matches_nothing(gaps):
+        print(_("No session has been active in the last two hours."))
 
 
-def _seconds(times: tuple[int, ...] | None, total: int) -> dict[str, float | None]:
-    return {state.name.lower(): times[state] / SECOND if times else None for state in State} | {"total": total / SECOND}
-
-
-def _row_json(row: Any) -> dict[str, Any]:
-    if isinstance(row, SessionRow):
-        return {
-            "id": row.id, "service": row.service, "start": iso(row.start), "folder": row.folder, "title": row.title,
-            "seconds": _seconds(row.times, row.total), "calls": row.usage.calls, **tokens_json(row.usage),
-            "children": {outcome: row.children.get(outcome, 0) for outcome in Outcome},
-            "child_models": row.child_models,
-        }  # fmt: skip
-    return {
-        f"{name}_seconds" if name in _DURATIONS else name: value / SECOND if name in _DURATIONS and value else value
-        for name, value in asdict(row).items()
-    }
-
-
-def _session_json(session: Session, view: views.Agents, reports: dict[int, str]) -> dict[str, Any]:
-    ids = {thread.number: thread.id for thread in session.threads}
-
-    def thread_json(thread: Thread) -> dict[str, Any]:
-        return {
-            "id": thread.id,
-            "parent": ids.get(thread.parent or 0),
-            "name": thread.title,
-            "model": thread.model,
-            "effort": thread.effort,
-            "state": None if thread.state is None else thread.state.name.lower(),
-            "state_since": None if thread.state is None else iso(thread.state_since),
-            "outcome": thread.outcome,
-            "calls": thread.usage.calls,
-            **tokens_json(thread.usage),
-            "start": iso(thread.start),
-            "seconds": _seconds(thread.times, thread.total),
-            "warm_up": thread.warm_up,
-            "attention": view.attention.get(thread.number),
-            "activity": words.activity_line(view.activity.get(thread.number)) or None,
-            "report": reports.get(thread.number),
-        }
-
-    return {
-        "id": session.root.id,
-        "service": session.service,
-        "folder": session.folder,
-        "title": session.root.title,
-        "most_at_once": session.most_at_once,
-        "by_child_model": [_row_json(row) for row in by_child_model(session)],
-        "threads": [thread_json(thread) for thread in session.threads],
-    }
+def _no_sessions(context: Context) -> str:
+    if context.options.search and not context.options.all:
+        return _("No session in this period matches. --all searches the whole history.")
+    return _("No sessions in this period.")
 
 
 def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None:
@@ -128,7 +65,7 @@ def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None
         fitted.truncate(size, overflow="ellipsis", pad=True)
         return fitted
 
-    for folder, sessions in group_by(view.sessions, lambda session: session.folder).items():
+    for folder, sessions in group_by(view.sessions, lambda session: session.repo).items():
         path = context.host.shorten(folder) if folder and not context.hide else ""
         lines += [Text()] if lines else []
         lines.append(Text.assemble((plain(formats.folder_name(folder)), "bold"), (f"  {plain(path)}", "dim")))
@@ -154,7 +91,7 @@ def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None
                     cell(formats.duration(thread.total), 12, right=True),
                 )
                 lines.append(Text(" ").join([name, state, state_bar(thread.times), total]))
-                about = [] if thread.depth else [plain(thread.id[:13]), VENDORS[session.service].name]
+                about = [] if thread.depth else [plain(thread.id[:13]), VENDORS[session.tool].name]
                 about += [
                     words.tokens_line(thread.usage),
                     words.detail_line(session, index, reason, view.activity.get(thread.number), view.at),
@@ -181,7 +118,7 @@ def _show_details(session: Session, reports: dict[int, str]) -> None:
         figures.add_row(Text(label, "dim"), Text(value))
     show("", figures, "")
     if session.children:
-        show_table(tables.child_model_columns(), by_child_model(session))
+        show_table(history_tables.child_model_columns(), by_child_model(session))
     for thread in session.threads:
         if thread.number in reports:
             show("", Text(words.thread_name(thread), "bold"), Text(plain_lines(reports[thread.number])))
@@ -189,26 +126,27 @@ def _show_details(session: Session, reports: dict[int, str]) -> None:
 
 def history(context: Context) -> None:
     context.scan()
-    options, zone, accounts = context.options, context.host.zone, context.accounts(past=True)
+    options, zone, scope = context.options, context.host.zone, context.scope(context.period())
     wanted = Options(not options.no_input_wait, options.min_sessions, options.min_children)
-    found = views.history(context.monitor, accounts, context.period(), wanted, context.names())
-    chosen = {name: rows for name, rows in asdict(found).items() if options.table in (None, name)}
-    warn_of_gaps(context, accounts)
+    found = views.history(context.monitor, scope, wanted)
+    chosen = {name: getattr(found, name) for name in history_tables.history_titles() if options.table in (None, name)}
+    gaps = warn_of_gaps(context, scope)
     if options.json:
-        context.print_json({name: [_row_json(row) for row in rows] for name, rows in chosen.items()})
+        context.print_json(json.history(found, options.table))
     elif options.csv:
         name = options.table or "sessions"
-        sys.stdout.write(tables.history_csv(name, chosen[name], zone, VENDORS, wanted.with_input_wait))
+        sys.stdout.write(history_tables.history_csv(name, chosen[name], zone, VENDORS, wanted.with_input_wait))
     elif not found.sessions:
-        print(_("No sessions in this period."))
+        if not matches_nothing(gaps):
+            print(_no_sessions(context))
     else:
         from aiusagebar.cli.terminal import show, show_table, state_legend
 
         for name, rows in chosen.items():
-            show(tables.history_titles()[name], style="bold")
+            show(history_tables.history_titles()[name], style="bold")
             shown = rows if options.table or name != "sessions" else rows[:_LATEST_SESSIONS]
             if rows:
-                show_table(tables.history_columns(name, shown, zone, VENDORS, wanted.with_input_wait), shown)
+                show_table(history_tables.history_columns(name, shown, zone, VENDORS, wanted.with_input_wait), shown)
             else:
                 show(_("Too few to compare; --min-sessions and --min-children lower the bar."), style="dim")
             if len(shown) < len(rows):

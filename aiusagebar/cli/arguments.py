@@ -1,20 +1,35 @@
 """The commands and their flags. Scripts depend on these names: add freely, rename nothing."""
 
 import argparse
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 
 from aiusagebar import __version__
-from aiusagebar.monitor.core import VENDORS
+from aiusagebar.services.registry import SERVICES
 from aiusagebar.text.language import N_, _
 
 # Each command, and the module that has a function of its name.
 COMMANDS = {
     "status": "limits", "refresh": "limits", "report": "report", "agents": "agents", "history": "agents", "why": "why",
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
-    "reset": "upkeep", "autostart": "autostart",
+    "reset": "upkeep", "autostart": "autostart", "payers": "payers",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
+GROUPINGS = (
+    "day", "week", "month", "model", "repo", "project", "branch", "session", "agent", "tool", "account", "payer",
+    "machine", "block",
+)  # fmt: skip
+# The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
+FILTERS = {
+    "repo": ("REPO", N_("only this repo: its key, the key's last part, or a path")),
+    "project": ("FOLDER", N_("only this working folder")),
+    "branch": ("NAME", N_("only this git branch")),
+    "model": ("MODEL", N_("only this model")),
+    "agent": ("TYPE", N_("only children of this type; main for the parents")),
+    "payer": ("PAYER", N_("only what this payer paid for: a service, api or unknown")),
+    "machine": ("NAME", N_("only this machine")),
+    "search": ("TEXT", N_("only sessions with this in a title, name, folder, branch or id")),
+}
 
 # argparse's own words, which it looks up through its `_`.
 N_("usage: ")
@@ -51,8 +66,27 @@ def _date(text: str) -> date:
 
 
 def _service(typed: str) -> str:
-    """Its own name, or its tool's."""
-    return next((name for name, vendor in VENDORS.items() if vendor.product.lower() == typed.lower()), typed.lower())
+    """Reads a service's or a tool's id. The tool's full name will do too."""
+    names = {service.vendor.product.lower(): name for name, service in SERVICES.items()}
+    return names.get(typed.lower().replace("-", " "), typed.lower())
+
+
+def _month(text: str) -> date:
+    try:
+        if 1971 <= (first := datetime.strptime(text, "%Y-%m").date()).year <= 2999:
+            return first
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(_("expected a month such as 2026-11"))
+
+
+def _groupings(text: str) -> list[str]:
+    names = list(dict.fromkeys(name.strip().lower() for name in text.split(",")))
+    if not set(names) <= set(GROUPINGS):
+        raise argparse.ArgumentTypeError(_("expected one or more of {names}").format(names=", ".join(GROUPINGS)))
+    if "block" in names and len(names) > 1:
+        raise argparse.ArgumentTypeError(_("block cannot be joined with another grouping"))
+    return names
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -72,13 +106,23 @@ def _parser() -> argparse.ArgumentParser:
         days=None,
         since=None,
         until=None,
+        month=None,
         all=False,
+        tool=None,
+        **dict.fromkeys(FILTERS),
         progress_lines=False,
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(
-        name: str, about: str, *, accounts: bool = True, period: bool = False, json: bool = True, csv: bool = False
+        name: str,
+        about: str,
+        *,
+        accounts: bool = True,
+        period: bool = False,
+        json: bool = True,
+        csv: bool = False,
+        filters: Iterable[str] = FILTERS,
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         if json:
@@ -87,15 +131,20 @@ def _parser() -> argparse.ArgumentParser:
             if csv:
                 output.add_argument("--csv", action="store_true", help=_("print CSV"))
         if accounts:
-            sub.add_argument("--service", choices=list(VENDORS), type=_service, help=_("only this service"))
+            sub.add_argument("--service", choices=list(SERVICES), type=_service, help=_("only this service"))
             sub.add_argument("--account", metavar="NAME", help=_("only this account"))
             sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
         if period:
             start = sub.add_mutually_exclusive_group()
             start.add_argument("--days", type=_number(1, 18_000), metavar="N", help=_("the last N days (default: 30)"))
             start.add_argument("--since", type=_date, metavar="DATE", help=_("from this day"))
+            start.add_argument("--month", type=_month, metavar="YYYY-MM", help=_("this calendar month"))
             start.add_argument("--all", action="store_true", help=_("the whole history"))
             sub.add_argument("--until", type=_date, metavar="DATE", help=_("up to and including this day"))
+            narrow = sub.add_argument_group(_("filters"))
+            narrow.add_argument("--tool", type=_service, help=_("only this tool"))
+            for flag in filters:
+                narrow.add_argument(f"--{flag}", metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
         return sub
 
     offline = _("send no request")
@@ -111,8 +160,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--looking", action="store_true", help=argparse.SUPPRESS)
 
     sub = command("report", _("show tokens and list-price cost"), period=True, csv=True)
-    groupings = ["day", "week", "month", "model", "project", "session", "block"]
-    sub.add_argument("--by", choices=groupings, default="day", help=_("what a row is (default: day)"))
+    about = _("what a row is (default: day): {names}; or several, as in repo,model").format(names=", ".join(GROUPINGS))
+    sub.add_argument("--by", type=_groupings, default="day", metavar="ROW", help=about)
 
     sub = command("agents", _("show what parents and children are doing"), period=True)
     sub.add_argument("session", nargs="?", metavar="SESSION", help=_("a session's id, or the start of it"))
@@ -141,6 +190,16 @@ def _parser() -> argparse.ArgumentParser:
         "--back", type=_number(0, 10**6), default=0, metavar="N", help=_("the Nth window before the latest")
     )
     sub.add_argument("--offline", action="store_true", help=offline)
+
+    sub = command("payers", _("show who is taken to pay for what, or correct it"), period=True, filters=["machine"])
+    sub.add_argument(
+        "action", nargs="?", choices=["set", "unset"], help=_("with none, list them for the whole history")
+    )
+    about = _("for set: api, unknown, SERVICE or SERVICE/ACCOUNT; for unset: the correction's number")
+    sub.add_argument("value", nargs="?", metavar="PAYER", help=about)
+    sub.add_argument(
+        "--provider", metavar="NAME", help=_("for set: the calls through this provider, not the tool's own")
+    )
 
     sub = command("gate", _("exit 0 if there is room to start, 1 if not, 3 if unknown"))
     sub.add_argument(
@@ -197,6 +256,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     options = parser.parse_args(command_first(arguments))
     if options.since and options.until and options.since > options.until:
         parser.error(_("--since is after --until"))
+    if options.month and options.until:
+        parser.error(_("--month and --until cannot be used together"))
+    if options.tool and options.service not in (None, options.tool) and getattr(options, "by", None) != ["block"]:
+        parser.error(_("--service and --tool name different tools"))
+    if options.command == "payers" and bool(options.action) != (options.value is not None):
+        parser.error(_("expected: payers set PAYER or payers unset NUMBER"))
     if options.command == "config":
         given = [word is not None for word in (options.key, options.value)]
         if options.action and given != [True, options.action == "set"]:

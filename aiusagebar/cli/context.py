@@ -7,16 +7,20 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from aiusagebar.cli.arguments import FILTERS
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code, Problem
-from aiusagebar.model.time import LATEST, Period, day_of, day_start, days_period
-from aiusagebar.monitor.core import Monitor, Urge
+from aiusagebar.model.time import LATEST, Period, day_of, day_start, days_period, month_period
+from aiusagebar.monitor.core import Monitor, PollReason
+from aiusagebar.monitor.limits import statuses
+from aiusagebar.monitor.names import Names, shown_statuses
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from aiusagebar.monitor.core import Scanned
-    from aiusagebar.monitor.names import Names
+    from aiusagebar.monitor.filters import Scope
 
 _DEFAULT_DAYS = 30
 
@@ -29,18 +33,34 @@ class Context:
     def accounts(self, past: bool = False) -> list[Account]:
         return self.monitor.accounts(self.options.service, self.options.account, past)
 
-    def names(self) -> "Names":
-        from aiusagebar.monitor.names import Names
+    def statuses(self) -> list[Status]:
+        return shown_statuses(statuses(self.monitor, self.accounts()), self.hide)
 
+    def names(self) -> Names:
         return Names(self.monitor, self.hide)
+
+    def scope(self, period: Period, names_source: bool = True) -> "Scope":
+        """Resolves the filters. Unless `names_source` is false, --service and --account name a tool and its source."""
+        from aiusagebar.monitor.filters import Filters, resolve
+
+        options = self.options
+        filters = Filters(
+            period=period,
+            tool=options.tool or (options.service if names_source else None),
+            account=options.account if names_source else None,
+            **{name: getattr(options, name) for name in FILTERS},
+        )
+        return resolve(self.monitor, filters, self.names())
 
     @property
     def has_period(self) -> bool:
         options = self.options
-        return bool(options.all or options.days or options.since or options.until)
+        return bool(options.all or options.days or options.month or options.since or options.until)
 
     def period(self) -> Period:
         options, zone = self.options, self.host.zone
+        if options.month:
+            return month_period(options.month, zone)
         last = options.until or day_of(self.host.now(), zone)
         end = days_period(last, last, zone).end
         if options.all or options.since or (options.until and not options.days):
@@ -53,9 +73,9 @@ class Context:
         with self.progress() as progress:
             self.monitor.scan(progress=progress)
 
-    def refresh(self, urge: Urge | None, wait: bool = True) -> "Scanned":
+    def refresh(self, poll_reason: PollReason | None, wait: bool = True) -> "Scanned":
         with self.progress() as progress:
-            return self.monitor.refresh(self.accounts(), urge, wait=wait, progress=progress)
+            return self.monitor.refresh(self.accounts(), poll_reason, wait=wait, progress=progress)
 
     @contextmanager
     def progress(self) -> "Iterator[Callable[[int, int], None] | None]":
@@ -63,8 +83,9 @@ class Context:
             yield lambda done, total: print("progress", done, total, file=sys.stderr, flush=True)
         elif sys.stderr.isatty():
             from aiusagebar.cli.progress import ScanProgress
+            from aiusagebar.text.limits import bar_line
 
-            with ScanProgress(self) as bar:
+            with ScanProgress(lambda: bar_line(self.statuses(), self.monitor.settings.bar)) as bar:
                 yield bar.update
         else:
             yield None
@@ -79,9 +100,6 @@ class Context:
 
         hide = self.options.redact if problem.code is Code.BAD_SETTINGS else self.hide  # a mistake must name itself
         return explain(problem, self.host, account, hide)
-
-    def problem_json(self, problem: Problem, account: Account | None) -> dict[str, str]:
-        return {"code": problem.code, "message": self.explain(problem, account)}
 
     def warn(self, message: str) -> None:
         print(message, file=sys.stderr)

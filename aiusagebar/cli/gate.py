@@ -3,13 +3,13 @@
 import time
 
 from aiusagebar.analysis.gate import Answer, Verdict, decide, is_full, is_metered, watched
+from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.cli.limits import current_statuses, gauge_json, problems_json
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import LATEST, MINUTE, SECOND
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from aiusagebar.monitor.limits import next_poll
 from aiusagebar.text import formats
 from aiusagebar.text import limits as words
@@ -22,10 +22,10 @@ _SHORTEST_NAP = SECOND // 5
 _LONGEST_NAP = 30 * SECOND  # short enough to notice a sleep, or another process's reading
 
 
-def _ask(context: Context, urge: Urge) -> tuple[Verdict, list[Status]]:
+def _ask(context: Context, poll_reason: PollReason) -> tuple[Verdict, list[Status]]:
     options = context.options
-    context.refresh(urge, wait=False)
-    found = current_statuses(context)
+    context.refresh(poll_reason, wait=False)
+    found = context.statuses()
     options.window = [words.label_for(typed, found) for typed in options.window]
     if not (options.service or options.account):
         found = [each for each in found if is_metered(each)]
@@ -37,7 +37,7 @@ def _labels(context: Context) -> set[str]:
 
 
 def gate(context: Context) -> int:
-    verdict, found = _ask(context, Urge.LOOKING)
+    verdict, found = _ask(context, PollReason.USER_VIEWING)
     told = False
     while context.options.wait and verdict.answer is not Answer.ROOM and (until := _wait_until(context, found)):
         if not told:
@@ -45,7 +45,7 @@ def gate(context: Context) -> int:
             told = True
         time.sleep(max(_SHORTEST_NAP, min(_LONGEST_NAP, until - context.host.now())) / SECOND)
         context.monitor.reload_settings()
-        verdict, found = context.monitor.attempt(lambda: _ask(context, Urge.TIMER))  # the store may be a new one
+        verdict, found = context.monitor.attempt(lambda: _ask(context, PollReason.TIMER))  # the store may be a new one
     _print(context, verdict)
     return verdict.answer.value
 
@@ -91,15 +91,7 @@ def _print(context: Context, verdict: Verdict) -> None:
     if account and not context.options.redact:  # a script needs the real name, even with names hidden on screen
         account = {each.id: each for each in context.accounts()}.get(account.id, account)
     if context.options.json:
-        context.print_json(
-            {
-                "answer": verdict.answer.name.lower(),
-                "service": account and account.vendor.id,
-                "account": account and account.name,
-                "window": verdict.gauge and gauge_json(verdict.gauge),
-                "problems": problems_json(context, verdict.status) if verdict.status else [],
-            }
-        )
+        context.print_json(json.gate(verdict, account, context.explain))
         return
     answer = {Answer.ROOM: _("There is room."), Answer.FULL: _("There is no room."), Answer.UNKNOWN: _("Not known.")}
     line = f"{answer[verdict.answer]} {_reason(context, verdict)}"

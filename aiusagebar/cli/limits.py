@@ -1,91 +1,47 @@
 """status and refresh."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
+from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.model.limits import Gauge, Status
+from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code
-from aiusagebar.model.time import iso
-from aiusagebar.monitor.core import VENDORS, Urge
-from aiusagebar.monitor.limits import statuses
-from aiusagebar.monitor.names import shown_statuses
+from aiusagebar.monitor.core import VENDORS, PollReason
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
-
-def current_statuses(context: Context) -> list[Status]:
-    return shown_statuses(statuses(context.monitor, context.accounts()), context.hide)
+if TYPE_CHECKING:
+    from aiusagebar.monitor.core import Scanned
 
 
 def status(context: Context) -> None:
     # While another process is in a long scan, the limits need not wait for it.
-    context.refresh(None if context.options.offline else Urge.LOOKING, wait=False)
-    _print(context, current_statuses(context))
+    context.refresh(None if context.options.offline else PollReason.USER_VIEWING, wait=False)
+    _print(context, context.statuses())
 
 
 def refresh(context: Context) -> None:
     options = context.options
     if options.rescan:
         context.monitor.read_logs_again()
-    scanned = context.refresh(Urge.LOOKING if options.looking else Urge.TIMER if options.due else Urge.REFRESH)
+    scanned = context.refresh(
+        PollReason.USER_VIEWING if options.looking else PollReason.TIMER if options.due else PollReason.REFRESH
+    )
     if options.progress_lines:  # for the app, which reads the store itself
         return
-    found = current_statuses(context)
+    found = context.statuses()
     for each in found:
         for problem in each.problems:
             if problem.code is Code.RATE_LIMITED and not options.due and options.json:
                 context.warn_of(problem, each.account)
-    _print(
-        context,
-        found,
-        scan={"logs_read": scanned.logs_read, "bytes_read": scanned.bytes_read, "workers": scanned.workers},
-    )
+    _print(context, found, scanned)
 
 
-def gauge_json(gauge: Gauge) -> dict[str, Any]:
-    forecast = gauge.forecast
-    return {
-        "label": gauge.label,
-        "minutes": gauge.window.minutes,
-        "used_percent": gauge.used_percent,
-        "resets_at": iso(gauge.resets_at),
-        "tier": gauge.tier,
-        "observed_at": iso(gauge.observed_at),
-        "at_least": gauge.at_least,
-        "account_wide": gauge.window.account_wide,
-        "weighted": None if gauge.weighted is None else round(gauge.weighted),
-        "forecast": forecast
-        and {
-            "runs_out_at": iso(forecast.until_at) if forecast.runs_out else None,
-            "percent_at_reset": round(forecast.until_percent, 1),
-        },
-    }
-
-
-def problems_json(context: Context, status: Status) -> list[dict[str, str]]:
-    return [context.problem_json(each, status.account) for each in status.problems]
-
-
-def _status_json(context: Context, status: Status) -> dict[str, Any]:
-    problems = problems_json(context, status)
-    return {
-        "service": status.account.vendor.id,
-        "account": status.account.name,
-        "plan": status.plan,
-        "tier": status.tier,
-        "observed_at": iso(status.headline.observed_at if status.headline else None),
-        "headline_percent": status.headline and status.headline.used_percent,
-        "problem": problems[0] if problems else None,
-        "problems": problems,
-        "windows": [gauge_json(gauge) for gauge in status.gauges],
-    }
-
-
-def _print(context: Context, found: list[Status], **more: object) -> None:
+def _print(context: Context, found: list[Status], scanned: "Scanned | None" = None) -> None:
     bar = words.bar_line(found, context.monitor.settings.bar)
     if context.options.json:
-        context.print_json({"bar": bar, "services": [_status_json(context, each) for each in found], **more})
+        context.print_json(json.status(bar, found, context.explain, scanned))
     elif not found and (service := context.options.service):
         print(
             _("{product} was not found, or is switched off in the settings.").format(product=VENDORS[service].product)

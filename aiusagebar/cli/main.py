@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from aiusagebar.cli.arguments import COMMANDS, command_first, parse
-from aiusagebar.cli.context import Context
 from aiusagebar.model.problems import ProblemError
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.services.registry import SERVICES
+from aiusagebar.settings.file import SettingsFile
 from aiusagebar.system.host import Host, this_host
 from aiusagebar.text.language import terminal_languages, use_language
 
@@ -20,13 +20,24 @@ from aiusagebar.text.language import terminal_languages, use_language
 _DESPITE_SETTINGS = ("statusline", "config", "autostart", "debug")
 
 
+def _language(host: Host) -> str:
+    try:
+        return SettingsFile(host.settings_path, tuple(SERVICES)).load().language
+    except ProblemError:  # the command will tell of it
+        return "system"
+
+
 def run(arguments: Sequence[str], host: Host) -> int:
-    # A status line must not keep its terminal waiting behind a long write.
-    monitor = Monitor(host, wait_seconds=1 if "statusline" in arguments[:1] else 60)
-    use_language(monitor.settings.language, terminal_languages(host.environ))
+    use_language(_language(host), terminal_languages(host.environ))
     options = parse(arguments)
     if options.json:
         use_language("en")
+    # Only now, so that help and a mistake in the call are answered without loading the store.
+    from aiusagebar.cli.context import Context
+    from aiusagebar.monitor.core import Monitor
+
+    # A status line must not keep its terminal waiting behind a long write.
+    monitor = Monitor(host, wait_seconds=1, may_migrate=False) if options.command == "statusline" else Monitor(host)
     context = Context(monitor, options)
     command = getattr(importlib.import_module(f"aiusagebar.cli.{COMMANDS[options.command]}"), options.command)
     try:

@@ -1,5 +1,6 @@
 """A progress bar for a long scan, with the limits above it as soon as they are known."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -8,13 +9,11 @@ from aiusagebar.text.language import _
 if TYPE_CHECKING:
     from rich.live import Live
 
-    from aiusagebar.cli.context import Context
-
 
 class ScanProgress(ExitStack):
-    def __init__(self, context: "Context") -> None:
+    def __init__(self, limits: Callable[[], str]) -> None:
         super().__init__()
-        self._context = context
+        self._limits = limits
         self._live: Live | None = None
 
     def update(self, done: int, total: int) -> None:
@@ -22,12 +21,9 @@ class ScanProgress(ExitStack):
         from rich.live import Live
         from rich.text import Text
 
-        from aiusagebar.cli.limits import current_statuses
         from aiusagebar.cli.terminal import meter
-        from aiusagebar.text.limits import bar_line
 
         if self._live is None:  # with no thread of its own, which would keep the scan from forking
             self._live = self.enter_context(Live(console=Console(stderr=True), transient=True, auto_refresh=False))
-        limits = bar_line(current_statuses(self._context), self._context.monitor.settings.bar)
         reading = _("Reading logs… {percent}").format(percent=f"{done / total:.0%}")
-        self._live.update(Group(Text(limits), meter(100 * done / total, "blue") + f" {reading}"), refresh=True)
+        self._live.update(Group(Text(self._limits()), meter(100 * done / total, "blue") + f" {reading}"), refresh=True)

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from aiusagebar.text.tables import Column
+from aiusagebar.text.columns import Column
 
 _STATE_STYLES = ("blue", "green", "yellow", "magenta", "bright_black")
 _STATE_MARKS = "█▓▒╌░"  # they differ without colour too

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.model.time import iso
 from aiusagebar.monitor import baselines
 from aiusagebar.monitor.diagnostics import diagnose
 from aiusagebar.monitor.names import shown_account
@@ -16,22 +16,12 @@ from aiusagebar.text.safe import plain
 def calibrate(context: Context) -> None:
     context.scan()
     found = baselines.calibrate(context.monitor, context.accounts(), context.options.days)
+    found = [(shown_account(account, context.hide), peaks) for account, peaks in found]
     if context.options.json:
-        rows = [
-            {
-                "service": account.vendor.id,
-                "account": shown_account(account, context.hide).name,
-                "baseline_5h": round(peaks.block.weighted) if peaks.block else None,
-                "baseline_week": peaks.week or None,
-                "block_start": iso(peaks.block.start if peaks.block else None),
-                "week_end": iso(peaks.week_end),
-            }
-            for account, peaks in found
-        ]
-        context.print_json({"baselines": rows})
+        context.print_json(json.calibrate(found))
         return
     for account, peaks in found:
-        print(plain(shown_account(account, context.hide).title), *peak_lines(peaks, context.host.zone), sep="\n  ")
+        print(plain(account.title), *peak_lines(peaks, context.host.zone), sep="\n  ")
     if not found:
         print(nothing_found())
 

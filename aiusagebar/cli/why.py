@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
+from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.cli.limits import current_statuses
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.model.time import iso
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from aiusagebar.monitor.insight import WindowView, listed_runs, window_view
 from aiusagebar.text import formats, insight
 from aiusagebar.text.insight import Line
@@ -25,7 +23,7 @@ _WORTH_OPENING = 3  # points; the threads of a smaller session would nearly all 
 
 
 def _choose(context: Context) -> tuple[Status, Gauge]:
-    found = current_statuses(context)
+    found = context.statuses()
     label = label_for(context.options.window or "", found)
     candidates = [
         (status, gauge)
@@ -39,7 +37,7 @@ def _choose(context: Context) -> tuple[Status, Gauge]:
 
 
 def why(context: Context) -> None:
-    context.refresh(None if context.options.offline else Urge.LOOKING)
+    context.refresh(None if context.options.offline else PollReason.USER_VIEWING)
     status, gauge = _choose(context)
     found = listed_runs(context.monitor, status.account, gauge.window)
     if not found:
@@ -51,46 +49,9 @@ def why(context: Context) -> None:
     if view is None:
         raise ProblemError(Code.NO_READINGS)
     if context.options.json:
-        context.print_json(_json(status, gauge, view))
+        context.print_json(json.why(status.account, gauge, view, insight.caveats(view.split)))
     else:
         _show(context, status, gauge, view)
-
-
-def _json(status: Status, gauge: Gauge, view: WindowView) -> dict[str, Any]:
-    split = view.split
-    return {
-        "service": status.account.vendor.id,
-        "account": status.account.name,
-        "window": gauge.label,
-        "starts_at": iso(view.run.start),
-        "resets_at": iso(view.run.resets_at),
-        "observed_at": iso(view.run.readings[-1].at),
-        "used_percent": split.used_percent,
-        "elsewhere_points": round(split.elsewhere, 9),
-        "caveats": insight.caveats(split),
-        "rows": [
-            {
-                "project": project.name,
-                "session": session.id,
-                "thread": thread.id,
-                "points": round(thread.points, 9),
-                "title": session.name,
-                "name": thread.name,
-                "weighted": round(thread.weighted, 3),
-                "waiting_points": round(thread.waiting_points, 4),
-                "waiting_tokens": thread.waiting_tokens,
-                "rebuild_points": round(thread.rebuild_points, 4),
-                "rebuild_tokens": thread.rebuild_tokens,
-                "rebuilds": [
-                    {"at": iso(each.at), "tokens": each.tokens, "idle_seconds": each.idle / 1000}
-                    for each in thread.rebuilds
-                ],
-            }
-            for project in split.projects
-            for session in project.parts
-            for thread in session.parts
-        ],
-    }
 
 
 def _abridged(lines: Sequence[Line], kind: str = "project") -> Iterator[Line]:

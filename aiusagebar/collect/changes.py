@@ -9,11 +9,11 @@ from operator import itemgetter
 from msgspec import Struct
 
 from aiusagebar.collect.walk import Listing
-from aiusagebar.model.accounts import Account
 from aiusagebar.model.logs import Log, LogState
 from aiusagebar.model.problems import Code
+from aiusagebar.model.sources import Source
 from aiusagebar.store import logs
-from aiusagebar.store.database import Db
+from aiusagebar.store.sql import Db
 from aiusagebar.system.files import open_regular
 
 _STAMP = itemgetter(0)
@@ -23,7 +23,7 @@ class Job(Struct, array_like=True, gc=False):
     """A log that has to be read."""
 
     log: Log
-    service: str
+    tool: str
     stamp: int
     size: int
     modified_at: int
@@ -45,20 +45,20 @@ class Changes:
         self._gone: list[int] = []
         self.jobs: list[Job] = []
 
-    def expect_every_folder(self) -> None:
-        """From here on, a folder that is not met is gone."""
-        self._sums = logs.folder_sums(self._db)
+    def expect_every_directory(self) -> None:
+        """From here on, a directory that is not met is gone."""
+        self._sums = logs.directory_sums(self._db)
 
-    def compare(self, account: Account, listing: Listing) -> None:
-        service = account.vendor.id
-        place = int.from_bytes(blake2b(os.fsencode(service + listing.prefix), digest_size=8).digest(), signed=True)
-        if place in self._met:  # two accounts can name the same folder
+    def compare(self, source: Source, listing: Listing) -> None:
+        tool = source.tool.id
+        place = int.from_bytes(blake2b(os.fsencode(tool + listing.prefix), digest_size=8).digest(), signed=True)
+        if place in self._met:  # two sources can name the same directory
             return
-        folder = self._met[place] = place ^ account.id  # given to another account, it is read anew
-        known_sum = logs.folder_sum(self._db, folder) if self._sums is None else self._sums.get(folder)
+        directory = self._met[place] = place ^ source.id  # given to another source, it is read anew
+        known_sum = logs.directory_sum(self._db, directory) if self._sums is None else self._sums.get(directory)
         if known_sum == sum(map(_STAMP, listing.logs)):
             return
-        known = {} if known_sum is None else logs.in_folder(self._db, folder)
+        known = {} if known_sum is None else logs.in_directory(self._db, directory)
         for stamp, name, size, changed in listing.logs:
             path = os.fsencode(listing.prefix + name)
             number, known_stamp = known.pop(path, (0, 0))
@@ -66,13 +66,13 @@ class Changes:
                 continue
             before = logs.state_of(self._db, number) if number else None
             if before is None or before.problem != Code.LOG_UNREADABLE or _opens(path):
-                log = Log(number or next(self._numbers), folder, path, account.id)
-                self.jobs.append(Job(log, service, stamp, size, changed // 1_000_000, before))
+                log = Log(number or next(self._numbers), directory, path, source.id)
+                self.jobs.append(Job(log, tool, stamp, size, changed // 1_000_000, before))
         self._gone += [number for number, _ in known.values()]
 
-    def gone(self, accounts: Collection[int]) -> list[int]:
+    def gone(self, sources: Collection[int]) -> list[int]:
         missed = self._sums.keys() - self._met.values() if self._sums else ()
-        return self._gone + (logs.in_folders(self._db, missed, accounts) if missed else [])
+        return self._gone + (logs.in_directories(self._db, missed, sources) if missed else [])
 
 
 def _opens(path: bytes) -> bool:

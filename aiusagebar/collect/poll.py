@@ -9,16 +9,17 @@ from functools import partial
 from msgspec.structs import replace
 
 from aiusagebar.analysis.repeats import fresh_windows
-from aiusagebar.collect.schedule import Urge, is_due, look_again_at, must_wait, note_outcome
+from aiusagebar.collect.schedule import PollReason, is_due, look_again_at, must_wait, note_outcome
 from aiusagebar.model.accounts import Account, PollState
-from aiusagebar.model.limits import Report
+from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE
 from aiusagebar.services.base import Exchange, SignIn
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings, status_lines
-from aiusagebar.store.database import Store, get_meta, set_meta
+from aiusagebar.store.accounts import get_state, set_state
+from aiusagebar.store.database import Store
 from aiusagebar.store.polls import forget_poll, poll_state, save_poll_state
 from aiusagebar.system.files import read_small, stamp_of
 from aiusagebar.system.host import Host
@@ -28,23 +29,27 @@ _GIVE_UP_SECONDS = 45
 _LARGEST_CACHE_FILE = 64 << 20
 
 
-def account_is_due(store: Store, host: Host, settings: Settings, account: Account, urge: Urge) -> bool:
+def account_is_due(store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason) -> bool:
     if not account.live:
         return False
     stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
-    return is_due(poll_state(store.db, account.id), host.now(), settings.poll_minutes * MINUTE, urge, stamp)
+    return is_due(poll_state(store.db, account.id), host.now(), settings.poll_minutes * MINUTE, poll_reason, stamp)
 
 
 class Polls:
     """Starts a thread for each account, so that none can hold up another, or the scan."""
 
-    def __init__(self, store: Store, host: Host, settings: Settings, accounts: Sequence[Account], urge: Urge) -> None:
-        self._store, self._host, self._settings, self._urge = store, host, settings, urge
+    def __init__(
+        self, store: Store, host: Host, settings: Settings, accounts: Sequence[Account], poll_reason: PollReason
+    ) -> None:
+        self._store, self._host, self._settings, self._poll_reason = store, host, settings, poll_reason
         self._errors: list[Exception] = []
         self._threads: dict[threading.Thread, Account] = {}
         self._deadline = time.monotonic() + _GIVE_UP_SECONDS
         for account in accounts:
-            if account.live and (account_is_due(store, host, settings, account, urge) or self._under_way(account)):
+            if account.live and (
+                account_is_due(store, host, settings, account, poll_reason) or self._under_way(account)
+            ):
                 asked_at = poll_state(store.db, account.id).attempted_at
                 self._threads[threading.Thread(target=self._run, args=(account, asked_at), daemon=True)] = account
         for thread in self._threads:
@@ -69,13 +74,15 @@ class Polls:
         try:
             with closing(Store(self._store.path)) as store, store.lock(f"poll-{account.id}"):
                 just_asked = poll_state(store.db, account.id).attempted_at != asked_at
-                if account_is_due(store, self._host, self._settings, account, Urge.TIMER if just_asked else self._urge):
-                    _poll(store, self._host, self._settings, account, self._urge)
+                if account_is_due(
+                    store, self._host, self._settings, account, PollReason.TIMER if just_asked else self._poll_reason
+                ):
+                    _poll(store, self._host, self._settings, account, self._poll_reason)
         except Exception as error:
             self._errors.append(error)
 
 
-def _poll(store: Store, host: Host, settings: Settings, account: Account, urge: Urge) -> None:
+def _poll(store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason) -> None:
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
     state.sign_in_stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
     if must_wait(state, host.now()):
@@ -84,7 +91,7 @@ def _poll(store: Store, host: Host, settings: Settings, account: Account, urge: 
         save_poll_state(store.db, account.id, state)
         return
     # Only the timer will be there to try again.
-    just_woken = urge is Urge.TIMER and 0 < state.attempted_at < host.now() - 2 * interval
+    just_woken = poll_reason is PollReason.TIMER and 0 < state.attempted_at < host.now() - 2 * interval
     state.attempted_at, state.retry_at = host.now(), 0
     save_poll_state(store.db, account.id, state)  # first, so that a crash cannot turn into a stream of requests
     report, problem = None, None
@@ -113,7 +120,7 @@ def _read_sign_in(store: Store, host: Host, account: Account, state: PollState) 
     return sign_in
 
 
-def _ask(store: Store, host: Host, settings: Settings, account: Account, state: PollState) -> Report:
+def _ask(store: Store, host: Host, settings: Settings, account: Account, state: PollState) -> LimitReport:
     service, now = SERVICES[account.vendor.id], host.now()
     sign_in = _read_sign_in(store, host, account, state)
     if sign_in.expires_at is not None and sign_in.expires_at <= now:
@@ -132,8 +139,8 @@ def read_cached_reply(store: Store, host: Host, account: Account) -> None:
     service = SERVICES[account.vendor.id]
     if (path := service.cache_file(account, host)) is None:
         return
-    stamp, key = stamp_of(path), f"cache {account.id}"
-    if not stamp or stamp == get_meta(store.db, key):
+    stamp = stamp_of(path)
+    if not stamp or stamp == get_state(store.db, account.id, "cache_stamp"):
         return
     try:
         signed_in, report = service.read_cache(read_small(path, _LARGEST_CACHE_FILE))
@@ -144,10 +151,10 @@ def read_cached_reply(store: Store, host: Host, account: Account) -> None:
             forget_poll(db, account.id)
         if report is not None and report.last_at <= host.now() + MINUTE:
             readings.save(db, account.id, [report])
-        set_meta(db, key, stamp)
+        set_state(db, account.id, "cache_stamp", stamp)
 
 
-def record_status_line(store: Store, account: Account, report: Report) -> None:
+def record_status_line(store: Store, account: Account, report: LimitReport) -> None:
     """An idle terminal's repeat is no news even if it differs from the figures in force: those may have fallen."""
     if not report.windows or status_lines.was_heard(store.db, account.id, report.windows):
         return

@@ -9,21 +9,23 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from aiusagebar import __version__
 from aiusagebar.model.time import day_start
-from aiusagebar.model.usage import WEIGHT_DOLLARS, Rate
-from aiusagebar.services.registry import SERVICES
+from aiusagebar.model.usage import WEIGHT_DOLLARS, PriceKey, Rate
 from aiusagebar.settings.schema import Price
+from aiusagebar.tools.base import PricedAs
+from aiusagebar.tools.registry import TOOLS
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
-_FAMILY_WEIGHTS = {"fable": 2.0, "opus": 1.0, "sonnet": 0.6, "haiku": 0.2}
+_PER_TOKEN = ("input", "cache_write", "cache_write_1h", "cache_read", "output")
 _NO_LIMIT = 2**62
 
 
-def prices_edition(own: Mapping[str, Price]) -> str:
+def prices_version(own: Mapping[str, Price]) -> str:
     """Changes when any rate may have. Asking the package or importlib.metadata would cost more than a report."""
     spec = find_spec("genai_prices")
     packages = os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else "."
@@ -31,16 +33,34 @@ def prices_edition(own: Mapping[str, Price]) -> str:
     return msgspec.json.encode([__version__, installed, own], order="sorted").decode()
 
 
-def rates_for(model: str, speed: str, service: str, own: Mapping[str, Price]) -> list[Rate]:
-    name, approximate = SERVICES[service].priced_as(model) if service in SERVICES else (model, False)
-    if price := own.get(model) or own.get(name):
+def look_up_rates(keys: Mapping[PriceKey, str], own: Mapping[str, Price]) -> dict[PriceKey, list[Rate]]:
+    """Returns the rates of each model, speed and region, given the tool that called it."""
+    return {key: _rates_for(*key, tool_id, own) for key, tool_id in keys.items()}
+
+
+def _rates_for(model: str, speed: str, region: str, tool_id: str, own: Mapping[str, Price]) -> list[Rate]:
+    tool = TOOLS.get(tool_id)
+    priced_as, search = (tool.priced_as(model, region), tool.search_fee) if tool else (PricedAs(model), 0)
+    if price := own.get(model):  # the user's price for this very id is final
+        return [replace(_plain_rate(price), search=search)]
+    return [
+        replace(rate, search=search, **{kind: getattr(rate, kind) * priced_as.factor for kind in _PER_TOKEN})
+        for rate in _base_rates(priced_as, speed, own)
+    ]
+
+
+def _base_rates(priced_as: PricedAs, speed: str, own: Mapping[str, Price]) -> list[Rate]:
+    name = priced_as.name
+    if price := own.get(name):
         return [_plain_rate(price)]
     if listed := _listed(name):
-        return list(_listed_rates(listed, speed, approximate))
+        return list(_listed_rates(listed, speed, priced_as.approximate))
     if relative := _newest_relative(name):
         return list(_listed_rates(relative, speed, approximate=True))
-    factor = next((weight for family, weight in _FAMILY_WEIGHTS.items() if family in model.lower()), 1.0)
-    return [_plain_rate(Price(WEIGHT_DOLLARS * factor), priced=False)]
+    weights = (
+        each for tool in TOOLS.values() for family, each in tool.family_weights.items() if family in name.lower()
+    )
+    return [_plain_rate(Price(WEIGHT_DOLLARS * next(weights, 1.0)), priced=False)]
 
 
 def _plain_rate(price: Price, priced: bool = True) -> Rate:
@@ -61,7 +81,7 @@ def _listed(model: str) -> "ModelInfo | None":
 
 
 def _family(model: str) -> tuple[list[str], list[int]]:
-    """claude-opus-5-6 is release 5.6 of claude-opus."""
+    """Splits a model's name into its family's words and its release's numbers."""
     words = re.findall(r"[a-z]+", model.lower())
     return [word for word in words if word not in ("preview", "latest")], [
         int(n) for n in re.findall(r"(?<!\d)\d{1,3}(?!\d)", model)
@@ -72,7 +92,7 @@ def _newest_relative(model: str) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 
     family, release = _family(model)
-    ours = [service.price_provider for service in SERVICES.values()]
+    ours = [tool.price_provider for tool in TOOLS.values()]
     providers = sorted(
         (each for each in get_snapshot().providers if each.id in ours), key=lambda each: ours.index(each.id)
     )

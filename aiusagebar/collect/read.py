@@ -1,4 +1,4 @@
-"""Reads what is new in one log, in pieces of bounded size."""
+"""Reads what is new in one log, in updates of bounded size."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,29 +10,29 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from aiusagebar.collect.changes import Job
-from aiusagebar.model.logs import LogState, Piece
+from aiusagebar.model.logs import LogState, LogUpdate
 from aiusagebar.model.problems import Code
-from aiusagebar.services.reader import FileReader, LineReader, Reader
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.services.replies import try_decode
 from aiusagebar.system.files import open_regular
+from aiusagebar.tools.reader import FileReader, LineReader, Reader
+from aiusagebar.tools.registry import TOOLS
 
 LONGEST_LINE = 64 << 20
 _CHUNK = 1 << 19
-_PIECE = 32 << 20
+_BYTES_PER_UPDATE = 32 << 20
 _FINGERPRINT = 256
 _BOM = b"\xef\xbb\xbf"
 
 
 class _LogRead:
     def __init__(self, job: Job, now: int) -> None:
-        self._job, self._now, self._service = job, now, SERVICES[job.service]
+        self._job, self._now, self._tool = job, now, TOOLS[job.tool]
         self._path = os.fsdecode(job.log.path)
         self._base = LogState()
         self._bytes_read = 0
         self._first_chunk = b""
 
-    def pieces(self) -> Iterator[Piece]:
+    def updates(self) -> Iterator[LogUpdate]:
         job = self._job
         try:
             with open_regular(self._path) as file:
@@ -46,23 +46,25 @@ class _LogRead:
             assert isinstance(reader, FileReader)
             reader.read(self._path, job.modified_at)
             self._bytes_read = job.size
-            yield self._piece(reader, job.size, 0, finished=True)
+            yield self._update(reader, job.size, 0, finished=True)
         except FileNotFoundError:
             return
         except OSError:
-            before = job.before or LogState(edition=self._service.edition)
+            before = job.before or LogState(reader_version=self._tool.reader_version)
             if before.problem != Code.LOG_UNREADABLE:
-                yield Piece(job.log, replace(before, stamp=0, modified_at=job.modified_at, problem=Code.LOG_UNREADABLE))
+                yield LogUpdate(
+                    job.log, replace(before, stamp=0, modified_at=job.modified_at, problem=Code.LOG_UNREADABLE)
+                )
 
     def _reader(self, file: BinaryIO) -> Reader:
         if (before := self._job.before) and self._can_resume(file, before):
             with suppress(ValueError):  # its saved state is damaged
-                reader, self._base = self._service.reader(self._path, before.carry, self._now), before
+                reader, self._base = self._tool.reader(self._path, before.reader_state, self._now), before
                 return reader
-        return self._service.reader(self._path, b"", self._now)
+        return self._tool.reader(self._path, b"", self._now)
 
     def _can_resume(self, file: BinaryIO, before: LogState) -> bool:
-        if not before.carry or not before.offset or before.edition != self._service.edition:
+        if not before.reader_state or not before.offset or before.reader_version != self._tool.reader_version:
             return False
         return not self._path.endswith(".zst") and self._fingerprint(file, before.offset) == before.fingerprint
 
@@ -77,28 +79,28 @@ class _LogRead:
             tail = file.read(length)
         return crc32(head) << 31 ^ crc32(tail)
 
-    def _plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[Piece]:
+    def _plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         start = self._base.offset
         file.seek(max(0, start - 1))
         # Only a line that was too long leaves the offset in its middle.
         too_long = start > 0 and file.read(1) not in b"\n\r\t }"
         for consumed, finished in self._feed(file.read, reader, start == 0, too_long):
             position = 0 if finished else file.tell()
-            yield self._piece(reader, start + consumed, self._fingerprint(file, start + consumed), finished)
+            yield self._update(reader, start + consumed, self._fingerprint(file, start + consumed), finished)
             if not finished:
                 file.seek(position)
 
-    def _compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[Piece]:
+    def _compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         from aiusagebar.collect.compressed import BROKEN, TooLargeError, Unpacked
 
         try:
             for _, finished in self._feed(Unpacked(file).read, reader, at_start=True):
-                yield self._piece(reader, self._job.size if finished else 0, 0, finished)
+                yield self._update(reader, self._job.size if finished else 0, 0, finished)
         except (*BROKEN, TooLargeError) as error:
             reader.unreadable += 1
-            piece = self._piece(reader, 0, 0, finished=True)
-            piece.state.problem = Code.LOG_TOO_LARGE if isinstance(error, TooLargeError) else ""
-            yield piece
+            update = self._update(reader, 0, 0, finished=True)
+            update.state.problem = Code.LOG_TOO_LARGE if isinstance(error, TooLargeError) else ""
+            yield update
 
     def _feed(
         self, read: Callable[[int], bytes], reader: LineReader[Any], at_start: bool, too_long: bool = False
@@ -124,7 +126,7 @@ class _LogRead:
             if len(unfinished) > LONGEST_LINE:
                 reader.skipped_line(bytes(unfinished[:200]))
                 unfinished, too_long = bytearray(), True
-            if consumed - reported >= _PIECE and not too_long:
+            if consumed - reported >= _BYTES_PER_UPDATE and not too_long:
                 reported = consumed
                 yield consumed, False
         # A last line with no newline is either still being written, or whole.
@@ -133,23 +135,23 @@ class _LogRead:
             consumed = total
         yield (total if too_long else consumed), True
 
-    def _piece(self, reader: Reader, offset: int, fingerprint: int, finished: bool) -> Piece:
+    def _update(self, reader: Reader, offset: int, fingerprint: int, finished: bool) -> LogUpdate:
         job, base = self._job, self._base
         threads, reports = reader.take()
         state = LogState(
             job.stamp if finished and not reader.look_again else 0,
             job.modified_at,
-            self._service.edition,
+            self._tool.reader_version,
             offset,
             fingerprint,
-            reader.carry(),
+            reader.saved_state(),
             base.records + reader.records,
             base.unreadable + reader.unreadable,
             reader.unreadable - reader.unreadable_at_last_call,
         )
         read, self._bytes_read = self._bytes_read, 0
-        return Piece(job.log, state, threads, reports, read)
+        return LogUpdate(job.log, state, threads, reports, read, sorted(reader.plan_providers))
 
 
-def read_log(job: Job, now: int) -> Iterator[Piece]:
-    return _LogRead(job, now).pieces()
+def read_log(job: Job, now: int) -> Iterator[LogUpdate]:
+    return _LogRead(job, now).updates()

@@ -6,15 +6,18 @@ from contextlib import closing
 from msgspec import Struct
 
 from aiusagebar.collect.changes import Changes, Job
-from aiusagebar.collect.prices import prices_edition
+from aiusagebar.collect.payers import check_settings
+from aiusagebar.collect.prices import look_up_rates, prices_version
 from aiusagebar.collect.walk import Walk, Watch
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.sources import Source
 from aiusagebar.model.time import HOUR
-from aiusagebar.services.registry import SERVICES
-from aiusagebar.settings.schema import Price
-from aiusagebar.store import logs
-from aiusagebar.store.database import Store, get_meta
+from aiusagebar.settings.schema import Price, Settings
+from aiusagebar.store import logs, pricing, projects
+from aiusagebar.store.database import Store
+from aiusagebar.store.sql import get_meta
 from aiusagebar.system.host import Host
+from aiusagebar.tools.registry import TOOLS
 
 # More than this is left to a child process by the app.
 SMALL = 4 << 20
@@ -38,56 +41,79 @@ class Scanner:
         self._store, self._host = store, host
         self._watches: dict[tuple[int, tuple[str, ...]], Watch] = {}
 
-    def roots(self, account: Account) -> list[str]:
-        service = SERVICES[account.vendor.id]
-        return [*service.log_roots(account, self._host), *account.log_folders]
+    def roots(self, source: Source) -> list[str]:
+        tool = TOOLS[source.tool.id]
+        return [*tool.log_roots(source, self._host), *source.log_folders]
 
     def scan(
         self,
-        accounts: Sequence[Account],
-        prices: Mapping[str, Price],
+        pairs: Sequence[tuple[Account, Source]],
+        settings: Settings,
         *,
         wait: bool = True,
         small: bool = False,
         only_recent: bool = False,
         progress: Progress | None = None,
     ) -> Scanned:
-        """A `small` scan does nothing heavy; it also keeps what `only_recent` needs in order to look at less."""
-        result, store = Scanned(), self._store
+        """Reads what is new in the logs of these sources, each of which comes with its usual account.
+
+        A `small` scan does nothing heavy. It also keeps what `only_recent` needs in order to look at less.
+        """
+        result, store, sources = Scanned(), self._store, [source for _, source in pairs]
         with store.lock("scan", wait) as held:
             if not held:
                 return Scanned(busy=True)
-            edition = prices_edition(prices)
-            if get_meta(store.db, "prices") != edition:
+            store.back_up_daily(self._host.now())
+            if get_meta(store.db, "prices") != prices_version(settings.prices):
                 if small:
                     return Scanned(put_off=True)
-                from aiusagebar.collect.commit import reprice
+                from aiusagebar.collect.derive import reprice
 
-                reprice(store, edition, prices)
-            jobs = self._find(accounts, result, small, only_recent)
+                reprice(store, settings.prices)
+            jobs = self._find(sources, result, small, only_recent)
             if small and (len(jobs) > _FEW or sum(job.unread for job in jobs) > SMALL):
                 result.put_off = True
             elif jobs:
                 jobs.sort(key=lambda job: -job.modified_at)
-                self._read(jobs, accounts, prices, result, small, progress)
+                self._read(jobs, sources, settings.prices, result, small, progress)
+            if not result.put_off:
+                self._finish(pairs, settings, result, small)
         return result
 
-    def _find(self, accounts: Sequence[Account], result: Scanned, watching: bool, only_recent: bool) -> list[Job]:
+    def _finish(
+        self, pairs: Sequence[tuple[Account, Source]], settings: Settings, result: Scanned, small: bool
+    ) -> None:
+        """Brings payers and repos up to date. What the logs say of them has to be in the store first."""
+        store = self._store
+        for account, source in pairs:
+            check_settings(store, self._host, source, account)
+        if pricing.has_outdated(store.db):
+            result.put_off = small
+            if not small:
+                from aiusagebar.collect.derive import settle_outdated
+
+                settle_outdated(store)
+        if projects.any_due(store.db, settings.look_in_protected_folders):
+            from aiusagebar.collect.repos import look_up_repos
+
+            look_up_repos(store, self._host, settings.look_in_protected_folders)
+
+    def _find(self, sources: Sequence[Source], result: Scanned, watching: bool, only_recent: bool) -> list[Job]:
         since, changes = self._host.now() - _RECENT, Changes(self._store.db)
-        places = {(account.id, tuple(self.roots(account))): account for account in accounts}
+        places = {(source.id, tuple(self.roots(source))): source for source in sources}
         everywhere = not (only_recent and places.keys() <= self._watches.keys())
         if everywhere:
             if watching:
                 self._watches.clear()
-            changes.expect_every_folder()
-        for key, account in places.items():
-            walk = Walk(SERVICES[account.vendor.id], since)
+            changes.expect_every_directory()
+        for key, source in places.items():
+            walk = Walk(TOOLS[source.tool.id], since)
             for listing in walk.trees(key[1]) if everywhere else self._watches[key].look(walk):
-                changes.compare(account, listing)
+                changes.compare(source, listing)
             if everywhere and watching:
                 self._watches[key] = Watch(list(key[1]), walk, since)
             result.unlisted += walk.unlisted
-        if gone := changes.gone([account.id for account in accounts]):
+        if gone := changes.gone([source.id for source in sources]):
             with self._store.writing() as db:
                 logs.forget(db, gone)
         return changes.jobs
@@ -95,16 +121,16 @@ class Scanner:
     def _read(
         self,
         jobs: list[Job],
-        accounts: Sequence[Account],
+        sources: Sequence[Source],
         prices: Mapping[str, Price],
         result: Scanned,
         small: bool,
         progress: Progress | None,
     ) -> None:
-        from aiusagebar.collect.commit import commit, look_up, unrated
+        from aiusagebar.collect.commit import commit, unrated
         from aiusagebar.collect.workers import read_logs
 
-        services = {account.id: account.vendor.id for account in accounts}
+        tools = {source.id: source.tool.id for source in sources}
         read: set[int] = set()
         total = sum(job.unread for job in jobs)
         if total > SMALL:
@@ -115,14 +141,14 @@ class Scanner:
         with closing(rounds):
             for batches in rounds:
                 with self._store.writing() as db:
-                    for pieces in batches:
-                        missing = unrated(db, pieces, services)
+                    for updates in batches:
+                        missing = unrated(db, updates, tools)
                         if missing and small:  # the price list is too heavy to load into the app
                             result.put_off = True
                             return
-                        commit(db, pieces, services, look_up(missing, prices))
-                        read.update([piece.log.number for piece in pieces])
-                        result.bytes_read += sum([piece.bytes_read for piece in pieces])
+                        commit(db, updates, tools, look_up_rates(missing, prices))
+                        read.update([update.log.number for update in updates])
+                        result.bytes_read += sum([update.bytes_read for update in updates])
                         result.logs_read = len(read)
                 if progress and total > SMALL:
                     progress(min(result.bytes_read, total), total)

@@ -14,9 +14,9 @@ _PASSING = (Code.NETWORK, Code.TIMEOUT)
 _FOUND_LOCALLY = SIGN_IN_CODES | {Code.BAD_API_URL}
 
 
-class Urge(Enum):
+class PollReason(Enum):
     TIMER = 0
-    LOOKING = 1  # someone is looking: a sign-in that was no good is read again
+    USER_VIEWING = 1  # someone is looking: a sign-in that was no good is read again
     REFRESH = 2  # clears the interval and the keychain's back-off, but not a 429's wait
 
 
@@ -35,16 +35,16 @@ def look_again_at(windows: Iterable[Window], now: int) -> int:
     return min((at + SECOND if at > now else now + MINUTE for at in resets if at > now - SAME_RESET), default=0)
 
 
-def is_due(state: PollState, now: int, interval: int, urge: Urge, sign_in_stamp: int) -> bool:
+def is_due(state: PollState, now: int, interval: int, poll_reason: PollReason, sign_in_stamp: int) -> bool:
     if must_wait(state, now):
         return sign_in_stamp != state.sign_in_stamp  # only to learn who is signed in
-    if urge is Urge.REFRESH or now < state.attempted_at - MINUTE:
+    if poll_reason is PollReason.REFRESH or now < state.attempted_at - MINUTE:
         return True
     if now < state.keychain_until:
         return False
     problem = state.problem
     # A problem with a detail, its HTTP status, took a request to find.
-    if urge is Urge.LOOKING and problem and problem.code in _FOUND_LOCALLY and not problem.detail:
+    if poll_reason is PollReason.USER_VIEWING and problem and problem.code in _FOUND_LOCALLY and not problem.detail:
         return True
     return now >= next_poll_at(state, interval) or sign_in_stamp != state.sign_in_stamp
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection
 
 from aiusagebar.model.logs import Activity
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.system.files import open_regular
+from aiusagebar.tools.registry import TOOLS
 
 _FIRST_LOOK, _FURTHEST = 1 << 17, 1 << 22
 
@@ -20,7 +20,7 @@ class Tails:
     def keep_only(self, threads: Collection[str]) -> None:
         self._seen = {thread: seen for thread, seen in self._seen.items() if thread in threads}
 
-    def activity(self, service: str, path: str, thread: str) -> Activity:
+    def activity(self, tool: str, path: str, thread: str) -> Activity:
         """Nothing, for a log that is gone or compressed."""
         seen_path, offset, activity = self._seen.get(thread, ("", 0, Activity()))
         try:
@@ -36,7 +36,7 @@ class Tails:
                     self.bytes_read += len(content)
                     *lines, unfinished = content.split(b"\n")
                     offset = start + len(content) - len(unfinished)
-                    activity = SERVICES[service].activity(lines, thread, activity)
+                    activity = TOOLS[tool].activity(lines, thread, activity)
                     if activity != Activity():
                         break
         except OSError:

@@ -9,7 +9,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from aiusagebar.model.time import DAY, WEEK
-from aiusagebar.services.base import Service
+from aiusagebar.tools.base import Tool
 
 _BY_DESCRIPTOR = os.scandir in os.supports_fd  # spares the kernel a walk down the whole path for each file
 _STAMP_BITS = 2**40 - 1  # so that a folder's stamps can be added up in SQL
@@ -28,8 +28,8 @@ class Listing(Struct, gc=False):
 class Walk:
     """One look at an account's logs."""
 
-    def __init__(self, service: Service, recent_since: int) -> None:
-        self._service, self._recent_ns = service, recent_since * 1_000_000
+    def __init__(self, tool: Tool, recent_since: int) -> None:
+        self._tool, self._recent_ns = tool, recent_since * 1_000_000
         self._seen: set[tuple[int, int]] = set()
         self.folders: dict[str, int] = {}  # each with its time of change in nanoseconds
         self.busy: set[str] = set()  # those with a recent log
@@ -67,7 +67,7 @@ class Walk:
         status = os.stat(handle)
         if stat.S_ISREG(status.st_mode):
             changed, size = status.st_mtime_ns, status.st_size
-            stamp = hash((changed, size, self._service.edition))
+            stamp = hash((changed, size, self._tool.reader_version))
             return Listing(path, [(stamp & _STAMP_BITS | 1, "", size, changed)]), []
         if (status.st_dev, status.st_ino) in self._seen and status.st_ino:  # a link has led back here
             return Listing(path, []), []
@@ -78,8 +78,8 @@ class Walk:
     def _list(self, path: str, handle: str | int) -> tuple[Listing, list[str]]:
         with os.scandir(handle) as listing:
             entries = list(listing)
-        service, prefix = self._service, path + os.sep
-        suffixes, edition, (ending, companion_ending) = service.log_suffixes, service.edition, service.companion
+        tool, prefix = self._tool, path + os.sep
+        suffixes, reader_version, (ending, companion_ending) = tool.log_suffixes, tool.reader_version, tool.companion
         status_of = os.DirEntry.stat if _BY_DESCRIPTOR else _windows_status
         files, folders = [], []
         companions: dict[str, object] = {}  # by their logs' names
@@ -91,14 +91,14 @@ class Walk:
                 elif entry.is_dir():
                     folders.append(prefix + name)
                 elif (stem := name.removesuffix(companion_ending)) != name:
-                    companions[stem + ending] = _time_and_size(prefix + name) if service.companion_changes else 1
+                    companions[stem + ending] = _time_and_size(prefix + name) if tool.companion_changes else 1
             except OSError:
                 continue  # it vanished, or is a loop of links
         logs, newest = [], 0
         for name, status in files:
             changed, size, beside = status.st_mtime_ns, status.st_size, companions.get(name, 0)
             # Unlike that of a text, the hash of numbers is the same in every process.
-            stamp = hash((changed, size, crc32(name.encode("utf-8", "surrogatepass")), beside, edition))
+            stamp = hash((changed, size, crc32(name.encode("utf-8", "surrogatepass")), beside, reader_version))
             logs.append((stamp & _STAMP_BITS | 1, name, size, changed))
             if changed > newest:
                 newest = changed

@@ -13,7 +13,7 @@ from msgspec import Raw
 
 from aiusagebar.collect.changes import Job
 from aiusagebar.collect.read import read_log
-from aiusagebar.model.logs import Piece
+from aiusagebar.model.logs import LogUpdate
 from aiusagebar.model.problems import Code, ProblemError
 
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ _BATCH_BYTES = 1 << 19
 _BATCH_SECONDS = 0.5
 _MOST_IN_A_ROUND = 12  # others wait for its commit, and a status line for only a second
 _MOST_UNSENT = 12
-_PIECES = msgspec.msgpack.Decoder(list[Piece])
+_PIECES = msgspec.msgpack.Decoder(list[LogUpdate])
 
-Round = Iterator[list[Piece]]  # batches for one transaction
+Round = Iterator[list[LogUpdate]]  # batches for one transaction
 Rounds = Generator[Round, None, None]
 
 

@@ -5,10 +5,10 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Report, Window
+from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
 from aiusagebar.model.time import MINUTE, WEEK, Period
 from aiusagebar.monitor.insight import priced_calls
-from aiusagebar.store.database import Db
+from aiusagebar.store.sql import Db
 
 READ_EVERY = 5 * MINUTE
 
@@ -47,7 +47,7 @@ class Meter:
             points = limit.used_at_start - self._unlogged(limit, start)
             self._rates[limit] = points / (self._spent(self._opens(limit, start), start) or 1)
 
-    def reports(self, db: Db, now: int) -> list[Report]:
+    def reports(self, db: Db, now: int) -> list[LimitReport]:
         """Those that have come due."""
         if self._read_at > now:
             return []
@@ -55,7 +55,7 @@ class Meter:
         times = range(self._read_at, now + 1, READ_EVERY)
         self._read_at = times[-1] + READ_EVERY
         limits, plan = _LIMITS[self._service], PLANS[self._service]
-        return [Report(at, at, tuple(self._read(each, at) for each in limits), plan=plan) for at in times]
+        return [LimitReport(at, at, tuple(self._read(each, at) for each in limits), plan=plan) for at in times]
 
     def _load(self, db: Db) -> None:
         calls, _ = priced_calls(db, self._account, Period(self._start - 3 * WEEK))

@@ -18,6 +18,7 @@ from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.store import readings
 from aiusagebar.system.host import Host
+from aiusagebar.tools.registry import TOOLS
 
 
 class Demo:
@@ -59,8 +60,8 @@ def staged(real: Host) -> Iterator[Demo]:
         home = os.path.realpath(folder)
         data, config, log = (os.path.join(home, name) for name in ("data", "config", "log"))
         host = replace(real, home=home, environ={}, data_dir=data, config_dir=config, log_dir=log)
-        for service in SERVICES.values():
-            os.makedirs(os.path.join(home, *service.default_folder))
+        for tool in TOOLS.values():
+            os.makedirs(os.path.join(home, *tool.default_folder))
         file = SettingsFile(host.settings_path, tuple(SERVICES))
         file.change({("services", name, "live"): True for name in SERVICES})  # as shown: the demo never polls
         try:

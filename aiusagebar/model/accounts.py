@@ -1,6 +1,6 @@
-"""Whose limits and logs these are."""
+"""Whose limits these are."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from aiusagebar.model.problems import Problem
 
@@ -8,7 +8,7 @@ DEFAULT_ACCOUNT = "default"
 
 
 class Vendor(Struct, frozen=True):
-    """How a service is named and drawn."""
+    """How a service or a tool is named and drawn."""
 
     id: str
     name: str
@@ -22,13 +22,12 @@ class Vendor(Struct, frozen=True):
 
 
 class Account(Struct, frozen=True):
-    """A CLI's config folder."""
+    """One sign-in to a service, known by the config folder that holds it."""
 
     vendor: Vendor
     name: str
     folder: str  # resolved: the account's identity
     folder_as_set: str | None  # what the CLI's own variable would hold; None for its built-in default
-    log_folders: tuple[str, ...] = ()
     live: bool = True
     baseline_5h: int = 0
     baseline_week: int = 0
@@ -53,4 +52,4 @@ class PollState(Struct, omit_defaults=True):
     token_expires_at: int | None = None
     plan: str | None = None
     plan_asked_at: int = 0
-    project: str | None = None
+    memo: str | None = field(default=None, name="project")  # whatever the service needs for its next request

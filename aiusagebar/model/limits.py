@@ -50,7 +50,7 @@ def length_label(minutes: int | None) -> str:
 EVERY_SCOPE = "*"
 
 
-class Report(Struct, gc=False):
+class LimitReport(Struct, gc=False):
     """Windows that a vendor gave together, unchanged from `first_at` to `last_at`."""
 
     first_at: int

@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from aiusagebar.model.bundles import Bundle
-from aiusagebar.model.limits import Report
+from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.paths import last_part
 from aiusagebar.model.usage import Call
 
 # How much a title or a parent is trusted; a higher rank replaces a lower.
 GUESSED, GIVEN, CHOSEN = 1, 2, 3
 
 
-class ThreadNews(Struct, array_like=True, gc=False):
+class ThreadUpdate(Struct, array_like=True, gc=False):
     """What a stretch of one log says about one thread. None and 0 say nothing."""
 
     id: str
@@ -18,9 +18,11 @@ class ThreadNews(Struct, array_like=True, gc=False):
     parent_rank: int = 0
     parent_link: str | None = None  # its parent is whichever thread offers this link
     offered_links: list[str] = []
-    folder: str | None = None
+    project: str | None = None  # its working folder
+    remote: str | None = None  # the key of its git remote, where the log names one; never the address itself
     title: str | None = None
     title_rank: int = 0
+    agent_type: str | None = None  # a child's
     model: str | None = None
     effort: str | None = None
     interactive: bool = False
@@ -31,20 +33,19 @@ class ThreadNews(Struct, array_like=True, gc=False):
     last_at: int = 0
     copied_until: int = 0  # the events up to this one are another thread's
     events: list[int] = []
-    calls: list[Call] = []  # until the stretch has been read; then they are in `bundles`
-    bundles: list[Bundle] = []
+    calls: list[Call] = []
     aliases: dict[int, list[int]] = {}  # a call's key, and the other keys under which it may be stored
 
 
 class LogState(Struct, array_like=True, gc=False):
-    """How far a log has been read. The store keeps the fields in this order."""
+    """How far a log has been read. Each field is a column of the store."""
 
     stamp: int = 0  # changes whenever the file does; 0 until it has been read to the end
     modified_at: int = 0
-    edition: int = 0  # of the reader
+    reader_version: int = 0
     offset: int = 0
     fingerprint: int = 0  # of the first bytes, and those before the offset
-    carry: bytes = b""  # the reader's own state
+    reader_state: bytes = b""
     records: int = 0  # with usage, before de-duplication
     unreadable: int = 0
     unreadable_since_call: int = 0
@@ -52,31 +53,31 @@ class LogState(Struct, array_like=True, gc=False):
 
 
 class Log(Struct, array_like=True, gc=False):
-    """Which log. The store keeps the fields in this order."""
+    """Names one log. Each field is a column of the store."""
 
     number: int
-    folder: int  # a hash
+    directory: int  # a hash of the source and of the directory that holds the log
     path: bytes
-    account: int
+    source: int
 
 
-class Piece(Struct, array_like=True, gc=False):
+class LogUpdate(Struct, array_like=True, gc=False):
     """A stretch of one log, which commits whole or not at all."""
 
     log: Log
     state: LogState
-    threads: list[ThreadNews] = []
-    reports: list[Report] = []
+    threads: list[ThreadUpdate] = []
+    reports: list[LimitReport] = []
     bytes_read: int = 0
+    plan_providers: list[str] = []  # other providers whose replies carried the plan's limit windows
 
 
 class Activity(Struct, frozen=True):
-    """Read from a log when shown, and never stored: it can hold secrets."""
+    """What a thread did last. It is read from the log when shown and never stored, as it can hold secrets."""
 
     command: str | None = None
     edited: tuple[str, ...] = ()
-    report: str | None = None
+    closing_message: str | None = None
 
     def after_edit(self, paths: list[str]) -> "Activity":
-        names = [path.replace("\\", "/").rpartition("/")[2] for path in paths]
-        return Activity(edited=tuple(dict.fromkeys([*self.edited, *names]))[-4:])
+        return Activity(edited=tuple(dict.fromkeys([*self.edited, *map(last_part, paths)]))[-4:])

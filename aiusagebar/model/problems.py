@@ -36,9 +36,14 @@ class Code(StrEnum):
     STORE_NEWER = "store_newer"
     STORE_SET_ASIDE = "store_set_aside"
     STORE_BUSY = "store_busy"
+    STORE_DAMAGED = "store_damaged"
     NO_SUCH_ACCOUNT = "no_such_account"
     NO_SUCH_SESSION = "no_such_session"
     SEVERAL_SESSIONS = "several_sessions"
+    NO_MATCH = "no_match"
+    SEVERAL_MATCHES = "several_matches"
+    NEEDS_FLAG = "needs_flag"
+    NO_SUCH_RULE = "no_such_rule"
     NO_SUCH_SETTING = "no_such_setting"
     NO_SUCH_WINDOW = "no_such_window"
     NO_READINGS = "no_readings"
@@ -58,11 +63,14 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     detail: str = ""  # never text from a server or a sign-in
     path: str = ""
     retry_at: int | None = None
+    nearest: tuple[str, ...] = ()  # values that the user may have meant
 
 
 class ProblemError(Exception):
     """The one error that front ends catch and put into words."""
 
-    def __init__(self, code: Code, detail: str = "", path: str = "", retry_at: int | None = None) -> None:
-        super().__init__(code, detail, path, retry_at)
-        self.problem = Problem(code, detail, path, retry_at)
+    def __init__(
+        self, code: Code, detail: str = "", path: str = "", retry_at: int | None = None, nearest: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(code, detail, path, retry_at, nearest)
+        self.problem = Problem(code, detail, path, retry_at, nearest)

@@ -32,10 +32,11 @@ class StoredThread(Struct, gc=False):
     number: int  # the store's
     parent: int | None
     id: str
-    service: str
-    account: int
-    folder: str | None
+    tool: str
+    source: int
+    project: str | None
     title: str | None
+    agent_type: str | None
     model: str | None
     effort: str | None
     interactive: int
@@ -50,6 +51,7 @@ class ThreadUsage(Struct, gc=False):
     first_at: int
     last_at: int
     usage: Usage
+    branches: str = ""  # joined by commas
 
 
 class Thread(Struct, array_like=True, gc=False):
@@ -70,6 +72,7 @@ class Thread(Struct, array_like=True, gc=False):
     heard_at: int = 0  # its own last event
     asking: bool = False
     warm_up: bool = False
+    agent_type: str | None = None
 
     @property
     def total(self) -> int:
@@ -85,14 +88,15 @@ class Thread(Struct, array_like=True, gc=False):
 
 
 class Session(Struct, array_like=True):
-    service: str
-    account: int
-    folder: str | None
+    tool: str
+    source: int
+    project: str | None
     interactive: bool
     last_at: int
     most_at_once: int
     threads: list[Thread]  # the root first, and each child after its parent
     spans: dict[int, list[Span]] = {}  # by thread number; not stored
+    repo: str | None = None  # not stored
 
     @property
     def root(self) -> Thread:
@@ -128,9 +132,9 @@ class SessionRow(Struct, frozen=True, array_like=True, gc=False):
 
     number: int
     id: str
-    service: str
+    tool: str
     start: int
-    folder: str | None
+    project: str | None
     title: str | None
     model: str | None
     effort: str | None
@@ -141,10 +145,22 @@ class SessionRow(Struct, frozen=True, array_like=True, gc=False):
     child_count: int
     child_sums: list[ChildSums]
     most_at_once: int
+    source: int = 0
+    repo: str | None = None  # not stored
 
     @property
     def child_models(self) -> list[str]:
         return sorted({sums.model for sums in self.child_sums if sums.model})
+
+
+class Heading(Struct, frozen=True, gc=False):
+    """What names a thread. A child has no repo and no start."""
+
+    id: str
+    title: str | None = None
+    project: str | None = None
+    repo: str | None = None
+    start: int = 0
 
 
 class Reason(StrEnum):

@@ -53,6 +53,12 @@ def days_period(first: date, last: date, zone: Zone) -> Period:
     return Period(day_start(first, zone), day_start(last + timedelta(1), zone))
 
 
+def month_period(day: date, zone: Zone) -> Period:
+    """Returns the calendar month that has this day."""
+    first = day.replace(day=1)
+    return Period(day_start(first, zone), day_start((first + timedelta(31)).replace(day=1), zone))
+
+
 def last_days(count: int, now: int, zone: Zone) -> Period:
     """Today and the days before it."""
     today = day_of(now, zone)

@@ -16,7 +16,7 @@ COPY = 16  # the log says that the record is a copy
 
 
 class Call(Struct, array_like=True, gc=False):
-    """One log's record of one model request. The store keeps the fields in this order."""
+    """One log's record of one model request. Each field is a column of the store."""
 
     key: int
     at: int
@@ -29,6 +29,10 @@ class Call(Struct, array_like=True, gc=False):
     output: int
     flags: int = 0
     position: int = 0  # the thread's last event up to this call
+    provider: str = ""  # who served it, as far as the log shows; empty for the tool's own vendor
+    region: str = ""  # where it had to be served, if that changes the price
+    branch: str = ""  # in git
+    searches: int = 0  # on the web, which have a fee of their own
 
     @property
     def all_input(self) -> int:
@@ -101,21 +105,15 @@ def total_of(usages: Iterable[Usage]) -> Usage:
     return Usage(calls, fresh, written, read, output, weighted, priced_weighted, unpriced, approximate)
 
 
-class SlotUsage(Struct, gc=False):
-    """Calls of one model in one quarter of an hour."""
-
-    model: str
-    first_at: int
-    last_at: int
-    usage: Usage
-
-
 class Slot(Struct, frozen=True, gc=False):
-    """An account's use in one quarter of an hour."""
+    """A payer's use in one quarter of an hour."""
 
     first_at: int
     last_at: int
     weighted: float
+
+
+PriceKey = tuple[str, str, str]  # a call's model, speed and region
 
 
 class Rate(Struct, frozen=True):
@@ -132,3 +130,4 @@ class Rate(Struct, frozen=True):
     until: int = 2**62
     above: int = -1
     up_to: int = 2**62
+    search: float = 0  # dollars for each web search

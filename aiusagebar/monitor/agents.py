@@ -1,20 +1,22 @@
 """What the agents are doing, and what they did."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aiusagebar.analysis import history as tables
 from aiusagebar.analysis.attention import RECENT, needs_attention
 from aiusagebar.analysis.clock import STALE_AFTER, build_session
 from aiusagebar.analysis.rollup import session_row
 from aiusagebar.collect.tail import Tails
-from aiusagebar.model.accounts import Account
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.query import Query
 from aiusagebar.model.threads import Outcome, Reason, Session
 from aiusagebar.model.time import Period
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.filters import Scope
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import logs, sessions, threads, usage
 
@@ -26,6 +28,7 @@ class Agents(Struct, frozen=True):
     sessions: list[Session]
     attention: dict[int, Reason]  # by thread number
     activity: dict[int, Activity]
+    closing_messages: dict[int, str] = {}
 
     @property
     def working(self) -> int:
@@ -48,34 +51,33 @@ def _view(monitor: Monitor, found: list[Session], now: int, names: Names, tails:
         running = [(each, thread) for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]
         for session, thread in running:
             if path := logs.path_of_thread(monitor.store.db, thread.number):
-                activity[thread.number] = tails.activity(session.service, path, thread.id)
+                activity[thread.number] = tails.activity(session.tool, path, thread.id)
         tails.keep_only({thread.id for _, thread in running})
-    return Agents(now, [names.session(session) for session in found], attention, activity)
+    headings = sessions.headings(monitor.store.db, [session.root.number for session in found])
+    return Agents(now, [names.session(each, headings[each.root.number]) for each in found], attention, activity)
 
 
-def now_view(monitor: Monitor, accounts: Sequence[Account], names: Names, tails: Tails | None = None) -> Agents:
-    """The sessions of the last two hours. With `tails`, also what each running thread did last."""
+def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agents:
+    """Returns the sessions of the last two hours. With `tails`, also what each running thread did last."""
     now = monitor.host.now()
-    roots = sessions.roots_active_in(monitor.store.db, Period(now - RECENT), [account.id for account in accounts])
-    return _view(monitor, _live(monitor, roots, now), now, names, tails)
+    roots = sessions.roots(monitor.store.db, scope.within(Period(now - RECENT)).query)
+    return _view(monitor, _live(monitor, roots, now), now, scope.names, tails)
 
 
-def _sessions_in(
-    monitor: Monitor, accounts: Sequence[Account], period: Period, now: int
-) -> tuple[set[int], list[Session]]:
-    """The roots of those whose stored figures are final, and the others as they stand now."""
-    ids, db = [account.id for account in accounts], monitor.store.db
-    roots = set(sessions.roots_active_in(db, period, ids))
-    unsettled = roots.intersection(sessions.roots_active_in(db, Period(now - max(STALE_AFTER, RECENT)), ids))
+def _sessions_in(monitor: Monitor, scope: Scope, now: int) -> tuple[set[int], list[Session]]:
+    """Returns the roots of those whose stored figures are final, and the others as they stand now."""
+    db = monitor.store.db
+    roots = set(sessions.roots(db, scope.query))
+    unsettled = roots.intersection(sessions.roots(db, Query(period=Period(now - max(STALE_AFTER, RECENT)))))
     return roots - unsettled, _live(monitor, unsettled, now)
 
 
-def period_view(monitor: Monitor, accounts: Sequence[Account], period: Period, names: Names) -> Agents:
+def period_view(monitor: Monitor, scope: Scope) -> Agents:
     now = monitor.host.now()
     with monitor.store.reading() as db:
-        settled, live = _sessions_in(monitor, accounts, period, now)
+        settled, live = _sessions_in(monitor, scope, now)
         found = sessions.summaries(db, settled) + live
-    return _view(monitor, found, now, names, Tails())
+    return _view(monitor, found, now, scope.names, Tails())
 
 
 def session_view(monitor: Monitor, root: int, names: Names, tails: Tails | None = None) -> Agents:
@@ -96,15 +98,25 @@ def find_session(monitor: Monitor, prefix: str) -> int:
     return roots[0]
 
 
-def closing_report(monitor: Monitor, service: str, thread: int, thread_id: str, names: Names) -> str | None:
+def closing_message(monitor: Monitor, tool: str, thread: int, thread_id: str, names: Names) -> str | None:
     path = None if names.hide else logs.path_of_thread(monitor.store.db, thread)
-    return Tails().activity(service, path, thread_id).report if path else None
+    return Tails().activity(tool, path, thread_id).closing_message if path else None
 
 
-def history(
-    monitor: Monitor, accounts: Sequence[Account], period: Period, options: tables.Options, names: Names
-) -> tables.History:
+def with_closing_messages(monitor: Monitor, view: Agents, names: Names) -> Agents:
+    found = {
+        thread.number: message
+        for session in view.sessions
+        for thread in session.children
+        if thread.outcome is Outcome.COMPLETED
+        and (message := closing_message(monitor, session.tool, thread.number, thread.id, names))
+    }
+    return replace(view, closing_messages=found)
+
+
+def history(monitor: Monitor, scope: Scope, options: tables.Options) -> tables.History:
     with monitor.store.reading() as db:
-        settled, live = _sessions_in(monitor, accounts, period, monitor.host.now())
+        settled, live = _sessions_in(monitor, scope, monitor.host.now())
         rows = [*sessions.history_rows(db, settled), *map(session_row, live)]
-    return tables.history([names.session_row(row) for row in rows], options)
+        headings = sessions.headings(db, [row.number for row in rows])
+    return tables.history([scope.names.session_row(row, headings[row.number]) for row in rows], options)

@@ -10,6 +10,7 @@ from aiusagebar.analysis import alerts as rules
 from aiusagebar.analysis.meter import Run, run_ending, runs
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Alert, AlertKind, Gauge, Reading, Status, Window
+from aiusagebar.model.query import Query
 from aiusagebar.model.time import HOUR, MINUTE, Period
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.insight import calls_against
@@ -54,8 +55,9 @@ def _shown(monitor: Monitor, account: Account, alert: Alert, names: Names) -> Sh
     db = monitor.store.db
     if alert.thread is None or (root := threads.roots_of(db, [alert.thread]).get(alert.thread)) is None:
         return ShownAlert(alert, account)
-    id_, title, _, _ = sessions.headings(db, [alert.thread])[alert.thread]
-    return ShownAlert(alert, account, names.title(title or id_[:8], alert.thread, root == alert.thread), root)
+    heading = sessions.headings(db, [alert.thread])[alert.thread]
+    name = names.title(heading.title or heading.id[:8], alert.thread, root == alert.thread)
+    return ShownAlert(alert, account, name, root)
 
 
 def _news(monitor: Monitor) -> int:
@@ -103,7 +105,9 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
         yield "", replace(alert(AlertKind.RUNNING_OUT), until_at=until)
     shortest = min((each.window.minutes or 0 for each in status.blocking), default=0)
     if wanted.runaway and window.account_wide and window.minutes == shortest:
-        past = partial(usage.slot_weights, monitor.store.db, account.id, rules.usual_period(now))
+        past = partial(
+            usage.slot_weights, monitor.store.db, Query(period=rules.usual_period(now), payers=(account.id,))
+        )
         found = rules.runaway(
             run,
             now,

@@ -6,25 +6,28 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from aiusagebar.collect.schedule import Urge
+from aiusagebar.collect.schedule import PollReason
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.problems import Code, Problem, ProblemError
+from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY, MINUTE
-from aiusagebar.monitor.accounts import configured
+from aiusagebar.monitor.accounts import Pair, configured, settings_key
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.settings.schema import KeyPath, ServiceSettings, Settings
-from aiusagebar.store import logs, readings
-from aiusagebar.store.accounts import account_id, past_accounts
-from aiusagebar.store.database import Store, erase_history
+from aiusagebar.store import logs, readings, sources
+from aiusagebar.store.accounts import account_id, paying_accounts
+from aiusagebar.store.database import Store
 from aiusagebar.store.polls import forget_polls
+from aiusagebar.store.sql import Db
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
+from aiusagebar.tools.registry import TOOLS
 
 if TYPE_CHECKING:
     from aiusagebar.collect.scan import Progress, Scanned, Scanner
 
-__all__ = ["VENDORS", "Monitor", "Scanned", "Urge"]
+__all__ = ["VENDORS", "Monitor", "PollReason", "Scanned"]
 
 T = TypeVar("T")
 VENDORS: dict[str, Vendor] = {name: service.vendor for name, service in SERVICES.items()}
@@ -33,9 +36,9 @@ VENDORS: dict[str, Vendor] = {name: service.vendor for name, service in SERVICES
 class Monitor:
     """For one thread at a time. Run all work through `attempt`."""
 
-    def __init__(self, host: Host, wait_seconds: float = 60) -> None:
+    def __init__(self, host: Host, wait_seconds: float = 60, may_migrate: bool = True) -> None:
         self.host = host
-        self.store = Store(host.store_path, wait_seconds)
+        self.store = Store(host.store_path, self._rebuild if may_migrate else None, wait_seconds)
         self._file = SettingsFile(host.settings_path, tuple(SERVICES))
         self._stamp: int | None = None
         self._scanner: Scanner | None = None
@@ -44,6 +47,11 @@ class Monitor:
         self.settings_problem: Problem | None = None
         self.unlisted_folders: list[str] = []
         self.reload_settings()
+
+    def _rebuild(self, db: Db) -> None:
+        from aiusagebar.collect.derive import rebuild
+
+        rebuild(db, self.settings.prices)
 
     def close(self) -> None:
         self.store.close()
@@ -80,53 +88,77 @@ class Monitor:
         self._stamp = None
         self.reload_settings()
 
-    def all_accounts(self) -> list[Account]:
-        """Those of the services that are on, whether or not their folders exist."""
+    def configured(self) -> list[Pair]:
+        """Returns each account of the services that are on with its source, whether or not their folder exists."""
+        db, machine = self.store.db, self.machine_name
         return [
-            replace(account, id=account_id(self.store.db, name, account.folder))
-            for name, service in SERVICES.items()
+            (
+                replace(account, id=account_id(db, name, account.folder)),
+                replace(source, id=sources.source_id(db, name, source.folder), machine=machine),
+            )
+            for name, tool in TOOLS.items()
             if self.settings.service(name).enabled
-            for account in configured(service, self.settings.service(name), self.host)
+            for account, source in configured(tool, self.settings.service(name), self.host)
         ]
 
+    @property
+    def machine_name(self) -> str:
+        return self.settings.machine_name or self.host.name
+
+    def all_accounts(self) -> list[Account]:
+        return [account for account, _ in self.configured()]
+
     def accounts(self, service: str | None = None, name: str | None = None, past: bool = False) -> list[Account]:
-        """Those in use. With `past`, also those of which only history is left."""
-        everyone = self.all_accounts()
+        """Returns those in use. With `past`, returns all, also those of which only history is left."""
+        pairs = self.configured()
+        everyone = [account for account, _ in pairs]
         if past:
             known = {account.id for account in everyone}
             everyone += [
                 Account(VENDORS[vendor], os.path.basename(folder), folder, folder, live=False, id=number)
-                for number, vendor, folder in past_accounts(self.store.db)
+                for number, vendor, folder in paying_accounts(self.store.db)
                 if number not in known and vendor in VENDORS and self.settings.service(vendor).enabled
             ]
         chosen = [each for each in everyone if service in (None, each.vendor.id) and name in (None, each.name)]
         if name is not None and not chosen:
             raise ProblemError(Code.NO_SUCH_ACCOUNT, name)
-        return chosen if past else [account for account in chosen if self._in_use(account)]
+        return chosen if past else [pair[0] for pair in pairs if pair[0] in chosen and self._in_use(*pair)]
 
-    def _in_use(self, account: Account) -> bool:
-        if account.folder_as_set or os.path.isdir(account.folder) or account.log_folders:
+    def _in_use(self, account: Account, source: Source) -> bool:
+        if source.folder_as_set or os.path.isdir(source.folder) or source.log_folders:
             return True
-        roots = SERVICES[account.vendor.id].log_roots(account, self.host)
+        roots = TOOLS[source.tool.id].log_roots(source, self.host)
         windows, _ = readings.current_windows(self.store.db, account.id)
         return any(map(os.path.exists, roots)) or any(at > self.host.now() - DAY for _, at in windows)
+
+    def sources(self, past: bool = False) -> list[Source]:
+        """Returns those that are read. With `past`, also those of which only history is left."""
+        found = [source for _, source in self.configured()]
+        for each in sources.with_history(self.store.db, except_for={source.id for source in found}) if past else ():
+            if each.tool in TOOLS and self.settings.service(each.tool).enabled:
+                name, machine = os.path.basename(each.folder), each.machine_name or self.machine_name
+                found.append(Source(TOOLS[each.tool].vendor, name, each.folder, each.folder, (), machine, each.id))
+        return found
 
     def scan(
         self, *, wait: bool = True, small: bool = False, only_recent: bool = False, progress: "Progress | None" = None
     ) -> "Scanned":
+        from aiusagebar.collect.calibration import auto_calibrate
         from aiusagebar.collect.scan import Scanner
-        from aiusagebar.monitor.baselines import auto_calibrate
 
         self._scanner = self._scanner or Scanner(self.store, self.host)
-        accounts = self.all_accounts()
+        pairs = self.configured()
         result = self._scanner.scan(
-            accounts, self.settings.prices, wait=wait, small=small, only_recent=only_recent, progress=progress
+            pairs, self.settings, wait=wait, small=small, only_recent=only_recent, progress=progress
         )
         if not (only_recent or result.busy):
             self.unlisted_folders = result.unlisted
             if self.settings_problem is None:  # even with no news: a peak counts only once it is over
-                auto_calibrate(self, accounts)
+                auto_calibrate(self.store, self.host, self.settings, [each for each, _ in pairs], self.set_baselines)
         return result
+
+    def set_baselines(self, baselines: Mapping[tuple[Account, str], int]) -> None:
+        self.change_settings({settings_key(account, name): value for (account, name), value in baselines.items()})
 
     def read_cached_replies(self) -> None:
         from aiusagebar.collect.poll import read_cached_reply
@@ -134,19 +166,24 @@ class Monitor:
         for account in self.all_accounts():
             read_cached_reply(self.store, self.host, account)
 
-    def poll_is_due(self, urge: Urge) -> bool:
+    def poll_is_due(self, poll_reason: PollReason) -> bool:
         from aiusagebar.collect.poll import account_is_due
 
-        return any(account_is_due(self.store, self.host, self.settings, each, urge) for each in self.accounts())
+        return any(account_is_due(self.store, self.host, self.settings, each, poll_reason) for each in self.accounts())
 
     def refresh(
-        self, accounts: Sequence[Account], urge: Urge | None, *, wait: bool = True, progress: "Progress | None" = None
+        self,
+        accounts: Sequence[Account],
+        poll_reason: PollReason | None,
+        *,
+        wait: bool = True,
+        progress: "Progress | None" = None,
     ) -> "Scanned":
-        """Scan and, unless `urge` is None, poll these accounts meanwhile."""
+        """Scan and, unless `poll_reason` is None, poll these accounts meanwhile."""
         from aiusagebar.collect.poll import Polls
 
         self.read_cached_replies()
-        polls = Polls(self.store, self.host, self.settings, accounts, urge) if urge else None
+        polls = Polls(self.store, self.host, self.settings, accounts, poll_reason) if poll_reason else None
         try:
             scanned = self.scan(wait=wait, progress=progress)
         except Exception:  # damage too: an answer must be in the store before that is set aside
@@ -165,7 +202,7 @@ class Monitor:
     def reset(self, erase: bool) -> None:
         with self.store.lock("scan"):
             if erase:
-                erase_history(self.store)
+                self.store.erase_history()
             with self.store.writing() as db:
                 logs.read_again(db)
                 readings.clear_current(db, self.host.now())

@@ -12,27 +12,29 @@ from aiusagebar.model.time import iso
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import next_poll
 from aiusagebar.monitor.names import shown_account
-from aiusagebar.services.registry import SERVICES
-from aiusagebar.store import logs, readings, schema
-from aiusagebar.store.database import get_meta
+from aiusagebar.store import logs, migrations, readings
 from aiusagebar.store.polls import poll_state
+from aiusagebar.store.sql import get_meta
+from aiusagebar.tools.registry import TOOLS
 
 _MOST_FAULTS = 50
 
 
 def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[str, Any]:
     host, db = monitor.host, monitor.store.db
+    sources = {account.id: source for account, source in monitor.configured()}
 
     def path(value: str | None) -> str | None:
         return "…" if hide and value else value
 
     def about(account: Account) -> dict[str, Any]:
-        state, figures = poll_state(db, account.id), logs.figures(db, account.id)
-        roots = [*SERVICES[account.vendor.id].log_roots(account, host), *account.log_folders]
+        source = sources[account.id]
+        state, figures = poll_state(db, account.id), logs.figures(db, source.id)
+        roots = [*TOOLS[source.tool.id].log_roots(source, host), *source.log_folders]
         inside = tuple(root + os.sep for root in roots)
         unlisted = [folder for folder in monitor.unlisted_folders if (folder + os.sep).startswith(inside)]
-        faults = [logs.Fault(account.id, folder, 0, Code.LOG_UNREADABLE) for folder in unlisted]
-        faults += logs.faults(db, [account.id])
+        faults = [logs.Fault(source.id, folder, 0, Code.LOG_UNREADABLE) for folder in unlisted]
+        faults += logs.faults(db, [source.id])
         return {
             "service": account.vendor.id,
             "account": shown_account(account, hide).name,
@@ -66,7 +68,7 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
         "python": sys.version.split()[0],
         "settings": path(host.settings_path),
         "store": path(host.store_path),
-        "store_version": schema.VERSION,
+        "store_version": migrations.VERSION,
         "damaged_store": path(get_meta(db, "set_aside")),
         "app_log": path(host.app_log_path),
         "unreadable_lines": sum(each["unreadable_lines"] for each in services),

@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.meter import Run, run_ending, runs
-from aiusagebar.analysis.pricing import price_calls
 from aiusagebar.analysis.shares import Spent, usual_rates
-from aiusagebar.analysis.split import Split, into_projects, thread_parts
+from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Forecast, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
@@ -16,8 +15,8 @@ from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
-from aiusagebar.store import bundles, readings, sessions, usage
-from aiusagebar.store.database import Db
+from aiusagebar.store import pricing, readings, sessions, usage
+from aiusagebar.store.sql import Db
 
 _LEAST_POINTS = 5  # below this, a window's tokens per point is mostly rounding
 
@@ -42,8 +41,8 @@ def listed_runs(monitor: Monitor, account: Account, window: Window, since: int =
 
 def priced_calls(db: Db, account: int, period: Period) -> tuple[list[PricedCall], dict[int, int]]:
     """The period's calls, with each of their threads' call before it, in order; and each thread's session."""
-    roots = usage.busy_threads(db, account, period)
-    return price_calls(bundles.calls_in(db, roots, account, period), usage.rates(db)), roots
+    roots = usage.busy_threads(db, usage.paid_by(account, period))
+    return pricing.priced_calls(db, roots, account, period), roots
 
 
 def calls_against(
@@ -56,7 +55,7 @@ def calls_against(
 
 
 def _spent(monitor: Monitor, account: Account, window: Window, period: Period) -> Spent:
-    return Spent(usage.slots(monitor.store.db, account.id, period, models_of(monitor, account, window)))
+    return Spent(usage.slots(monitor.store.db, usage.paid_by(account.id, period, models_of(monitor, account, window))))
 
 
 def window_view(monitor: Monitor, account: Account, window: Window, resets_at: int, names: Names) -> WindowView | None:
@@ -68,18 +67,16 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
         if (run := run_ending(known, resets_at)) is None:
             return None
         end = run.readings[-1].at + 1
-        models, slots = models_of(monitor, account, window), usage.slots_by_model(db, account.id, Period(since, end))
-        rate = usual_rates(known, {model: Spent(slots[model]) for model in slots if models is None or model in models})
+        counted = usage.paid_by(account.id, Period(since, end), models_of(monitor, account, window))
+        rate = usual_rates(known, {model: Spent(slots) for model, slots in usage.slots_by_model(db, counted).items()})
         calls, roots = calls_against(monitor, account, window, Period(run.start, end))
         parts, elsewhere = thread_parts(run, calls, rate)
         numbers = {*parts, *(roots[thread] for thread in parts)}
         headings = {
-            number: (id_, names.title(title, number, roots.get(number, number) == number), names.folder(folder))
-            for number, (id_, title, folder, _) in sessions.headings(db, numbers).items()
+            number: names.heading(heading, number, is_root=roots.get(number, number) == number)
+            for number, heading in sessions.headings(db, numbers).items()
         }
-    split = Split(
-        run.used_percent, elsewhere, into_projects(parts, roots, headings), rate is not None, len(run.readings)
-    )
+    split = Split(run.used_percent, elsewhere, into_repos(parts, roots, headings), rate is not None, len(run.readings))
     return WindowView(run, forecast(run, monitor.host.now()), split)
 
 

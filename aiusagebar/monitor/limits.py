@@ -10,23 +10,27 @@ from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Gauge, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
+from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
+from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.store import logs, readings, usage
+from aiusagebar.store import logs, pricing, readings, usage
 from aiusagebar.store.polls import poll_state
+from aiusagebar.tools.registry import TOOLS
 
 # Unreadable lines, with no good call after them, that mean a changed format: in logs with no call, or after one.
 _LOST_IN_EMPTY_LOGS, _LOST_AFTER_A_CALL = 3, 10
 
 
 def statuses(monitor: Monitor, accounts: Sequence[Account], forecasts: bool = True) -> list[Status]:
+    sources = {account.id: source for account, source in monitor.configured()}
     with monitor.store.reading():
-        return [_status(monitor, account, forecasts) for account in accounts]
+        return [_status(monitor, account, sources.get(account.id), forecasts) for account in accounts]
 
 
-def logs_not_understood(monitor: Monitor, account: Account) -> bool:
-    in_empty_logs, after_a_call = logs.unreadable_of_late(monitor.store.db, account.id)
+def logs_not_understood(monitor: Monitor, source: Source) -> bool:
+    in_empty_logs, after_a_call = logs.recent_parse_failures(monitor.store.db, source.id)
     return in_empty_logs >= _LOST_IN_EMPTY_LOGS or in_empty_logs + after_a_call >= _LOST_AFTER_A_CALL
 
 
@@ -35,15 +39,15 @@ def models_of(monitor: Monitor, account: Account, window: Window) -> list[str] |
     if not window.scope:
         return None
     counts = partial(SERVICES[account.vendor.id].counts_against, window)
-    return sorted({model for model, _ in usage.rated_models(monitor.store.db) if counts(model)})
+    return list(filter(counts, pricing.rated_models(monitor.store.db)))
 
 
-def _status(monitor: Monitor, account: Account, forecasts: bool) -> Status:
+def _status(monitor: Monitor, account: Account, source: Source | None, forecasts: bool) -> Status:
     db, now = monitor.store.db, monitor.host.now()
     state, settings = poll_state(db, account.id), monitor.settings.service(account.vendor.id)
     windows, answered = readings.current_windows(db, account.id)
-    blind = logs_not_understood(monitor, account)
-    slots = cache(lambda: usage.slots(db, account.id, Period(now - WEEK - DAY)))
+    blind = source is not None and logs_not_understood(monitor, source)
+    slots = cache(lambda: usage.slots(db, usage.paid_by(account.id, Period(now - WEEK - DAY))))
 
     def estimate(window: Window) -> Gauge:
         return tiers.estimated(account, window, slots(), now)
@@ -51,12 +55,15 @@ def _status(monitor: Monitor, account: Account, forecasts: bool) -> Status:
     gauges = []
     for window, at in windows:
         since = min(at, window.resets_at or at)
-        last_call_at = usage.last_call_at(db, account.id, since, models_of(monitor, account, window))
+        last_call_at = usage.last_call_at(
+            db, usage.paid_by(account.id, Period(since), models_of(monitor, account, window))
+        )
         fallback = partial(estimate, window) if tiers.can_estimate(account, window) and not blind else None
         gauge = tiers.observed(window, at, last_call_at, now, monitor.interval, fallback)
         gauges.append(_with_forecast(monitor, account, gauge) if forecasts else gauge)
     has_own = any(window.account_wide for window, _ in windows)
-    if account.vendor.has_estimate and not (answered or has_own or blind) and usage.last_call_at(db, account.id, 0):
+    needs_estimate = account.vendor.has_estimate and not (answered or has_own or blind)
+    if needs_estimate and usage.last_call_at(db, usage.paid_by(account.id, Period())):
         gauges[:0] = map(estimate, tiers.ESTIMATED)
 
     problems = [Problem(Code.LOGS_CHANGED)] if blind else []
@@ -66,18 +73,18 @@ def _status(monitor: Monitor, account: Account, forecasts: bool) -> Status:
         problems.append(Problem(Code.NEEDS_CONSENT))
     elif not account.live and not windows:
         problems.append(Problem(Code.POLLING_OFF))
-    if any(gauge.tier is Tier.ESTIMATE for gauge in gauges):
-        problems += _unread_logs(monitor, account)[:1]
+    if source and any(gauge.tier is Tier.ESTIMATE for gauge in gauges):
+        problems += _unread_logs(monitor, source)[:1]
     plan = state.plan or readings.plan_of(db, account.id)
     return Status(account, plan, tuple(gauges), tiers.headline(gauges, settings.pin), tuple(problems), answered)
 
 
-def _unread_logs(monitor: Monitor, account: Account) -> list[Problem]:
+def _unread_logs(monitor: Monitor, source: Source) -> list[Problem]:
     """Because of these, an estimate may be too low."""
-    roots = (account.folder, *account.log_folders)
+    roots = (source.folder, *source.log_folders)
     folders = [each for each in monitor.unlisted_folders if any(PurePath(each).is_relative_to(root) for root in roots)]
     faults = [
-        fault.path for fault in logs.faults(monitor.store.db, [account.id]) if fault.problem == Code.LOG_UNREADABLE
+        fault.path for fault in logs.faults(monitor.store.db, [source.id]) if fault.problem == Code.LOG_UNREADABLE
     ]
     return [Problem(Code.LOG_UNREADABLE, path=path) for path in (*folders, *faults)]
 
@@ -103,12 +110,15 @@ def next_poll(monitor: Monitor, account: Account) -> int | None:
 
 def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> None:
     from aiusagebar.collect import poll
-    from aiusagebar.monitor.accounts import folder_in_force
 
     for account in monitor.all_accounts():
         service = SERVICES[account.vendor.id]
         # A status line command inherits its CLI's environment, and with it the account.
-        ours = account.name == name if name else account.folder == folder_in_force(service, monitor.host)[0]
+        ours = (
+            account.name == name
+            if name
+            else account.folder == folder_in_force(TOOLS[account.vendor.id], monitor.host)[0]
+        )
         if ours and (report := service.read_status_line(content, monitor.host.now())):
             poll.read_cached_reply(monitor.store, monitor.host, account)  # who is signed in
             poll.record_status_line(monitor.store, account, report)

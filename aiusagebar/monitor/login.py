@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.system.autostart import registration_for
 from aiusagebar.system.autostart.base import LaunchError, Registration, app_command, under_sudo
 from aiusagebar.system.autostart.environment import SavedEnvironment
@@ -15,6 +14,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
+from aiusagebar.tools.registry import TOOLS
 
 
 class LoginError(Exception):
@@ -26,7 +26,7 @@ def registration_of(host: Host) -> Registration:
 
 
 def saved_environment(platform: str, home: str) -> SavedEnvironment:
-    names = [name for each in SERVICES.values() for name in (each.folder_variable, *each.other_variables) if name]
+    names = [name for each in TOOLS.values() for name in (each.folder_variable, *each.other_variables) if name]
     return SavedEnvironment(platform, home, names)
 
 

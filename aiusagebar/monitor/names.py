@@ -1,45 +1,93 @@
 """Folders and names as they may be shown: themselves, or neutral stand-ins."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
 from msgspec.structs import replace
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.limits import Status
-from aiusagebar.model.threads import Session, SessionRow
+from aiusagebar.model.query import MAIN_AGENT, Query
+from aiusagebar.model.threads import Heading, Session, SessionRow
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.store import sessions
-from aiusagebar.text.language import _
+from aiusagebar.store import sessions, usage
+from aiusagebar.text.language import N_, _
+
+_STAND_INS = {
+    "project": N_("Project {number}"),
+    "repo": N_("Repo {number}"),
+    "branch": N_("Branch {number}"),
+    "agent": N_("Type {number}"),
+    "machine": N_("Machine {number}"),
+    "provider": N_("Provider {number}"),
+}
 
 
 class Names:
     """Stand-ins are numbered by the store, so they agree between views and say nothing of what they hide."""
 
     def __init__(self, monitor: Monitor, hide: bool) -> None:
-        self.hide = hide
-        folders = sessions.folders(monitor.store.db) if hide else []
-        self._folders = {folder: number for number, folder in enumerate(folders, 1)}
+        self._monitor, self.hide = monitor, hide
+        self._numbers: dict[str, dict[str, int]] = {}
 
-    def folder(self, folder: str | None) -> str | None:
-        if not self.hide or folder is None:
-            return folder
-        return _("Project {number}").format(number=self._folders.setdefault(folder, len(self._folders) + 1))
+    def key(self, kind: str, value: Any) -> Any:
+        """Returns a key of a report's row as it may be shown. Kinds that are no names, such as models, stay."""
+        if not self.hide or value is None or (kind, value) in (("agent", MAIN_AGENT), ("account", DEFAULT_ACCOUNT)):
+            return value
+        if kind == "account":
+            return f"#{self._account_ids.get(value, 0)}"
+        if kind not in _STAND_INS:
+            return value
+        if kind not in self._numbers:
+            self._numbers[kind] = {each: number for number, each in enumerate(self._known(kind), 1)}
+        numbers = self._numbers[kind]
+        return _(_STAND_INS[kind]).format(number=numbers.setdefault(value, len(numbers) + 1))
+
+    def _known(self, kind: str) -> list[str]:
+        db = self._monitor.store.db
+        if kind in ("project", "repo"):
+            return sessions.places(db, "repo" if kind == "repo" else "project")
+        if kind == "branch":
+            return usage.distinct(db, Query(), "branch")
+        if kind == "agent":
+            return [each for each in usage.distinct(db, Query(), "agent") if each != MAIN_AGENT]
+        return list(dict.fromkeys(each.machine for each in self._monitor.sources(past=True) if kind == "machine"))
+
+    @cached_property
+    def _account_ids(self) -> dict[str, int]:
+        return {account.name: account.id for account in reversed(self._monitor.accounts(past=True))}
 
     def title(self, title: str | None, thread: int, is_root: bool) -> str | None:
         if not self.hide:
             return title
         return (_("Session {number}") if is_root else _("Agent {number}")).format(number=thread)
 
-    def session(self, session: Session) -> Session:
+    def heading(self, heading: Heading, thread: int, is_root: bool) -> Heading:
         if not self.hide:
-            return session
-        threads = [replace(each, title=self.title(each.title, each.number, not each.depth)) for each in session.threads]
-        return replace(session, folder=self.folder(session.folder), threads=threads)
+            return heading
+        project, repo = (self.key(kind, getattr(heading, kind)) if is_root else None for kind in ("project", "repo"))
+        return replace(heading, title=self.title(heading.title, thread, is_root), project=project, repo=repo)
 
-    def session_row(self, row: SessionRow) -> SessionRow:
-        if not self.hide:
-            return row
-        return replace(row, folder=self.folder(row.folder), title=self.title(row.title, row.number, True))
+    def session(self, session: Session, heading: Heading) -> Session:
+        """Also gives the session its heading's project and repo."""
+        threads = session.threads
+        if self.hide:
+            threads = [
+                replace(
+                    each,
+                    title=self.title(each.title, each.number, not each.depth),
+                    agent_type=self.key("agent", each.agent_type),
+                )
+                for each in threads
+            ]
+        project, repo = self.key("project", heading.project), self.key("repo", heading.repo)
+        return replace(session, project=project, repo=repo, threads=threads)
+
+    def session_row(self, row: SessionRow, heading: Heading) -> SessionRow:
+        """Also gives the row its heading's project and repo."""
+        shown = self.heading(heading, row.number, is_root=True)
+        return replace(row, project=shown.project, repo=shown.repo, title=shown.title)
 
 
 def shown_account(account: Account, hide: bool) -> Account:

@@ -9,7 +9,7 @@ from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Problem, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, SECOND
 from aiusagebar.monitor.alerts import ShownAlert, raise_alerts, recent_alerts
-from aiusagebar.monitor.core import Monitor, Urge
+from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
 from aiusagebar.settings.schema import Settings
@@ -62,7 +62,7 @@ class Upkeep:
     def dismiss_notice(self) -> None:
         self._notice = None
 
-    def tick(self, monitor: Monitor, scan: bool, watching: bool, urge: Urge) -> News:
+    def tick(self, monitor: Monitor, scan: bool, watching: bool, poll_reason: PollReason) -> News:
         """While someone is `watching`, recent logs are read at every tick."""
         if hasattr(time, "tzset"):
             time.tzset()  # the user may have travelled
@@ -74,7 +74,7 @@ class Upkeep:
             put_off = self._scan(monitor, whole)
         try:
             overview, raised = monitor.attempt(lambda: self._look(monitor, now, settled=scan))
-            due = put_off or monitor.attempt(lambda: monitor.poll_is_due(urge))
+            due = put_off or monitor.attempt(lambda: monitor.poll_is_due(poll_reason))
             failure = self._scan_problem
         except ProblemError as error:
             overview = replace(self._overview or Overview(now, monitor.settings), settings=monitor.settings)

@@ -10,10 +10,11 @@ from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.split import Split
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Status, Window
-from aiusagebar.model.time import WEEK, Period, days_period, last_days
+from aiusagebar.model.time import WEEK, days_period, last_days
 from aiusagebar.model.usage import Usage, total_of
 from aiusagebar.monitor import agents, insight, usage
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.filters import Filters, Scope, resolve
 from aiusagebar.monitor.overview import names_in_force
 
 _GLANCE_DAYS = 14
@@ -48,8 +49,8 @@ class UsagePage(Struct, frozen=True):
 
 
 def glance(monitor: Monitor, statuses: Sequence[Status]) -> Glance:
-    names, accounts = names_in_force(monitor), monitor.accounts(past=True)
-    days = usage.daily(monitor, accounts, _period(monitor, accounts, _GLANCE_DAYS))
+    scope = _scope(monitor, _GLANCE_DAYS)
+    days, names = usage.daily(monitor, scope), scope.names
     splits = {}
     for status in statuses:
         gauge = status.headline
@@ -57,8 +58,8 @@ def glance(monitor: Monitor, statuses: Sequence[Status]) -> Glance:
             continue
         if view := insight.window_view(monitor, status.account, gauge.window, gauge.resets_at, names):
             splits[status.account.id] = view.split
-    now = agents.now_view(monitor, accounts, names)
-    return Glance(days, usage.by_model(days), splits, now.working, len(now.attention), usage.gaps(monitor, accounts))
+    now = agents.now_view(monitor, scope)
+    return Glance(days, usage.by_model(days), splits, now.working, len(now.attention), usage.gaps(monitor, scope))
 
 
 def limit_page(monitor: Monitor, account: Account, window: Window, resets_at: int | None) -> LimitPage:
@@ -72,37 +73,35 @@ def limit_page(monitor: Monitor, account: Account, window: Window, resets_at: in
 
 
 def usage_page(monitor: Monitor, length: int | None, day: date | None) -> UsagePage:
-    accounts = monitor.accounts(past=True)
+    scope = _scope(monitor, length)
     with monitor.store.reading():
-        period = _period(monitor, accounts, length)
-        days = usage.daily(monitor, accounts, period)
+        days = usage.daily(monitor, scope)
         chosen = [each for each in days if each.date == day]
         if chosen:
-            period = days_period(chosen[0].date, chosen[0].date, monitor.host.zone)
+            scope = scope.within(days_period(chosen[0].date, chosen[0].date, monitor.host.zone))
         models = usage.by_model(chosen or days)
-        sessions = usage.by_session(monitor, accounts, period, names_in_force(monitor))
-        gaps = usage.gaps(monitor, accounts)
+        sessions = usage.report(monitor, scope, ["session"])
+        gaps = usage.gaps(monitor, scope)
     total = total_of(row.usage for row in models)
-    return UsagePage(days, day if chosen else None, total, models, usage.by_project(sessions), sessions, gaps)
+    projects = usage.merged(usage.Row((row.project,), row.usage, row.tool) for row in sessions)
+    return UsagePage(days, day if chosen else None, total, models, projects, sessions, gaps)
 
 
 def agents_page(monitor: Monitor, root: int | None, tails: agents.Tails) -> agents.Agents:
     """One session, or all the recent ones."""
     if root is None:
-        return agents.now_view(monitor, monitor.accounts(past=True), names_in_force(monitor), tails)
+        return agents.now_view(monitor, _scope(monitor, 1), tails)
     return agents.session_view(monitor, root, names_in_force(monitor), tails)
 
 
-def report_page(monitor: Monitor, service: str, thread: int, thread_id: str) -> str | None:
-    return agents.closing_report(monitor, service, thread, thread_id, names_in_force(monitor))
+def report_page(monitor: Monitor, tool: str, thread: int, thread_id: str) -> str | None:
+    return agents.closing_message(monitor, tool, thread, thread_id, names_in_force(monitor))
 
 
 def history_page(monitor: Monitor, length: int | None, options: Options) -> History:
-    accounts = monitor.accounts(past=True)
-    return agents.history(monitor, accounts, _period(monitor, accounts, length), options, names_in_force(monitor))
+    return agents.history(monitor, _scope(monitor, length), options)
 
 
-def _period(monitor: Monitor, accounts: Sequence[Account], length: int | None) -> Period:
-    if length is None:
-        return usage.all_time(monitor, accounts)
-    return last_days(length, monitor.host.now(), monitor.host.zone)
+def _scope(monitor: Monitor, length: int | None) -> Scope:
+    scope, host = resolve(monitor, Filters(), names_in_force(monitor)), monitor.host
+    return scope.within(usage.all_time(monitor, scope) if length is None else last_days(length, host.now(), host.zone))

@@ -4,10 +4,12 @@ from msgspec import Struct
 
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import Account, Vendor
-from aiusagebar.model.time import Period
+from aiusagebar.model.sources import Source
 from aiusagebar.monitor import usage
-from aiusagebar.monitor.baselines import find_peaks
+from aiusagebar.monitor.baselines import peaks_of
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.filters import Filters, resolve
+from aiusagebar.monitor.names import Names
 from aiusagebar.services.registry import SERVICES
 
 
@@ -16,17 +18,19 @@ class Tool(Struct, frozen=True):
     api_host: str
     client_version: str  # the default; empty where none is sent
     accounts: list[Account]
+    sources: list[Source]  # one for each account
     found: bool
 
 
 def tools(monitor: Monitor) -> list[Tool]:
-    everyone, in_use = monitor.all_accounts(), {account.vendor.id for account in monitor.accounts()}
+    pairs, in_use = monitor.configured(), {account.vendor.id for account in monitor.accounts()}
     return [
         Tool(
             service.vendor,
             service.api_host,
             service.default_client_version,
-            [account for account in everyone if account.vendor.id == name],
+            [account for account, _ in pairs if account.vendor.id == name],
+            [source for account, source in pairs if account.vendor.id == name],
             name in in_use,
         )
         for name, service in SERVICES.items()
@@ -34,9 +38,9 @@ def tools(monitor: Monitor) -> list[Tool]:
 
 
 def peaks(monitor: Monitor) -> dict[int, Peaks]:
-    return {each.id: find_peaks(monitor, each) for each in monitor.all_accounts() if each.vendor.has_estimate}
+    return {account.id: found for account, found in peaks_of(monitor, monitor.all_accounts())}
 
 
 def unpriced_models(monitor: Monitor) -> list[str]:
-    rows = usage.model_totals(monitor, monitor.accounts(past=True), Period())
+    rows = usage.report(monitor, resolve(monitor, Filters(), Names(monitor, hide=False)), ["model"])
     return [row.key for row in rows if row.key and row.usage.unpriced_calls]

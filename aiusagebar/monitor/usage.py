@@ -1,39 +1,52 @@
-"""Tokens and list-price cost, by day, model, project and so on."""
+"""Tokens and list-price cost, grouped by day, model, repo and so on."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import DAY, SLOT, Period, day_of, days_in, days_period, iso
 from aiusagebar.model.usage import Usage, total_of
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.filters import Scope, payer_keys, search_problem, source_key
 from aiusagebar.monitor.limits import logs_not_understood
-from aiusagebar.monitor.names import Names
-from aiusagebar.store import logs, sessions, usage
+from aiusagebar.store import logs, readings, sessions, usage
+from aiusagebar.store.query import Column
 
-By = Literal["day", "week", "month", "model", "project", "session", "block"]
+Calendar = Literal["day", "week", "month"]
+OfSource = Literal["tool", "account", "machine"]
+By = Calendar | OfSource | Literal["model", "repo", "project", "branch", "session", "agent", "payer"]
+_CALENDAR, _OF_SOURCE = get_args(Calendar), get_args(OfSource)
 
 
 class Row(Struct, frozen=True, gc=False):
-    key: str | None  # None for an unknown folder
+    keys: tuple[str | None, ...]  # one for each grouping; None where it is not known
     usage: Usage
-    service: str | None = None  # where there is only one
+    tool: str | None = None  # where there is only one; a block's service
+    # The rest is a session's or a block's.
+    account: str | None = None
     title: str | None = None
-    folder: str | None = None
+    project: str | None = None
+    repo: str | None = None
     start: int | None = None
     end: int | None = None
     approximate: bool = False  # a block whose times are inferred
     number: int = 0  # a session's
 
+    @property
+    def key(self) -> str | None:
+        return self.keys[0]
+
 
 class Day(Struct, frozen=True):
     date: date
-    rows: list[Row]  # by model and service
+    rows: list[Row]  # by model and tool
 
     @property
     def usage(self) -> Usage:
@@ -41,130 +54,155 @@ class Day(Struct, frozen=True):
 
 
 class Gaps(Struct, frozen=True):
-    """What a total may be missing."""
+    """What a total may be missing, or why there is none."""
 
     unreadable_lines: int
     problems: list[tuple[Account | None, Problem]]
 
 
-def _ids(accounts: Sequence[Account]) -> dict[int, str]:
-    return {account.id: account.vendor.id for account in accounts}
+def report(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[Row]:
+    """Returns a row for each combination of keys that has calls. Dates run forwards, and the rest largest first."""
+    columns = _columns(by)
+    sources, payers = {each.id: each for each in scope.sources}, payer_keys(monitor)
+    with monitor.store.reading() as db:
+        first_days = _first_days(monitor, scope, by)
+        spans = None if first_days is None else [span for _, span in first_days]
+        found = usage.grouped(db, scope.query, columns, spans)
+        roots = {values[columns.index("session")] for values, _ in found} if "session" in by else set()
+        headings = sessions.headings(db, roots)
+
+    def key(name: By, values: tuple[Any, ...]) -> Any:
+        if first_days is not None and name in _CALENDAR:
+            return _calendar_key(name, first_days[values[-1]][0])
+        if name in _OF_SOURCE:
+            return source_key(sources[values[0]], name)
+        value = values[columns.index(name)]
+        return payers.get(value, PAYER_KEYS[UNKNOWN]) if name == "payer" else value
+
+    rows, names = [], scope.names
+    for keys, group in group_by(found, lambda each: tuple([key(name, each[0]) for name in by])).items():
+        sums, own = total_of([sums for _, sums in group]), [sources[values[0]] for values, _ in group]
+        tool = own[0].tool.id if all(each.tool is own[0].tool for each in own) else None
+        shown = [names.key(name, value) for name, value in zip(by, keys, strict=True)]
+        if "session" not in by:
+            rows.append(Row(tuple(shown), sums, tool))
+            continue
+        root = keys[by.index("session")]
+        heading = names.heading(headings[root], root, is_root=True)
+        shown[by.index("session")] = heading.id
+        account = names.key("account", own[-1].name)
+        rows.append(
+            Row(
+                tuple(shown),
+                sums,
+                tool,
+                account,
+                heading.title,
+                heading.project,
+                heading.repo,
+                heading.start,
+                number=root,
+            )
+        )
+    return _in_order(rows, by)
 
 
-def _merge(rows: Iterable[Row]) -> list[Row]:
-    merged = []
-    for key, group in group_by(rows, lambda row: row.key).items():
-        services = {row.service for row in group}
-        merged.append(Row(key, total_of(row.usage for row in group), services.pop() if len(services) == 1 else None))
-    return sorted(merged, key=lambda row: (-row.usage.weighted, row.key or ""))
+def _columns(by: Sequence[By]) -> list[Any]:
+    columns: list[Column] = ["source"]
+    return [*columns, *(name for name in by if name not in _CALENDAR + _OF_SOURCE)]
 
 
-def _model_rows(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
-    services = _ids(accounts)
-    found = usage.grouped(monitor.store.db, period, services, "model")
-    return [Row(model, sums, services[account]) for model, account, sums in found]
+def _calendar_key(name: str, day: date) -> str:
+    return (day - timedelta(day.weekday()) if name == "week" else day).isoformat()[: 7 if name == "month" else 10]
 
 
-def daily(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Day]:
-    """One for each calendar day of the period."""
-    zone = monitor.host.zone
-    with monitor.store.reading():
-        return [Day(day, _model_rows(monitor, accounts, days_period(day, day, zone))) for day in days_in(period, zone)]
+def _first_days(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[tuple[date, Period]] | None:
+    """Divides the time that has calls into spans, each with its first day. None if the grouping needs no dates."""
+    if not (units := [name for name in by if name in _CALENDAR]):
+        return None
+    zone, span = monitor.host.zone, usage.extent(monitor.store.db, scope.query)
+    alike = group_by(days_in(span, zone) if span else (), lambda day: tuple(_calendar_key(each, day) for each in units))
+    return [(days[0], days_period(days[0], days[-1], zone)) for days in alike.values()]
+
+
+def _in_order(rows: list[Row], by: Sequence[By]) -> list[Row]:
+    """Sorts by the first grouping, and within each of its keys by the next."""
+    weights: dict[tuple[str | None, ...], float] = {}
+    for row in rows:
+        for depth in range(1, len(by) + 1):
+            weights[row.keys[:depth]] = weights.get(row.keys[:depth], 0) + row.usage.weighted
+
+    def place(row: Row) -> list[tuple[float, str]]:
+        return [
+            (0 if name in _CALENDAR else -weights[row.keys[: index + 1]], row.keys[index] or "")
+            for index, name in enumerate(by)
+        ]
+
+    return sorted(rows, key=place)
+
+
+def daily(monitor: Monitor, scope: Scope) -> list[Day]:
+    """Returns one for each calendar day of the period, also for those without calls."""
+    by_day = group_by(report(monitor, scope, ("day", "model", "tool")), lambda row: row.key)
+    return [
+        Day(day, [replace(row, keys=row.keys[1:2]) for row in by_day.get(day.isoformat(), ())])
+        for day in days_in(scope.query.period, monitor.host.zone)
+    ]
+
+
+def merged(rows: Iterable[Row]) -> list[Row]:
+    """Adds up the rows that have the same keys."""
+    found = []
+    for keys, group in group_by(rows, lambda row: row.keys).items():
+        tools = {row.tool for row in group}
+        found.append(Row(keys, total_of(row.usage for row in group), tools.pop() if len(tools) == 1 else None))
+    return _in_order(found, ["model"])
 
 
 def by_model(days: Iterable[Day]) -> list[Row]:
-    return _merge(row for day in days for row in day.rows)
+    return merged(row for day in days for row in day.rows)
 
 
-def model_totals(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
-    return _merge(_model_rows(monitor, accounts, period))
-
-
-def by_session(monitor: Monitor, accounts: Sequence[Account], period: Period, names: Names) -> list[Row]:
-    services = _ids(accounts)
-    with monitor.store.reading() as db:
-        found: dict[int, tuple[int, Usage]] = {}
-        for root, account, sums in usage.grouped(db, period, services, "session"):
-            found[root] = (account, total_of((found[root][1], sums)) if root in found else sums)
-        headings = sessions.headings(db, found)
-    rows = []
-    for root, (account, sums) in found.items():
-        id_, title, folder, start = headings[root]
-        rows.append(
-            Row(id_, sums, services[account], names.title(title, root, True), names.folder(folder), start, number=root)
-        )
-    return sorted(rows, key=lambda row: (-row.usage.weighted, row.key or ""))
-
-
-def by_project(session_rows: Iterable[Row]) -> list[Row]:
-    return _merge(Row(row.folder, row.usage, row.service) for row in session_rows)
-
-
-def _by_calendar(monitor: Monitor, accounts: Sequence[Account], period: Period, by: By) -> list[Row]:
-    def key(day: date) -> str:
-        return (day - timedelta(day.weekday()) if by == "week" else day).isoformat()[: 7 if by == "month" else 10]
-
-    zone, ids = monitor.host.zone, _ids(accounts)
-    with monitor.store.reading() as db:
-        span = usage.extent(db, period, ids)
-        return [
-            Row(name, sums)
-            for name, days in group_by(days_in(span, zone) if span else (), key).items()
-            if (sums := usage.total(db, days_period(days[0], days[-1], zone), ids))
-        ]
-
-
-def _by_block(monitor: Monitor, accounts: Sequence[Account], period: Period) -> list[Row]:
+def by_block(monitor: Monitor, scope: Scope, accounts: Sequence[Account]) -> list[Row]:
+    """Returns these accounts' five-hour blocks. All that an account paid for sets their times, whatever the filters."""
     from aiusagebar.analysis.blocks import blocks
-    from aiusagebar.monitor.baselines import known_resets
 
-    rows = []
+    rows, query = [], scope.query
+    since = max(0, query.period.start - 7 * DAY)  # a block's start depends on the one before
     with monitor.store.reading() as db:
-        for account in accounts:
-            since = max(0, period.start - 7 * DAY)  # a block's start depends on the one before
-            slots = usage.slots(db, account.id, Period(since, period.end))
-            for block in blocks(slots, known_resets(monitor, account, since)):
-                first, end = block.first_at - block.first_at % SLOT, block.last_at + 1
-                if total := usage.total(db, Period(max(first, period.start), min(end, period.end)), [account.id]):
-                    rows.append(
-                        Row(
-                            iso(block.start),
-                            total,
-                            account.vendor.id,
-                            start=block.start,
-                            end=block.end,
-                            approximate=not block.official,
-                        )
+        for account in (each for each in accounts if query.payers is None or each.id in query.payers):
+            slots = usage.slots(db, usage.paid_by(account.id, Period(since, query.period.end)))
+            found = blocks(slots, readings.five_hour_resets(db, account.id, since))
+            spans = [Period(block.first_at - block.first_at % SLOT, block.last_at + SLOT) for block in found]
+            name = scope.names.key("account", account.name)
+            for (index,), sums in usage.grouped(db, replace(query, payers=(account.id,)), [], spans):
+                block = found[index]
+                rows.append(
+                    Row(
+                        (iso(block.start),), sums, account.vendor.id, name,
+                        start=block.start, end=block.end, approximate=not block.official,
                     )
+                )  # fmt: skip
     return sorted(rows, key=lambda row: row.start or 0)
 
 
-def report(monitor: Monitor, accounts: Sequence[Account], period: Period, by: By, names: Names) -> list[Row]:
-    if by in ("project", "session"):
-        rows = by_session(monitor, accounts, period, names)
-        return rows if by == "session" else by_project(rows)
-    if by == "block":
-        return _by_block(monitor, accounts, period)
-    if by == "model":
-        return model_totals(monitor, accounts, period)
-    return _by_calendar(monitor, accounts, period, by)
-
-
-def all_time(monitor: Monitor, accounts: Sequence[Account]) -> Period:
-    """Whole days, from the first call until today or the last call."""
+def all_time(monitor: Monitor, scope: Scope) -> Period:
+    """Returns whole days, from the first call until today or the last call."""
     now, zone = monitor.host.now(), monitor.host.zone
-    span = usage.extent(monitor.store.db, Period(), _ids(accounts)) or Period(now, now)
+    span = usage.extent(monitor.store.db, scope.within(Period()).query) or Period(now, now)
     return days_period(day_of(min(span.start, now), zone), day_of(max(span.end - 1, now), zone), zone)
 
 
-def gaps(monitor: Monitor, accounts: Sequence[Account]) -> Gaps:
-    by_id = {account.id: account for account in accounts}
-    faults = logs.faults(monitor.store.db, by_id)
+def gaps(monitor: Monitor, scope: Scope) -> Gaps:
+    accounts = {each.id: Account(each.tool, each.name, each.folder, each.folder_as_set) for each in scope.sources}
+    faults = logs.faults(monitor.store.db, accounts)
     problems: list[tuple[Account | None, Problem]] = [
-        (account, Problem(Code.LOGS_CHANGED)) for account in accounts if logs_not_understood(monitor, account)
+        (accounts[each.id], Problem(Code.LOGS_CHANGED)) for each in scope.sources if logs_not_understood(monitor, each)
     ]
     problems += [
-        (by_id[fault.account], Problem(Code(fault.problem), path=fault.path)) for fault in faults if fault.problem
+        (accounts[each.source], Problem(Code(each.problem), path=each.path)) for each in faults if each.problem
     ]
     problems += [(None, Problem(Code.LOG_UNREADABLE, path=folder)) for folder in monitor.unlisted_folders]
+    if no_match := search_problem(monitor, scope):
+        problems.append((None, no_match))
     return Gaps(sum(fault.unreadable for fault in faults), problems)

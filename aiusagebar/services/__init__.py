@@ -1,1 +1,1 @@
-"""All that is known of each vendor, and nothing else."""
+"""All that is known of each subscription: its sign-in, its request and its reply."""

@@ -2,18 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Account, PollState, Vendor
-from aiusagebar.model.limits import Report, Window
-from aiusagebar.model.logs import Activity
+from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.problems import Code
 from aiusagebar.system.host import Host
-
-if TYPE_CHECKING:
-    from aiusagebar.services.reader import Reader
 
 
 class SignIn(Struct, frozen=True):
@@ -46,31 +41,8 @@ class Exchange(Struct, frozen=True):
 
 class Service(ABC):
     vendor: Vendor
-    default_folder: tuple[str, ...]  # under the home folder
-    folder_variable: str | None = None
-    other_variables: tuple[str, ...] = ()  # these also say where its files are
     default_client_version = ""
     api_host: str
-
-    log_suffixes: tuple[str, ...]
-    # A file beside a log that is read with it: what the log's name ends in, and what replaces that.
-    companion = ("", "")
-    companion_changes = False
-    # Raise it when the reader is mended: logs that still exist are read again, and the rest is kept.
-    edition = 1
-
-    price_provider: str  # its name in the price list
-
-    @abstractmethod
-    def log_roots(self, account: Account, host: Host) -> list[str]:
-        """Folders to walk, and single logs."""
-
-    @abstractmethod
-    def reader(self, path: str, carry: bytes, now: int) -> "Reader": ...
-
-    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
-        """What a thread did last, given further lines of its log."""
-        return before
 
     @abstractmethod
     def sign_in_file(self, account: Account, host: Host) -> str:
@@ -80,22 +52,18 @@ class Service(ABC):
     def read_sign_in(self, account: Account, host: Host) -> SignIn: ...
 
     @abstractmethod
-    def fetch(self, exchange: Exchange) -> Report: ...
+    def fetch(self, exchange: Exchange) -> LimitReport: ...
 
     def cache_file(self, account: Account, host: Host) -> str | None:
         """Where the vendor's CLI keeps a reply of its own."""
         return None
 
-    def read_cache(self, content: bytes) -> tuple[str | None, Report | None]:
+    def read_cache(self, content: bytes) -> tuple[str | None, LimitReport | None]:
         """Who is signed in, and the cached reply."""
         return None, None
 
-    def read_status_line(self, content: bytes, now: int) -> Report | None:
+    def read_status_line(self, content: bytes, now: int) -> LimitReport | None:
         return None
 
     def counts_against(self, window: Window, model: str) -> bool:
         return window.scope.lower().replace(" ", "-") in model.lower()
-
-    def priced_as(self, model: str) -> tuple[str, bool]:
-        """The name to look up in the price list, and whether that is only a likeness."""
-        return model, False

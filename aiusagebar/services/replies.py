@@ -33,6 +33,14 @@ def try_decode(content: bytes | bytearray | str | msgspec.Raw, shape: type[T]) -
         return None
 
 
+def read_json(path: str, shape: type[T], limit: int = 1 << 20) -> T:
+    """Reads a tool's own settings file. One that is missing or not understood has the shape's defaults."""
+    try:
+        return try_decode(read_small(path, limit), shape) or shape()
+    except OSError:
+        return shape()
+
+
 def percent(value: float) -> float:
     if not math.isfinite(value):
         raise ProblemError(Code.REPLY_CHANGED)

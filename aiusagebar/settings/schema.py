@@ -59,6 +59,8 @@ class Settings(Table, frozen=True):
     poll_minutes: Annotated[int, Meta(ge=1, le=1440)] = 5
     auto_calibrate: bool = True
     hide_names: bool = False
+    machine_name: Annotated[str, Meta(max_length=64, pattern=r"^[^\x00-\x1f]*\Z")] = ""  # empty: the host's name
+    look_in_protected_folders: bool = False
     start_at_login: bool | None = None  # unset: left as it is
     bar: BarSettings = BarSettings()
     alerts: AlertSettings = AlertSettings()

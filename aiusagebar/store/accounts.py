@@ -1,8 +1,11 @@
-"""Accounts, each known by its service and folder."""
+"""Accounts, each known by its service and folder, and the single values that are kept for each."""
 
 import os
+from typing import Any, Literal
 
-from aiusagebar.store.database import Db
+from aiusagebar.store.sql import Db
+
+StateColumn = Literal["cache_stamp", "status_lines", "peak_5h", "peak_week"]
 
 
 def account_id(db: Db, service: str, folder: str) -> int:
@@ -12,10 +15,17 @@ def account_id(db: Db, service: str, folder: str) -> int:
     return int(db.execute(find, key).fetchone()[0])
 
 
-def past_accounts(db: Db) -> list[tuple[int, str, str]]:
-    """Each account that has history: id, service, folder. A session that goes on elsewhere leaves its calls behind."""
-    rows = db.execute(
-        """SELECT id, service, folder FROM accounts WHERE EXISTS (SELECT 1 FROM sessions WHERE account = id)
-           OR EXISTS (SELECT 1 FROM model_usage WHERE account = id)"""
-    )
+def paying_accounts(db: Db) -> list[tuple[int, str, str]]:
+    """Returns the id, service and folder of each account that is taken to have paid for anything."""
+    rows = db.execute("SELECT id, service, folder FROM accounts WHERE id IN (SELECT payer FROM payers)")
     return [(number, service, os.fsdecode(folder)) for number, service, folder in rows]
+
+
+def get_state(db: Db, account: int, column: StateColumn) -> Any:
+    row = db.execute(f"SELECT {column} FROM account_state WHERE account = ?", (account,)).fetchone()
+    return row[0] if row else None
+
+
+def set_state(db: Db, account: int, column: StateColumn, value: object) -> None:
+    insert = f"INSERT INTO account_state (account, {column}) VALUES (?, ?)"
+    db.execute(f"{insert} ON CONFLICT DO UPDATE SET {column} = excluded.{column}", (account, value))

@@ -1,99 +1,126 @@
 """Keeps each call once, with its largest count, under the thread that made it."""
 
-from collections.abc import Container
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from msgspec.structs import replace
+import msgspec
+from msgspec.structs import astuple, replace
 
-from aiusagebar.model.bundles import Bundle, bundled, unpacked
-from aiusagebar.model.logs import ThreadNews
-from aiusagebar.model.time import Period
+from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.usage import COPY, Call
-from aiusagebar.store import bundles
-from aiusagebar.store.bundles import Owner
-from aiusagebar.store.database import Db
+from aiusagebar.store.sql import IN_LIST, Db, as_list
 
-_CLAIM = """INSERT INTO claims (key, thread, account, at, total, is_copy, position) VALUES (?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (key, thread) DO UPDATE SET
+
+class Owner(NamedTuple):
+    """Whose a call is, and which version of the reader gave its counts."""
+
+    thread: int
+    source: int
+    reader_version: int
+
+
+_FIELDS = (*Owner._fields, *Call.__struct_fields__)
+_ROW = f"INTO calls ({', '.join(_FIELDS)}) VALUES ({', '.join('?' * len(_FIELDS))})"
+_CLAIM_ROW = """INTO claims (key, thread, source, reader_version, at, total, is_copy, position)
+    VALUES (:key, :thread, :source, :reader_version, :at, :total, :is_copy, :position)"""
+_MERGE_CLAIM = f"""INSERT {_CLAIM_ROW} ON CONFLICT (key, thread) DO UPDATE SET
     at = iif(is_copy = excluded.is_copy, min(at, excluded.at), iif(is_copy, excluded.at, at)),
     total = max(total, excluded.total), is_copy = is_copy & excluded.is_copy,
-    position = max(position, excluded.position)"""
+    position = max(position, excluded.position), reader_version = max(reader_version, excluded.reader_version)"""
 # The original is: not marked as a copy, the earliest, a main thread's, the fuller, in the log that began first.
-_BEST_CLAIM = """SELECT thread, claims.account, at, is_copy, position FROM claims JOIN threads ON number = thread
+_BEST_CLAIM = """SELECT thread, claims.source, at, is_copy, position FROM claims JOIN threads ON number = thread
     WHERE key = ? ORDER BY is_copy, at, parent IS NOT NULL, total DESC, opened_at, id LIMIT 1"""
 
 
 class CallWriter:
-    """For one transaction. `changed` has each thread whose calls did, with a time in the earliest slot."""
+    """Writes calls within one transaction.
 
-    def __init__(self, db: Db, new_threads: Container[int] = ()) -> None:
-        self._db, self._new_threads = db, new_threads
-        self._whole: dict[int, dict[int, list[Bundle]]] = {}  # threads all of whose calls are still at hand
+    `changed` maps each modified thread to the time from which its sums must be rebuilt.
+    """
+
+    def __init__(self, db: Db) -> None:
+        self._db = db
         self.changed: dict[int, int] = {}
 
     def note_change(self, thread: int, at: int) -> None:
         self.changed[thread] = min(at, self.changed.get(thread, at))
-        self._whole.pop(thread, None)
 
-    def bundles_to_sum(self, thread: int) -> dict[int, list[Bundle]]:
-        """By account, from the slot of its earliest change on."""
-        if whole := self._whole.get(thread):
-            return whole
-        stored = bundles.from_slot_on(self._db, thread, self.changed[thread])
-        return {account: bundled(calls) for account, calls in stored.items()}
+    def merge(self, owner: Owner, update: ThreadUpdate) -> None:
+        calls = update.calls
+        self.note_change(owner.thread, min([call.at for call in calls]))
+        if update.aliases:
+            for call in calls:
+                self._merge_aliased(owner, call, update.aliases[call.key])
+            return
+        added = self._db.executemany(f"INSERT OR IGNORE {_ROW}", [owner + astuple(call) for call in calls]).rowcount
+        if added < len(calls):  # some were known
+            for call in calls:
+                self._merge_known(owner, call)
 
-    def merge(self, thread: int, account: int, edition: int, news: ThreadNews) -> None:
-        owner = (thread, account, edition)
-        had_none = thread in self._new_threads and thread not in self.changed
-        self.note_change(thread, news.bundles[0].first_at)
-        if news.aliases:
-            for bundle in news.bundles:
-                for call in unpacked(bundle.packed):
-                    self._merge_aliased(owner, call, news.aliases[call.key])
-        elif left_out := [call for bundle in news.bundles for call in bundles.add(self._db, owner, bundle)]:
-            for call in left_out:
-                self._merge_one(owner, call)
-        elif had_none:
-            self._whole[thread] = {account: news.bundles}
+    def drop_misread(self, owner: Owner, update: ThreadUpdate) -> None:
+        """Forgets what an older reader made of the stretch of a log that has now been read again."""
+        if not update.own_log:
+            return
+        misread = """thread = :thread AND source = :source AND reader_version < :reader_version
+            AND at BETWEEN :first AND :last"""
+        values = owner._asdict() | {"first": update.opened_at, "last": update.last_at}
+        self._db.execute(f"DELETE FROM claims WHERE {misread}", values)
+        if self._db.execute(f"DELETE FROM calls WHERE {misread}", values).rowcount:
+            self.note_change(owner.thread, update.opened_at)
 
-    def drop_misread(self, thread: int, account: int, edition: int, news: ThreadNews) -> None:
-        """Forget what an older reader made of the stretch that has now been read again."""
-        stretch = Period(news.opened_at, news.last_at + 1)
-        if news.own_log and bundles.remove_older_editions(self._db, (thread, account, edition), stretch):
-            self.note_change(thread, news.opened_at)
+    def _find(self, key: int) -> tuple[Owner, Call] | None:
+        row = self._db.execute(f"SELECT {', '.join(_FIELDS)} FROM calls WHERE key = ?", (key,)).fetchone()
+        return (Owner(*row[: len(Owner._fields)]), Call(*row[len(Owner._fields) :])) if row else None
 
-    def _merge_one(self, owner: Owner, call: Call) -> None:
-        if (stored := bundles.find(self._db, call.key)) is None:
-            bundles.put(self._db, owner, call)
-        (thread, account, edition), old = stored or (owner, call)
-        counts = call if call.total > old.total or (owner[2] > edition and thread == owner[0]) else old
+    def _replace(self, owner: Owner, call: Call) -> None:
+        self._db.execute(f"REPLACE {_ROW}", owner + astuple(call))
+        self.note_change(owner.thread, call.at)
+
+    def _merge_known(self, owner: Owner, call: Call) -> None:
+        stored = self._find(call.key)
+        if stored is None or stored == (owner, call):
+            return
+        holder, old = stored
+        same_thread = holder.thread == owner.thread
+        is_better = call.total > old.total or (same_thread and owner.reader_version > holder.reader_version)
         flags = (call.flags | old.flags) & ~COPY
-        db, kept = self._db, (thread, account, max(edition, owner[2]) if thread == owner[0] else edition)
-        if thread == owner[0] and not db.execute("SELECT 1 FROM claims WHERE key = ?", (call.key,)).fetchone():
+        if same_thread and not self._db.execute("SELECT 1 FROM claims WHERE key = ?", (call.key,)).fetchone():
+            winner, is_copy, position = holder, call.flags & old.flags & COPY, max(call.position, old.position)
             _, at = min((each.flags & COPY, each.at) for each in (call, old))
-            flags, position = flags | (call.flags & old.flags & COPY), max(call.position, old.position)
         else:
-            claim = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, 0)"
-            db.execute(claim, (old.key, thread, account, old.at, old.total, bool(old.flags & COPY), old.position))
-            db.execute(_CLAIM, (call.key, *owner[:2], call.at, call.total, bool(call.flags & COPY), call.position))
-            winner, winners_account, at, is_copy, position = db.execute(_BEST_CLAIM, (call.key,)).fetchone()
-            db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (winner, call.key))
-            self.note_change(thread, old.at)
-            kept = (winner, winners_account, max(edition, owner[2]) if winner == owner[0] else kept[2])
-            flags |= COPY if is_copy else 0
-        merged = replace(counts, at=at, flags=flags, position=position)
-        if merged != old or kept != (thread, account, edition):
-            bundles.put(db, kept, merged)
-            self.note_change(thread, old.at)
-            self.note_change(kept[0], at)
+            winner, at, is_copy, position = self._settle_claims(holder, old, owner, call)
+            self.note_change(holder.thread, old.at)
+        if winner.thread == owner.thread:
+            winner = winner._replace(reader_version=max(holder.reader_version, owner.reader_version))
+        original, copy = (call, old) if winner.thread != holder.thread or call.at < old.at else (old, call)
+        merged = replace(
+            call if is_better else old,
+            at=at,
+            flags=flags | (COPY if is_copy else 0),
+            position=position,
+            branch=original.branch or copy.branch,
+            searches=max(call.searches, old.searches),
+        )
+        if (winner, merged) != stored:
+            self.note_change(holder.thread, old.at)
+            self._replace(winner, merged)
+
+    def _settle_claims(self, holder: Owner, old: Call, owner: Owner, call: Call) -> tuple[Owner, int, int, int]:
+        """Decides which of the threads that log a call made it. Returns it, with its time, copy mark and position."""
+        self._db.execute(f"INSERT OR IGNORE {_CLAIM_ROW}", _claim(holder, old))
+        self._db.execute(_MERGE_CLAIM, _claim(owner, call))
+        thread, source, at, is_copy, position = self._db.execute(_BEST_CLAIM, (call.key,)).fetchone()
+        self._db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (thread, call.key))
+        return Owner(thread, source, holder.reader_version), at, is_copy, position
 
     def _merge_aliased(self, owner: Owner, call: Call, aliases: list[int]) -> None:
-        """For a vendor whose records share only some of their ids, and keep only some of their counts."""
+        """Merges a call of a tool whose records share only some of their ids, and keep only some of their counts."""
         db = self._db
         keys = {row[0] for alias in aliases for row in db.execute("SELECT key FROM aliases WHERE alias = ?", (alias,))}
-        known = [stored for key in sorted(keys) if (stored := bundles.find(db, key))]
+        known = [stored for key in sorted(keys) if (stored := self._find(key))]
         versions = [*known, (owner, call)]
-        kept, first = min(versions, key=lambda version: (version[1].flags & COPY, version[1].at))
-        calls = [each for (_, _, edition), each in versions if edition >= owner[2]]
+        winner, first = min(versions, key=lambda version: (version[1].flags & COPY, version[1].at))
+        calls = [each for holder, each in versions if holder.reader_version >= owner.reader_version]
         merged = replace(
             first,
             key=known[0][1].key if known else call.key,
@@ -103,12 +130,37 @@ class CallWriter:
                 for name in ("input", "cache_write", "cache_read", "output")
             },
         )
-        kept = (*kept[:2], owner[2])
-        if known != [(kept, merged)]:
-            for (thread, _, _), old in known:
-                bundles.remove(db, old.key)
+        winner = winner._replace(reader_version=owner.reader_version)
+        if known != [(winner, merged)]:
+            for holder, old in known:
+                db.execute("DELETE FROM calls WHERE key = ?", (old.key,))
                 db.execute("UPDATE aliases SET key = ? WHERE key = ?", (merged.key, old.key))
-                self.note_change(thread, old.at)
-            self.note_change(kept[0], merged.at)
-            bundles.put(db, kept, merged)
-        db.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?)", [(alias, merged.key) for alias in aliases])
+                self.note_change(holder.thread, old.at)
+            self._replace(winner, merged)
+        add = "INSERT OR IGNORE INTO aliases (alias, key) VALUES (?, ?)"
+        db.executemany(add, [(alias, merged.key) for alias in aliases])
+
+
+def _claim(owner: Owner, call: Call) -> dict[str, int]:
+    is_copy = bool(call.flags & COPY)
+    return owner._asdict() | {
+        "key": call.key, "at": call.at, "total": call.total, "is_copy": is_copy, "position": call.position,
+    }  # fmt: skip
+
+
+def providers_of(db: Db, threads: Mapping[int, int]) -> set[tuple[int, str]]:
+    """Returns the sources and providers of these threads' calls, from each one's time on."""
+    query = """SELECT DISTINCT source, provider FROM json_each(?) AS changed
+        CROSS JOIN calls ON thread = CAST(changed.key AS INT) AND at >= changed.value"""
+    return set(db.execute(query, (msgspec.json.encode(threads).decode(),)))
+
+
+def kinds_of_calls(db: Db) -> list[tuple[int, str | None, str, str, str]]:
+    """Returns each source, provider, model, speed and region that occur together."""
+    return db.execute("SELECT DISTINCT source, provider, model, speed, region FROM calls").fetchall()
+
+
+def fill_in_provider(db: Db, source: int, models: list[str], provider: str) -> None:
+    """Gives a provider to the calls that were stored without one."""
+    update = f"UPDATE calls SET provider = ? WHERE provider IS NULL AND source = ? AND model {IN_LIST}"
+    db.execute(update, (provider, source, as_list(models)))

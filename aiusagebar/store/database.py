@@ -1,55 +1,46 @@
-"""Opens the store, and turns SQLite's failures into problems that a user can act on."""
+"""Opens the store, migrates and rescues it, and turns SQLite's failures into problems that a user can act on."""
 
 import os
+import shutil
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
-import msgspec
-
+from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, Problem, ProblemError
-from aiusagebar.store import aside, schema
+from aiusagebar.store import locks, migrations
+from aiusagebar.store.migrations import CURRENT, VERSION, version_of
+from aiusagebar.store.sql import Db, StaleCacheError, error_code, is_damage, transaction
 from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
-Db = sqlite3.Connection
-# A list of numbers as one parameter, however long.
-IN_LIST = "IN (SELECT value FROM json_each(?))"
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-class DamageError(sqlite3.DatabaseError):
-    """A value that we cannot have written. SQLite checks the form of its pages, not what they hold."""
-
-    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-
-
-def as_list(values: Any) -> str:
-    return msgspec.json.encode(values).decode()
-
-
-def _code(error: sqlite3.Error) -> int:
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+# Files beside the store that mean that a rescue is half done.
+_UNFINISHED_RESCUE = (".rescued", ".to-rescue")
+# A 429's wait still binds, and the user's word on who paid is a setting.
+_NEVER_ERASED = ("meta", "machines", "sources", "accounts", "account_state", "polls", "payers")
 
 
 class Store:
-    """One connection, for one thread at a time."""
+    """One connection, for one thread at a time.
 
-    def __init__(self, path: str, wait_seconds: float = 60) -> None:
-        self.path, self._wait_seconds = path, wait_seconds
+    `rebuild` fills the derived tables. Without it the store is neither migrated nor rescued, since that takes longer
+    than a status line may, and a store of the format before offers only its limits.
+    """
+
+    def __init__(self, path: str, rebuild: Callable[[Db], None] | None = None, wait_seconds: float = 60) -> None:
+        self.path, self._rebuild, self._wait_seconds = path, rebuild, wait_seconds
         self._db: Db | None = None
-        self._inode = 0
+        self._inode = self._version = 0
         self.set_aside: Problem | None = None
 
     @property
     def db(self) -> Db:
         while self._db is None:
-            if aside.has_note(self.path):
-                self._rescue()
+            if self._rescue_is_unfinished():
+                self._rescue(damaged=False)
             self._db = self._open()
-            if aside.has_note(self.path):  # another process has just set the store aside
+            if self._rescue_is_unfinished() or self._replaced():  # another process is just replacing the store
                 self.close()
         return self._db
 
@@ -59,54 +50,63 @@ class Store:
             self._db = None
 
     def attempt(self, work: Callable[[], T]) -> T:
-        """Run `work`; if the store turns out to be damaged, set it aside and run it again."""
+        """Runs `work`. If the store turns out to be damaged, it is repaired and `work` runs again."""
         try:
             try:
-                if self._db is not None and (self._replaced() or _version(self._db) != schema.VERSION):
+                if self._db is not None and (self._replaced() or version_of(self._db) != self._version):
                     self.close()
-                return work()
+                return self._with_sound_caches(work)
             except sqlite3.DatabaseError as error:
-                if _code(error) not in _DAMAGE and not str(error).startswith("Could not decode to UTF-8"):
+                if not is_damage(error) or self._rebuild is None:
                     raise
-                self._set_damaged_aside()
+                self._rescue(damaged=True)
                 return work()
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from None
 
-    @contextmanager
-    def writing(self) -> Iterator[Db]:
-        with _transaction(self.db, "BEGIN IMMEDIATE") as db:
-            yield db
+    def _with_sound_caches(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except StaleCacheError:
+            if self._rebuild is None:
+                raise ProblemError(Code.STORE_DAMAGED) from None
+            with self.writing() as db:
+                self._rebuild(db)
+            return work()
 
-    @contextmanager
-    def reading(self) -> Iterator[Db]:
-        """Several queries that see the same moment."""
-        with _transaction(self.db, "BEGIN") as db:
-            yield db
+    def writing(self) -> AbstractContextManager[Db]:
+        return transaction(self.db)
 
-    @contextmanager
-    def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
-        """Whether this process now holds the lock. It is an SQLite file: portable, and freed by a crash."""
-        path = os.path.join(os.path.dirname(self.path), "locks", name)
-        create_private(path)
-        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as holder:
-            while True:
-                try:
-                    holder.execute("PRAGMA journal_mode = OFF")
-                    holder.execute("BEGIN IMMEDIATE")
-                    held = True
-                except sqlite3.OperationalError as error:
-                    if _code(error) != sqlite3.SQLITE_BUSY:
-                        raise
-                    held = False
-                if held or not wait:
-                    break
-                time.sleep(0.05)  # not SQLite's own wait, which Ctrl-C cannot end
-            yield held
+    def reading(self) -> AbstractContextManager[Db]:
+        """Lets several queries see the same moment."""
+        return transaction(self.db, "BEGIN")
+
+    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[bool]:
+        return locks.lock(self.path, name, wait)
 
     def changes(self) -> tuple[int, int, int]:
-        """Differs whenever any process has written."""
+        """Returns a value that differs whenever any process has written."""
         return self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes, self._inode
+
+    def back_up_daily(self, now: int) -> None:
+        from aiusagebar.store import backups
+
+        with self._file_errors():
+            backups.back_up_daily(self.db, self.path, now)
+
+    def erase_history(self) -> None:
+        from aiusagebar.store import backups
+
+        with self._file_errors():
+            backups.erase(self.path)
+        with self.writing() as db:
+            for table in (*CURRENT.HISTORY_TABLES, *CURRENT.DERIVED_TABLES):
+                if table not in _NEVER_ERASED:
+                    db.execute(f"DELETE FROM {table}")
+            db.execute("DELETE FROM payers WHERE evidence NOT IN (?, ?)", (Evidence.USER, Evidence.SETTINGS))
+            db.execute("DELETE FROM meta WHERE key = 'set_aside'")
+        self.db.execute("VACUUM")  # so that no erased title lingers in a free page
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _replaced(self) -> bool:
         return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
@@ -116,95 +116,66 @@ class Store:
         self._inode = os.stat(self.path).st_ino
         db = sqlite3.connect(self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False)
         try:
-            if _version(db) != schema.VERSION:
-                self._migrate(db)
-            db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA temp_store = MEMORY")
+            if version_of(db) != VERSION:
+                self._bring_up_to_date(db)
+            self._version = version_of(db)
+            db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA journal_size_limit = 8000000")
         except BaseException:
             db.close()
             raise
         return db
 
-    def _migrate(self, db: Db) -> None:
-        if _version(db) > schema.VERSION:
+    def _bring_up_to_date(self, db: Db) -> None:
+        if version_of(db) > VERSION:
             raise ProblemError(Code.STORE_NEWER, path=self.path)
-        with self.lock("schema"):  # the change to WAL does not wait its turn as other writes do
+        if self._rebuild is None and version_of(db):
+            with transaction(db, "BEGIN"):
+                if version_of(db) != VERSION:
+                    CURRENT.borrow_tables(db)
+            return
+        from aiusagebar.store import backups
+
+        with self.lock("schema"), self._file_errors():  # the change to WAL does not wait its turn as other writes do
             db.execute("PRAGMA journal_mode = WAL")
-            for version in range(_version(db), schema.VERSION):
-                db.executescript(
-                    f"BEGIN IMMEDIATE; {schema.MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT"
-                )
+            with transaction(db):
+                if (version := version_of(db)) == 0:
+                    backups.retire(self.path)
+                    migrations.create(db)
+                elif version < VERSION and self._rebuild:
+                    backups.before_migration(self.path, version)
+                    migrations.upgrade(db)
+                    self._rebuild(db)
+
+    def _rescue_is_unfinished(self) -> bool:
+        return any(os.path.exists(self.path + suffix) for suffix in _UNFINISHED_RESCUE)
+
+    def _rescue(self, damaged: bool) -> None:
+        from aiusagebar.store import rescue
+
+        self.close()
+        with self.lock("rescue"), self._file_errors():
+            # Another process may have got there first.
+            if damaged and self._rebuild and not (self._replaced() or self._rescue_is_unfinished()):
+                rescue.prepare(self.path, self._rebuild)
+            if kept := rescue.finish(self.path):
+                self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
 
     @contextmanager
-    def _rescuing(self) -> Iterator[None]:
-        self.close()
-        with self.lock("rescue"):
-            try:
-                yield
-            except OSError as error:
-                raise write_failure(error, os.path.dirname(self.path)) from None
-
-    def _set_damaged_aside(self) -> None:
-        with self._rescuing():
-            if not self._replaced():  # or another process got there first
-                aside.set_aside(self.path)
-
-    def _rescue(self) -> None:
-        """Before anything else is written, as rows keep their numbers. If it is cut short, the next process does it."""
-        from aiusagebar.store.rescue import rescue
-
-        with self._rescuing():
-            if kept := aside.awaiting_rescue(self.path):
-                with closing(self._open()) as db, _transaction(db, "BEGIN IMMEDIATE"):
-                    if get_meta(db, "set_aside") is None:
-                        rescue(kept, db)
-                        set_meta(db, "set_aside", kept)
-                self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
-            aside.remove_note(self.path)
+    def _file_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise write_failure(error, os.path.dirname(self.path)) from None
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
-        codes = {sqlite3.SQLITE_FULL: Code.DISK_FULL, sqlite3.SQLITE_BUSY: Code.STORE_BUSY}
-        code = codes.get(_code(error), Code.CANNOT_WRITE)
-        if code is Code.CANNOT_WRITE and _code(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
-            import shutil
-
-            if shutil.disk_usage(os.path.dirname(self.path)).free < 1 << 20:
-                code = Code.DISK_FULL
+        folder, code = os.path.dirname(self.path), error_code(error)
         self.close()
-        return ProblemError(code, str(error), os.path.dirname(self.path))
-
-
-def _version(db: Db) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-@contextmanager
-def _transaction(db: Db, begin: str) -> Iterator[Db]:
-    if db.in_transaction:
-        yield db
-        return
-    db.execute(begin)
-    try:
-        yield db
-        db.commit()
-    finally:
-        db.rollback()
-
-
-def get_meta(db: Db, key: str) -> Any:
-    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-    return row[0] if row else None
-
-
-def set_meta(db: Db, key: str, value: object) -> None:
-    db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
-
-
-def erase_history(store: Store) -> None:
-    with store.writing() as db:
-        for table in (*schema.HISTORY_TABLES, *schema.DERIVED_TABLES, "logs"):
-            if table not in ("accounts", "polls"):  # a 429's wait still binds
-                db.execute(f"DELETE FROM {table}")
-    store.db.execute("VACUUM")  # so that no erased title lingers in a free page
-    store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_damage(error):
+            return ProblemError(Code.STORE_DAMAGED, str(error), folder)
+        if code == sqlite3.SQLITE_BUSY:
+            return ProblemError(Code.STORE_BUSY, str(error), folder)
+        may_be_full = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+        is_full = code == sqlite3.SQLITE_FULL or (may_be_full and shutil.disk_usage(folder).free < 1 << 20)
+        return ProblemError(Code.DISK_FULL if is_full else Code.CANNOT_WRITE, str(error), folder)

@@ -7,8 +7,8 @@ import msgspec
 from aiusagebar.model.accounts import PollState
 from aiusagebar.model.limits import SAME_RESET, Alert
 from aiusagebar.model.problems import Code
-from aiusagebar.store.database import Db
 from aiusagebar.store.readings import sign_in_of
+from aiusagebar.store.sql import Db
 
 T = TypeVar("T")
 

@@ -5,8 +5,17 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from aiusagebar.model.limits import EVERY_SCOPE, SAME_RESET, Reading, Report, Window, same_reset
-from aiusagebar.store.database import Db, get_meta, set_meta
+from aiusagebar.model.limits import (
+    EVERY_SCOPE,
+    FIVE_HOURS,
+    SAME_RESET,
+    LimitReport,
+    Reading,
+    Window,
+    length_label,
+    same_reset,
+)
+from aiusagebar.store.sql import Db, get_meta, set_meta
 
 _NOT_YET_KNOWN = ""
 
@@ -43,7 +52,7 @@ def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
     return before != _NOT_YET_KNOWN
 
 
-def save(db: Db, account: int, reports: Iterable[Report]) -> None:
+def save(db: Db, account: int, reports: Iterable[LimitReport]) -> None:
     changes = db.execute("SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since", (account,)).fetchall()
     times = [since for since, _ in changes]
     runs: dict[tuple[str, int | None, str], list[_Run]] = {}
@@ -53,7 +62,7 @@ def save(db: Db, account: int, reports: Iterable[Report]) -> None:
         if report.covers is not None and report.last_at > listings.get((sign_in, report.covers), 0):
             listings[sign_in, report.covers] = report.last_at
         if report.plan:
-            set_meta(db, f"plan {account} {sign_in}", report.plan)
+            db.execute("REPLACE INTO plans (account, sign_in, plan) VALUES (?, ?, ?)", (account, sign_in, report.plan))
         for window in report.windows:
             series = runs.setdefault((sign_in, window.minutes, window.scope), [])
             if series and series[-1].window == window:
@@ -139,11 +148,19 @@ def current_windows(db: Db, account: int) -> tuple[list[tuple[Window, int]], boo
 
 def clear_current(db: Db, now: int) -> None:
     set_meta(db, "cleared_at", now)
-    db.execute("DELETE FROM meta WHERE key LIKE 'plan %' OR key LIKE 'cache %'")
+    db.execute("DELETE FROM plans")
+    db.execute("UPDATE account_state SET cache_stamp = NULL")
 
 
 def plan_of(db: Db, account: int) -> str | None:
-    return get_meta(db, f"plan {account} {sign_in_of(db, account)}")  # type: ignore[no-any-return]
+    query = "SELECT plan FROM plans WHERE account = ? AND sign_in = ?"
+    row = db.execute(query, (account, sign_in_of(db, account))).fetchone()
+    return str(row[0]) if row else None
+
+
+def last_reading_at(db: Db, account: int) -> int:
+    """Returns when the vendor last reported a limit for any of the account's sign-ins; 0 if it never has."""
+    return int(db.execute("SELECT coalesce(max(at), 0) FROM windows WHERE account = ?", (account,)).fetchone()[0])
 
 
 def series(db: Db, account: int, label: str, since: int) -> list[Reading]:
@@ -158,7 +175,12 @@ def series(db: Db, account: int, label: str, since: int) -> list[Reading]:
     return sorted(readings, key=lambda reading: (reading.at, reading.used_percent))
 
 
-def reset_times(db: Db, account: int, label: str, since: int) -> list[int]:
+def five_hour_resets(db: Db, account: int, since: int) -> list[int]:
+    """Returns the known ends of five-hour windows, in order, each once."""
     query = """SELECT DISTINCT resets_at FROM readings
         WHERE account = ? AND sign_in = ? AND label = ? AND first_at >= ? AND resets_at IS NOT NULL ORDER BY 1"""
-    return [reset for (reset,) in db.execute(query, (account, sign_in_of(db, account), label, since))]
+    resets: list[int] = []
+    for (reset,) in db.execute(query, (account, sign_in_of(db, account), length_label(FIVE_HOURS), since)):
+        if not resets or reset - resets[-1] > SAME_RESET:
+            resets.append(reset)
+    return resets

@@ -1,136 +1,110 @@
-"""Copies what can still be read from a damaged store into a new one."""
+"""Replaces a damaged store with a new one that has all that could be read of it. The damaged file is kept.
+
+The new store is finished under another name first, so a rescue that is cut short has changed nothing.
+"""
 
 import os
-import shutil
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-from aiusagebar.model.bundles import bundled
-from aiusagebar.model.logs import Log, LogState, Piece
+from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.usage import COPY
-from aiusagebar.store import bundles, logs
-from aiusagebar.store.database import DamageError
-from aiusagebar.store.schema import HISTORY_TABLES, MIGRATIONS
-from aiusagebar.system.files import is_full
+from aiusagebar.store import backups, migrations
+from aiusagebar.store.salvage import salvage
+from aiusagebar.store.sql import Db, get_meta, run_script, set_meta, transaction
+from aiusagebar.system.files import create_private
 
-_BY_THREAD = ("claims", "timelines")
-_NAMING_THREADS = ("SELECT thread FROM timelines", "SELECT DISTINCT thread FROM bundles")
-_NAMING_BUNDLES = ("SELECT bundle FROM call_keys", "SELECT number FROM bundles INDEXED BY bundles_by_thread")
-# What the user has reset or cleared. The rest of `meta` is found again.
-_CHOICES = "SELECT key, value FROM meta WHERE (key = 'cleared_at' OR key LIKE 'peak %') AND typeof(value) = 'integer'"
-# Only where the logs are, so that a copy in another account is not taken for a move. All are read again.
-_LOGS = """SELECT number, folder, path, account FROM logs
-    WHERE typeof(folder) = 'integer' AND typeof(path) = 'blob' AND typeof(account) = 'integer' AND number < 1 << 32"""
-_HEADER = 100
-_PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
+_SIDE_FILES = ("-wal", "-shm")
+_LOST = "NOT IN (SELECT number FROM threads)"
+_OF_LOST_ACCOUNTS = "account NOT IN (SELECT id FROM accounts)"
+_TIE_LOOSE_ENDS = f"""
+    -- A lost thread's time goes with it: if its log still exists, that would count twice.
+    DELETE FROM timelines WHERE thread {_LOST} OR typeof(events) != 'blob' OR length(events) % 8;
+    DELETE FROM claims WHERE thread {_LOST};
+    DELETE FROM links WHERE thread {_LOST};
+    UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {_LOST};
 
+    -- Every log is read again. Its place is kept, so that a copy in another source is not taken for a move.
+    DELETE FROM logs WHERE source NOT IN (SELECT id FROM sources) OR typeof(directory) != 'integer'
+        OR typeof(path) != 'blob' OR number >= 1 << 32;
+    UPDATE logs SET stamp = 0, modified_at = 0, reader_version = 0, offset = 0, fingerprint = 0, reader_state = x'',
+        records = 0, unreadable = 0, unreadable_since_call = 0, problem = '';
+    UPDATE threads SET log = NULL WHERE log NOT IN (SELECT number FROM logs);
 
-def rescue(damaged: str, db: sqlite3.Connection) -> None:
-    if not _copy_history(damaged, db):
-        try:
-            _copy_with_a_sound_start(damaged, db)
-        except OSError as error:
-            if is_full(error):  # which can be mended, unlike a file that cannot be read
-                raise
-    _tie_loose_ends(db)
+    -- Recreate missing sources and threads, so that their calls stay and their numbers are not used again.
+    INSERT OR IGNORE INTO sources (id, machine, tool, folder)
+        SELECT DISTINCT source, {THIS_MACHINE}, tool, CAST('lost-' || source AS BLOB) FROM threads;
+    -- A lost thread's calls are marked as copies, so that a log that still exists takes them back.
+    UPDATE calls SET flags = flags | {COPY}, position = 0 WHERE thread {_LOST};
+    INSERT INTO threads (number, tool, id, source)
+        SELECT thread, coalesce(tool, ''), 'lost-' || thread, source
+        FROM calls LEFT JOIN sources ON sources.id = source WHERE thread {_LOST} GROUP BY thread;
 
-
-def _copy_with_a_sound_start(damaged: str, db: sqlite3.Connection) -> None:
-    with TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
-        copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
-        for start in _sound_starts():
-            with open(copy, "r+b") as file:
-                file.write(start)
-            if _copy_history(copy, db):
-                break
-
-
-def _sound_starts() -> tuple[bytes, bytes]:
-    """A new store's header and first page. Without them nothing can be read, and they are much the same in all."""
-    with closing(sqlite3.connect(":memory:")) as new:
-        new.executescript("".join(MIGRATIONS))
-        page = bytearray(new.serialize()[: new.execute("PRAGMA page_size").fetchone()[0]])
-    page[_PAGE_COUNT] = bytes(4)
-    return bytes(page[:_HEADER]), bytes(page)
+    DELETE FROM payers WHERE source NOT IN (SELECT id FROM sources)
+        OR payer > 0 AND payer NOT IN (SELECT id FROM accounts);
+    DELETE FROM payer_checks;
+    UPDATE projects SET repo = NULL, found_by = 0, due = 1 WHERE repo NOT IN (SELECT id FROM repos);
+    UPDATE account_state SET cache_stamp = NULL;
+"""
+_BY_ACCOUNT = ("account_state", "plans", "sign_ins", "readings", "windows", "listings", "polls", "alerts")
 
 
-def _copy_history(source: str, db: sqlite3.Connection) -> bool:
-    """Whether it has any table that can be found."""
-    with closing(sqlite3.connect(f"{Path(source).as_uri()}?mode=ro", uri=True)) as old:
-        old.text_factory = lambda text: text.decode(errors="replace")
-        with suppress(sqlite3.Error, UnicodeDecodeError):
-            old.execute("PRAGMA writable_schema = ON")  # reads on even if the file is shorter than its header says
-        if not list(_readable(old, "SELECT name FROM sqlite_master")):
-            return False
-        db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", _readable(old, _CHOICES))
-        logs.save(db, (Piece(Log(*row), LogState()) for row in _readable(old, _LOGS)))
-        for table in (name for name in HISTORY_TABLES if name != "call_keys"):
-            columns = db.execute(f"PRAGMA table_info({table})").fetchall()
-            key = min((column for column in columns if column[5]), key=lambda column: column[5], default=None)
-            first = key[1] if key else "rowid"
-            insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
-            # From both ends, and for the large tables bit by bit: a bad page stops a read, not the rescue.
-            queries = [f"ORDER BY {first}", f"ORDER BY {first} DESC"]
-            if table in _BY_THREAD:
-                queries += [f"WHERE thread = {number}" for (number,) in db.execute("SELECT number FROM threads")]
-            elif table == "accounts":
-                queries.append("ORDER BY service, folder")  # from its index, which holds every column
-            elif table == "bundles":
-                queries += [f"WHERE number = {number}" for number in _numbers(old, _NAMING_BUNDLES)]
-            elif table == "threads":
-                queries += [f"WHERE number = {number}" for number in _numbers(old, _NAMING_THREADS)]
-            for query in queries:
-                for row in _readable(old, f"SELECT * FROM {table} {query}"):
-                    with suppress(sqlite3.IntegrityError, sqlite3.ProgrammingError):
-                        db.execute(insert, row)
-    return True
+def prepare(store: str, rebuild: Callable[[Db], None]) -> None:
+    """Builds the store's replacement beside it. `finish` puts it in place."""
+    draft = f"{store}.rescuing"
+    Path(draft).unlink(missing_ok=True)
+    create_private(draft)
+    try:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            db.execute("PRAGMA journal_mode = MEMORY")
+            with transaction(db):
+                salvage(store, db, backups.daily_backups(store))
+                migrations.upgrade(db)
+                _tie_loose_ends(db)
+                rebuild(db)
+                set_meta(db, "set_aside", f"{store}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.stat(store).st_ino}")
+            db.execute("PRAGMA journal_mode = WAL")
+        os.replace(draft, f"{store}.rescued")
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
-def _numbers(old: sqlite3.Connection, queries: tuple[str, ...]) -> set[int]:
-    return {number for query in queries for (number,) in _readable(old, query) if isinstance(number, int)}
+def _tie_loose_ends(db: Db) -> None:
+    run_script(db, _TIE_LOOSE_ENDS)
+    for table in _BY_ACCOUNT:  # or the next new account would inherit them
+        db.execute(f"DELETE FROM {table} WHERE {_OF_LOST_ACCOUNTS}")
 
 
-def _tie_loose_ends(db: sqlite3.Connection) -> None:
-    lost = "NOT IN (SELECT number FROM threads)"
-    # The time of a lost thread goes with it: if its log still exists, it would count twice.
-    for table in ("timelines", "claims", "links"):
-        db.execute(f"DELETE FROM {table} WHERE thread {lost}")
-    db.execute("DELETE FROM timelines WHERE typeof(events) != 'blob' OR length(events) % 8")
-    db.execute(f"UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {lost}")
-    db.execute("DELETE FROM logs WHERE account NOT IN (SELECT id FROM accounts)")
-    db.execute("UPDATE threads SET log = NULL WHERE log NOT IN (SELECT number FROM logs)")
-    # Or its id would go to the next new account, of whichever service.
-    db.execute(
-        """INSERT OR IGNORE INTO accounts
-           SELECT DISTINCT account, service, CAST('lost-' || account AS BLOB) FROM threads"""
-    )
-    _bundle_anew(db)
-    db.execute(
-        f"""INSERT INTO threads (number, service, id, account)
-            SELECT thread, coalesce(service, ''), 'lost-' || thread, account
-            FROM bundles LEFT JOIN accounts ON accounts.id = account WHERE thread {lost} GROUP BY thread"""
-    )
+def finish(store: str) -> str | None:
+    """Puts a prepared replacement in place, and returns where the damaged store is kept; None if there is none."""
+    _undo_released_rescue(store)
+    if not os.path.exists(rescued := f"{store}.rescued"):
+        return None
+    with closing(sqlite3.connect(f"{Path(rescued).as_uri()}?immutable=1", uri=True)) as db:
+        kept = str(get_meta(db, "set_aside"))
+    for suffix in (*_SIDE_FILES, ""):
+        with suppress(FileNotFoundError):
+            if os.path.exists(kept + suffix):  # this step was done before, and the file has been made anew since
+                os.unlink(store + suffix)
+            else:
+                os.rename(store + suffix, kept + suffix)
+    os.replace(rescued, store)
+    return kept
 
 
-def _bundle_anew(db: sqlite3.Connection) -> None:
-    """Leaves out what cannot be unpacked, and gives every call its key again."""
-    take = """DELETE FROM bundles WHERE number = ?
-        RETURNING calls, thread IN (SELECT number FROM threads), thread, account, edition"""
-    for number in db.execute("SELECT number FROM bundles ORDER BY number").fetchall():
-        packed, has_thread, *owner = db.execute(take, number).fetchone()
-        with suppress(DamageError):
-            calls = bundles.calls_of(packed)
-            for call in () if has_thread else calls:  # as copies, so that a log that still exists takes them back
-                call.flags, call.position = call.flags | COPY, 0
-            for bundle in bundled(calls):
-                for call in bundles.add(db, tuple(owner), bundle):
-                    bundles.put(db, tuple(owner), call)
-
-
-def _readable(old: sqlite3.Connection, query: str) -> Iterator[Any]:
-    with suppress(sqlite3.Error, UnicodeDecodeError):
-        yield from old.execute(query)
+def _undo_released_rescue(store: str) -> None:
+    """The first release set a damaged store aside before it rescued it, and left a note. Start such a rescue again."""
+    note = Path(f"{store}.to-rescue")
+    if not note.exists():
+        return
+    kept, was_rescued = store + os.fsdecode(note.read_bytes()), False
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{Path(store).as_uri()}?mode=rw", uri=True)) as db:
+        was_rescued = get_meta(db, "set_aside") == kept
+    if os.path.exists(kept) and not was_rescued:
+        for suffix in (*_SIDE_FILES, ""):
+            with suppress(FileNotFoundError):
+                os.replace(kept + suffix, store + suffix)
+    note.unlink()

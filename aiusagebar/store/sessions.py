@@ -1,59 +1,80 @@
-"""Each session's summary, as it stands once all its threads have stopped."""
+"""Each session's summary, as it stands once all its threads have stopped. It is a cache, and can be rebuilt."""
 
 from collections.abc import Collection
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
+from msgspec import Struct
 
-from aiusagebar.model.threads import Session, SessionRow
-from aiusagebar.model.time import Period
-from aiusagebar.store.database import IN_LIST, DamageError, Db, as_list
+from aiusagebar.model.query import Query
+from aiusagebar.model.threads import Heading, Session, SessionRow
+from aiusagebar.store.query import PROJECT, REPO, where
+from aiusagebar.store.sql import IN_LIST, Db, StaleCacheError, as_list
 
 T = TypeVar("T")
 
 
-def replace_all(db: Db, members: Collection[int], sessions: Collection[tuple[Session, SessionRow]]) -> None:
-    """`members` are all their threads: one that was a root may have found its parent."""
+class Summary(Struct):
+    session: Session
+    row: SessionRow
+    project: int | None
+    search_text: str
+
+
+def replace_all(db: Db, members: Collection[int], summaries: Collection[Summary]) -> None:
+    """Replaces the summaries of all these threads: one that was a root may have found its parent."""
     encode = msgspec.msgpack.encode
     for table in ("sessions", "summaries"):
-        db.execute(f"DELETE FROM {table} WHERE root {IN_LIST}", (as_list(list(members)),))
+        db.execute(f"DELETE FROM {table} WHERE root {IN_LIST}", (as_list(members),))
     db.executemany(
-        "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)",
-        [(row.number, each.account, row.start, each.last_at, row.folder, encode(row)) for each, row in sessions],
+        "INSERT INTO sessions (root, source, start, last_at, project, history_row) VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (each.row.number, each.row.source, each.row.start, each.session.last_at, each.project, encode(each.row))
+            for each in summaries
+        ],
     )
-    db.executemany("INSERT INTO summaries VALUES (?, ?)", [(row.number, encode(each)) for each, row in sessions])
+    db.executemany(
+        "INSERT INTO summaries (root, search_text, session) VALUES (?, ?, ?)",
+        [(each.row.number, each.search_text, encode(each.session)) for each in summaries],
+    )
 
 
-def roots_active_in(db: Db, period: Period, accounts: Collection[int]) -> list[int]:
-    query = f"SELECT root FROM sessions WHERE last_at >= ? AND start < ? AND account {IN_LIST}"
-    return [root for (root,) in db.execute(query, (period.start, period.end, as_list(list(accounts))))]
+def roots(db: Db, query: Query) -> list[int]:
+    condition, values = where(query, "sessions")
+    return [root for (root,) in db.execute(f"SELECT root FROM sessions WHERE {condition}", values)]
 
 
-def summaries(db: Db, roots: Collection[int]) -> list[Session]:
-    return _decoded(db, "SELECT session FROM summaries", roots, Session)
+def summaries(db: Db, numbers: Collection[int]) -> list[Session]:
+    return _decoded(db, "SELECT session FROM summaries", numbers, Session)
 
 
-def history_rows(db: Db, roots: Collection[int]) -> list[SessionRow]:
-    return _decoded(db, "SELECT history_row FROM sessions", roots, SessionRow)
+def history_rows(db: Db, numbers: Collection[int]) -> list[SessionRow]:
+    return _decoded(db, "SELECT history_row FROM sessions", numbers, SessionRow)
 
 
-def _decoded(db: Db, select: str, roots: Collection[int], kind: type[T]) -> list[T]:
-    rows = db.execute(f"{select} WHERE root {IN_LIST}", (as_list(list(roots)),))
+def _decoded(db: Db, select: str, numbers: Collection[int], kind: type[T]) -> list[T]:
+    rows = db.execute(f"{select} WHERE root {IN_LIST}", (as_list(numbers),)).fetchall()
     decode = msgspec.msgpack.Decoder(kind).decode
     try:
         return [decode(blob) for (blob,) in rows]
     except (ValueError, TypeError):
-        raise DamageError from None
+        raise StaleCacheError from None
 
 
-def headings(db: Db, roots: Collection[int]) -> dict[int, tuple[str, str | None, str | None, int]]:
-    """Id, title, folder and start."""
-    query = f"""SELECT number, id, title, coalesce(sessions.folder, threads.folder), coalesce(start, 0)
+def headings(db: Db, threads: Collection[int]) -> dict[int, Heading]:
+    query = f"""SELECT number, id, title, coalesce({PROJECT}, threads.project), {REPO}, coalesce(start, 0)
         FROM threads LEFT JOIN sessions ON root = number WHERE number {IN_LIST}"""
-    return {row[0]: row[1:] for row in db.execute(query, (as_list(list(roots)),))}
+    return {row[0]: Heading(*row[1:]) for row in db.execute(query, (as_list(threads),))}
 
 
-def folders(db: Db) -> list[str]:
-    """In the order in which they were first met."""
-    query = "SELECT folder FROM sessions WHERE folder IS NOT NULL GROUP BY folder ORDER BY min(root)"
-    return [folder for (folder,) in db.execute(query)]
+def places(db: Db, kind: Literal["project", "repo"]) -> list[str]:
+    """Returns the projects or the repos that have sessions, in the order in which they were first met."""
+    query = f"""SELECT {PROJECT if kind == "project" else REPO} FROM sessions WHERE project IS NOT NULL
+        GROUP BY project ORDER BY min(root)"""
+    return list(dict.fromkeys(place for (place,) in db.execute(query)))
+
+
+def search_texts(db: Db, most: int) -> list[str]:
+    """Returns what is searched in the newest sessions."""
+    query = "SELECT search_text FROM sessions JOIN summaries USING (root) ORDER BY last_at DESC LIMIT ?"
+    return [text for (text,) in db.execute(query, (most,))]

@@ -6,8 +6,9 @@ from zlib import crc32
 import msgspec
 
 from aiusagebar.model.limits import Window
-from aiusagebar.store.database import Db, get_meta, set_meta
+from aiusagebar.store.accounts import get_state, set_state
 from aiusagebar.store.readings import sign_in_of
+from aiusagebar.store.sql import Db
 
 # Enough that a busy terminal does not push an idle one's out within a window or two.
 _MOST_REMEMBERED = 300
@@ -18,7 +19,7 @@ def _checksum(db: Db, account: int, windows: Sequence[Window]) -> str:
 
 
 def _heard(db: Db, account: int) -> list[str]:
-    return str(get_meta(db, f"heard {account}") or "").split()
+    return str(get_state(db, account, "status_lines") or "").split()
 
 
 def was_heard(db: Db, account: int, windows: Sequence[Window]) -> bool:
@@ -27,4 +28,4 @@ def was_heard(db: Db, account: int, windows: Sequence[Window]) -> bool:
 
 def note_heard(db: Db, account: int, windows: Sequence[Window]) -> None:
     heard = [*_heard(db, account), _checksum(db, account, windows)]
-    set_meta(db, f"heard {account}", " ".join(heard[-_MOST_REMEMBERED:]))
+    set_state(db, account, "status_lines", " ".join(heard[-_MOST_REMEMBERED:]))

@@ -40,6 +40,13 @@ class Host(Struct, frozen=True):
     def app_log_path(self) -> str:
         return os.path.join(self.log_dir, "app.log")
 
+    @property
+    def name(self) -> str:
+        """The computer's own name, without a domain: on a Mac that part changes with the network."""
+        import platform
+
+        return platform.node().partition(".")[0] or "localhost"
+
     def expand(self, folder: str) -> str:
         """A folder as a user typed it, made absolute. A relative one starts at the home folder."""
         return os.path.join(self.home, folder[2:] if folder[:2] in ("~", "~/", "~\\") else folder)

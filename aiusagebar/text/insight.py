@@ -67,10 +67,10 @@ def _name(part: Part) -> str:
 def lines(split: Split) -> Iterator[Line]:
     """Each project, then its sessions, each followed by its threads if it has children."""
     *projects, elsewhere = _shown(
-        [*(part.points for part in split.projects), split.elsewhere], formats.whole_percent(split.used_percent)
+        [*(part.points for part in split.repos), split.elsewhere], formats.whole_percent(split.used_percent)
     )
-    names = formats.folder_names(project.name for project in split.projects)
-    for project, (whole, shown) in zip(split.projects, projects, strict=True):
+    names = formats.folder_names(project.name for project in split.repos)
+    for project, (whole, shown) in zip(split.repos, projects, strict=True):
         count = ngettext("{count} session", "{count} sessions", len(project.parts)).format(count=len(project.parts))
         yield Line("project", plain(names[project.name]), project.points, shown, count, plain(project.name or ""))
         for session, shares in zip(project.parts, _shown([part.points for part in project.parts], whole), strict=True):
@@ -109,7 +109,7 @@ def caveats(split: Split) -> list[str]:
     notes = []
     if split.readings < 3:
         notes.append(_("With so few readings, this is little more than a share of the window's tokens."))
-    if not split.rate_known and split.projects:
+    if not split.rate_known and split.repos:
         notes.append(
             _("Your usual tokens per point are not known yet, so use elsewhere at the same time counts as local.")
         )
@@ -122,11 +122,11 @@ def mostly(split: Split) -> str | None:
         return None
     first, *_rest, last = [*lines(split)] * 2
     total = formats.whole_percent(split.used_percent)
-    if not split.projects or split.elsewhere > split.projects[0].points:
+    if not split.repos or split.elsewhere > split.repos[0].points:
         return _("About {points} of {total} points are not in this computer's logs").format(
             points=last.shown, total=total
         )
-    count = sum(len(session.sub_agents) for session in split.projects[0].parts)
+    count = sum(len(session.sub_agents) for session in split.repos[0].parts)
     share = _("about {points} of {total} points").format(points=first.shown, total=total)
     if count:
         share += ", " + ngettext("{count} sub-agent", "{count} sub-agents", count).format(count=count)

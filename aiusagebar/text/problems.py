@@ -4,11 +4,11 @@ import shlex
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.problems import Code, Problem
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.system.host import Host
 from aiusagebar.text import formats
 from aiusagebar.text.language import N_, _, ngettext
 from aiusagebar.text.safe import plain
+from aiusagebar.tools.registry import TOOLS
 
 _MESSAGES = {
     Code.POLLING_OFF: N_("Polling is off. Turn it on in Settings, or set up the status line, to see official limits."),
@@ -54,9 +54,14 @@ _MESSAGES = {
         "The history was damaged. All that could be read was rescued, and the old file is kept as {path}."
     ),
     Code.STORE_BUSY: N_("Another AIUsageBar process has been writing the history for a long time. Try again."),
+    Code.STORE_DAMAGED: N_("The history is damaged. Start the app or run usagectl report, which rescues it."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),
     Code.NO_SUCH_SESSION: N_("No session's id starts with {detail}. usagectl agents --all lists them."),
     Code.SEVERAL_SESSIONS: N_("More than one session's id starts with {detail}. Give more of it."),
+    Code.NO_MATCH: N_("Nothing in the history matches “{detail}”."),
+    Code.SEVERAL_MATCHES: N_("“{detail}” could be any of these: {nearest}."),
+    Code.NEEDS_FLAG: N_("Say with {detail} which of these is meant: {nearest}."),
+    Code.NO_SUCH_RULE: N_("You have made no correction with the number {detail}. usagectl payers lists them."),
     Code.NO_SUCH_SETTING: N_("{detail} is not set. usagectl config lists the settings."),
     Code.NO_SUCH_WINDOW: N_("There is no window named {detail}. usagectl status --json lists their labels."),
     Code.NO_READINGS: N_("There is no official reading of this window to share out. See usagectl status."),
@@ -66,7 +71,7 @@ _MESSAGES = {
 
 def _command(account: Account, host: Host, hide_names: bool) -> str:
     """What starts the vendor's tool in this account's folder."""
-    variable, folder = SERVICES[account.vendor.id].folder_variable, account.folder_as_set
+    variable, folder = TOOLS[account.vendor.id].folder_variable, account.folder_as_set
     if not (variable and folder) or account.name == DEFAULT_ACCOUNT:
         return account.vendor.command
     typed = host.shorten(folder) if shlex.quote(folder) == folder else shlex.quote(folder)
@@ -75,8 +80,12 @@ def _command(account: Account, host: Host, hide_names: bool) -> str:
 
 def explain(problem: Problem, host: Host, account: Account | None = None, hide_names: bool = False) -> str:
     now, vendor = host.now(), account and account.vendor
+    words = _(_MESSAGES[problem.code])
+    if problem.code is Code.NO_MATCH and problem.nearest:
+        words += " " + _("Nearest: {nearest}.")
     return plain(
-        _(_MESSAGES[problem.code]).format(
+        words.format(
+            nearest=", ".join(problem.nearest),
             detail="…" if hide_names and problem.code is Code.BAD_SETTINGS else problem.detail,
             path="…" if hide_names else host.shorten(problem.path),
             time=formats.moment(max(now, problem.retry_at or now), now, host.zone),

@@ -11,7 +11,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE, SECOND
 from aiusagebar.monitor.alerts import ShownAlert
-from aiusagebar.monitor.core import Monitor, Urge
+from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.login import LoginError
 from aiusagebar.monitor.overview import News, Overview, Upkeep
 from aiusagebar.settings.schema import KeyPath, Settings
@@ -69,7 +69,7 @@ class Hub(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return self.has_read_logs and self._worker.is_idle and self.refresher.urge is None
+        return self.has_read_logs and self._worker.is_idle and self.refresher.poll_reason is None
 
     def start(self) -> None:
         self._timer.start()
@@ -107,7 +107,7 @@ class Hub(QObject):
     def refresh(self) -> None:
         self._refusal = ""
         self._upkeep.dismiss_notice()
-        self.tick() if self.demo else self.refresher.start(Urge.REFRESH)
+        self.tick() if self.demo else self.refresher.start(PollReason.REFRESH)
 
     def rescan(self) -> None:
         self.refresher.rescan_is_wanted = True
@@ -118,7 +118,7 @@ class Hub(QObject):
         (self._watchers.add if watching else self._watchers.discard)(id(view))
         self._timer.setInterval(_WATCHING_TICK if self._watchers else _TICK)
         if watching:
-            self.tick(Urge.LOOKING)
+            self.tick(PollReason.USER_VIEWING)
 
     def explain(self, error: Exception) -> str:
         if isinstance(error, ProblemError):
@@ -144,15 +144,15 @@ class Hub(QObject):
             found.append(self.explain(self._failure))
         return [*filter(None, dict.fromkeys([*(found or [self.refresher.failure or ""]), self._refusal]))]
 
-    def tick(self, urge: Urge = Urge.TIMER, may_refresh: bool = True) -> None:
+    def tick(self, poll_reason: PollReason = PollReason.TIMER, may_refresh: bool = True) -> None:
         if self.demo and self.overview:
             self.ask(self, self.demo.advance, self._demo_advanced, topic="demo")
-        scan = self.has_read_logs and self.refresher.urge is None
-        work = partial(self._upkeep.tick, scan=scan, watching=bool(self._watchers), urge=urge)
-        take = partial(self._take, urge if may_refresh else None)
-        self._worker.ask(self, work, take, self._fail, topic=f"tick {urge} {may_refresh}", guarded=False)
+        scan = self.has_read_logs and self.refresher.poll_reason is None
+        work = partial(self._upkeep.tick, scan=scan, watching=bool(self._watchers), poll_reason=poll_reason)
+        take = partial(self._take, poll_reason if may_refresh else None)
+        self._worker.ask(self, work, take, self._fail, topic=f"tick {poll_reason} {may_refresh}", guarded=False)
 
-    def _take(self, urge: Urge | None, news: News) -> None:
+    def _take(self, poll_reason: PollReason | None, news: News) -> None:
         is_first = self.overview is None
         if self.overview and self.overview.problems and not news.overview.problems:  # mended: the child may try again
             self.refresher.failure, self._failed_at = None, 0
@@ -165,8 +165,8 @@ class Hub(QObject):
         if self.demo:
             if is_first:
                 self.tick()
-        elif urge and (is_first or (news.refresh_is_due and not resting)):
-            self.refresher.start(urge)
+        elif poll_reason and (is_first or (news.refresh_is_due and not resting)):
+            self.refresher.start(poll_reason)
         if not gc.isenabled() and gc.get_count()[0] > 1000:
             gc.collect()  # here, since a Qt object must not be finalised on the worker's thread
 
@@ -184,7 +184,7 @@ class Hub(QObject):
 
     def _refresh_changed(self) -> None:
         self.progressed.emit()
-        if self.refresher.urge is not None and not self._soon.isActive():
+        if self.refresher.poll_reason is not None and not self._soon.isActive():
             self._soon.start(SECOND)  # limits arrive before a large scan ends
 
     def _refresh_finished(self) -> None:

@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer, Signa
 
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import MINUTE
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import language
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
 
-_FLAGS = {Urge.TIMER: ["--due"], Urge.LOOKING: ["--due", "--looking"], Urge.REFRESH: []}
+_FLAGS = {PollReason.TIMER: ["--due"], PollReason.USER_VIEWING: ["--due", "--looking"], PollReason.REFRESH: []}
 _LONGEST_SILENCE = 10 * MINUTE
 _SAID = "usagectl: "
 _log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Refresher(QObject):
     def __init__(self, host: Host, parent: QObject) -> None:
         super().__init__(parent)
         self._host = host
-        self.urge: Urge | None = None  # of the child that is running
+        self.poll_reason: PollReason | None = None  # of the child that is running
         self.progress: float | None = None  # of a large scan
         self.failure: str | None = None
         self.rescan_is_wanted = False
@@ -51,17 +51,19 @@ class Refresher(QObject):
         self._ended = QTimer(self, singleShot=True, interval=0)
         self._ended.timeout.connect(self._finish)
 
-    def start(self, urge: Urge) -> None:
-        if self.urge is not None:
-            self._again |= self.rescan_is_wanted or (urge is Urge.REFRESH and self.urge is not Urge.REFRESH)
+    def start(self, poll_reason: PollReason) -> None:
+        if self.poll_reason is not None:
+            self._again |= self.rescan_is_wanted or (
+                poll_reason is PollReason.REFRESH and self.poll_reason is not PollReason.REFRESH
+            )
             return
         environment = QProcessEnvironment()
         for name, value in {**self._host.environ, "LANGUAGE": language()}.items():
             environment.insert(name, value)
         program, *arguments = usagectl()
-        self.urge, self._last_words = urge, ""
+        self.poll_reason, self._last_words = poll_reason, ""
         self._process.setProcessEnvironment(environment)
-        flags = [*_FLAGS[urge], *(["--rescan"] if self.rescan_is_wanted else [])]
+        flags = [*_FLAGS[poll_reason], *(["--rescan"] if self.rescan_is_wanted else [])]
         self.rescan_is_wanted = False
         self._process.start(program, [*arguments, "refresh", "--progress-lines", *flags])
         self._silence.start()
@@ -96,9 +98,9 @@ class Refresher(QObject):
         process = self._process
         failed = process.error() is not QProcess.ProcessError.UnknownError or process.exitCode()
         self.failure = self._last_words or (explain(Problem(Code.SCAN_FAILED), self._host) if failed else None)
-        self.urge = self.progress = None
+        self.poll_reason = self.progress = None
         self.finished.emit()
         self.changed.emit()
         if self._again:
             self._again = False
-            self.start(Urge.REFRESH)
+            self.start(PollReason.REFRESH)

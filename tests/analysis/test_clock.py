@@ -30,7 +30,7 @@ def stored(number, parent, happenings):
     for step, kind in happenings:
         moment += step
         packed.append(events.after(packed[-1], moment, kind))
-    return StoredThread(packed, number, parent, str(number), "claude", 1, None, None, None, None, 0, 0, T0, 0, 0, 0)
+    return StoredThread(packed, number, parent, str(number), "claude", 1, *[None] * 5, 0, 0, T0, 0, 0, 0)
 
 
 @trials(max_examples=200)

@@ -5,9 +5,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from aiusagebar.analysis.meter import Run, runs
-from aiusagebar.analysis.shares import Rates, Spent, share_out, usual_rates
-from aiusagebar.analysis.split import Split, into_projects, thread_parts
+from aiusagebar.analysis.shares import Spent, TokensPerPoint, share_out, usual_rates
+from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.limits import FIVE_HOURS, Reading
+from aiusagebar.model.threads import Heading
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 from aiusagebar.model.usage import WAITS, PricedCall, Slot
 from aiusagebar.text import insight
@@ -53,7 +54,7 @@ def test_a_confirmed_early_reset_starts_again():
 def test_a_rise_far_beyond_its_calls_is_elsewhere_once_the_usual_rate_is_known():
     run, calls = meter(5, 30), [(5, 500), (15, 400)]
     assert shares(run, *calls) == [5, 25, 0]
-    assert shares(run, *calls, rates=Rates(100)) == [5, 4, 21]
+    assert shares(run, *calls, rates=TokensPerPoint(100)) == [5, 4, 21]
 
 
 def test_each_models_rate_is_learned_from_the_meter():
@@ -77,19 +78,19 @@ calls = st.lists(
 
 
 @settings(max_examples=200)
-@given(readings, calls, st.one_of(st.none(), st.builds(Rates, st.floats(1, 10**7))))
+@given(readings, calls, st.one_of(st.none(), st.builds(TokensPerPoint, st.floats(1, 10**7))))
 @example([Reading(HOUR, 0, RESET), Reading(2 * HOUR, 2, RESET), Reading(3 * HOUR, 0, RESET)], [], None)
 def test_points_are_never_negative_and_add_up_to_the_reading(readings, calls, rates):
     """Whatever the readings do: reset early, fall, leave gaps or repeat an instant."""
     sessions = {1: 1, 2: 1, 3: 1, 4: 4, 5: 5, 6: 5}
-    headings = {thread: (str(thread), None, f"/code/{root % 2}") for thread, root in sessions.items()}
+    headings = {thread: Heading(str(thread), repo=f"/code/{root % 2}") for thread, root in sessions.items()}
     for run in runs(readings, FIVE_HOURS):
         parts, elsewhere = thread_parts(run, sorted(calls, key=lambda call: call.at), rates)
         points = [*(part.points for part in parts.values()), elsewhere]
         assert min(points) >= 0
         assert sum(points) == pytest.approx(run.used_percent, abs=1e-9)
         assert all(0 <= part.waiting_points <= part.points + 1e-9 for part in parts.values())
-        lines = [*insight.lines(Split(run.used_percent, elsewhere, into_projects(parts, sessions, headings), True, 3))]
+        lines = [*insight.lines(Split(run.used_percent, elsewhere, into_repos(parts, sessions, headings), True, 3))]
         for kind in ("project", "session"):
             shown = sum(int(line.shown.replace("<1", "0")) for line in lines if line.kind in (kind, "elsewhere"))
             assert f"{shown}%" == percent(run.used_percent)

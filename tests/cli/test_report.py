@@ -8,7 +8,7 @@ import pytest
 
 from aiusagebar.model.time import HOUR, MINUTE, days_period
 from aiusagebar.monitor import usage
-from tests.support.figures import totals
+from tests.support.figures import scope_of, totals
 from tests.support.home import at
 from tests.support.logs import ClaudeLog, CodexLog
 
@@ -60,7 +60,7 @@ def test_santiagos_short_and_long_days_hold_all_their_hours(home, day, hours):
     assert days(home, "--all") == {str(before): 24, str(day): hours, str(after): 24}
     assert days(home, "--since", day, "--until", day) == {str(day): hours}
     monitor, year = home.monitor(), days_period(date(2026, 1, 1), date(2026, 12, 31), home.zone)
-    bars = usage.daily(monitor, monitor.accounts(), year)
+    bars = usage.daily(monitor, scope_of(monitor, period=year))
     assert [bar.date for bar in bars] == [date(2026, 1, 1) + timedelta(step) for step in range(365)]
     assert sum(bar.usage.output for bar in bars) == 48 + hours
 

@@ -132,7 +132,7 @@ def test_it_neither_scans_nor_polls_and_drops_no_window_that_it_does_not_know(ho
     ClaudeLog(home).reply(home.now, input=5)
     home.now += 6 * MINUTE
     assert feed(claude_status_line(12, reset)) == "Claude 12%"
-    assert (len(server.seen), home.monitor().store.db.execute("SELECT count(*) FROM bundles").fetchone()) == (1, (0,))
+    assert (len(server.seen), home.monitor().store.db.execute("SELECT count(*) FROM calls").fetchone()) == (1, (0,))
     assert offline(home, "label", "used_percent") == [("5h", 12), ("Weekly (Opus)", 60)]
 
 

@@ -6,7 +6,7 @@ import pytest
 import zstandard
 
 from aiusagebar.collect import compressed, read
-from aiusagebar.services.reader import MOST_OBJECTS
+from aiusagebar.tools.reader import MOST_OBJECTS
 from tests.benchmarks.faults import MB, large_log
 from tests.support.figures import totals
 from tests.support.logs import ClaudeLog, CodexLog

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import shutil
 import socket
 import ssl
@@ -161,7 +162,13 @@ def test_the_override_is_never_sent_through_a_proxy(home, server, signed_in, mon
 @pytest.mark.parametrize("switch", ["live", "enabled"])
 def test_with_polling_off_no_sign_in_is_read_and_no_request_sent(home, server, signed_in, monkeypatch, switch):
     read = []
-    monkeypatch.setattr(replies, "read_small", lambda path: read.append(path) or b"")
+
+    def read_small(path, _limit=0):
+        if os.path.basename(path) not in ("settings.json", ".claude.json"):  # these say who pays, and hold no sign-in
+            read.append(path)
+        return b""
+
+    monkeypatch.setattr(replies, "read_small", read_small)
     monkeypatch.setattr(secrets, "read_keychain", lambda *item: read.append(item))
     home.platform = "darwin"
     for service in REPLIES:

@@ -12,9 +12,8 @@ import zstandard
 from aiusagebar.model.time import DAY, HOUR, MINUTE
 from aiusagebar.monitor import agents
 from aiusagebar.monitor.limits import record_status_line
-from aiusagebar.monitor.names import Names
-from aiusagebar.services.registry import SERVICES
-from tests.support.figures import everything, threads, totals
+from aiusagebar.tools.registry import TOOLS
+from tests.support.figures import everything, scope_of, threads, totals
 from tests.support.home import RECORDED, Home
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.replies import claude_status_line
@@ -162,7 +161,7 @@ def test_a_mended_reader_reads_logs_that_exist_again_and_keeps_the_rest(home, mo
     kept.path.write_bytes(kept.path.read_bytes().replace(b'"output_tokens": 77', b'"output_tokens": 11'))
     os.utime(kept.path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert totals(home)["output"] == 1077
-    monkeypatch.setattr(SERVICES["claude"], "edition", SERVICES["claude"].edition + 1)
+    monkeypatch.setattr(TOOLS["claude"], "reader_version", TOOLS["claude"].reader_version + 1)
     assert totals(home)["output"] == 1011
 
 
@@ -170,7 +169,7 @@ def test_a_call_that_a_mended_reader_gives_to_another_thread_stays_there(home, m
     fork = ClaudeLog(home, "fork").reply(home.now - 5000, id="m", output=700)
     home.run("report")
     fork.path.unlink()
-    monkeypatch.setattr(SERVICES["claude"], "edition", SERVICES["claude"].edition + 1)
+    monkeypatch.setattr(TOOLS["claude"], "reader_version", TOOLS["claude"].reader_version + 1)
     original = ClaudeLog(home, "original").prompt(home.now - 9000).reply(home.now - 8000, id="m", output=700)
     home.run("report")
     original.prompt(home.now - 10).reply(home.now, output=1)
@@ -185,7 +184,7 @@ def test_a_mended_reader_keeps_what_only_another_accounts_lost_log_held(home, mo
     log.prompt(home.now - 5000).reply(home.now - 4000, output=1)
     assert totals(home)["output"] == 751
     twin.path.unlink()
-    monkeypatch.setattr(SERVICES["claude"], "edition", SERVICES["claude"].edition + 1)
+    monkeypatch.setattr(TOOLS["claude"], "reader_version", TOOLS["claude"].reader_version + 1)
     assert totals(home)["output"] == 751
 
 
@@ -193,9 +192,9 @@ def test_a_mended_reader_keeps_what_only_another_accounts_lost_log_held(home, mo
 def test_what_an_older_reader_counted_under_other_keys_does_not_count_again(home, monkeypatch, moved):
     log = CodexLog(home, home.now - 9000).prompt(home.now - 8000).finish(home.now - 7000, output=10)
     with monkeypatch.context() as older:
-        older.setattr("aiusagebar.services.codex.logs.call_key", lambda _identity: 1)
+        older.setattr("aiusagebar.tools.codex.logs.call_key", lambda _identity: 1)
         assert totals(home)["output"] == 10
-    monkeypatch.setattr(SERVICES["codex"], "edition", SERVICES["codex"].edition + 1)
+    monkeypatch.setattr(TOOLS["codex"], "reader_version", TOOLS["codex"].reader_version + 1)
     if moved:
         home.write(f".codex/archived_sessions/{log.path.name}", log.path.read_bytes())
         log.path.unlink()
@@ -244,7 +243,7 @@ def test_the_now_view_reads_only_what_was_appended(home):
 
     def refresh():
         scanned = monitor.scan(wait=False, small=True, only_recent=True)
-        view = agents.now_view(monitor, monitor.accounts(), Names(monitor, False), tails)
+        view = agents.now_view(monitor, scope_of(monitor), tails)
         return scanned.bytes_read, [each.command for each in view.activity.values()]
 
     monitor.scan()

@@ -4,7 +4,7 @@ import pytest
 
 from aiusagebar.model.time import DAY, HOUR, MINUTE
 from aiusagebar.monitor import overview
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from tests.support.logs import ClaudeLog
 
 
@@ -23,8 +23,8 @@ def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_ofte
         if other_scans:
             upkeep.note_scan(home.now)
         home.now += MINUTE
-        upkeep.tick(monitor, scan=True, watching=False, urge=Urge.TIMER)
-        return monitor.store.db.execute("SELECT count(*) FROM call_keys").fetchone()[0]
+        upkeep.tick(monitor, scan=True, watching=False, poll_reason=PollReason.TIMER)
+        return monitor.store.db.execute("SELECT count(*) FROM calls").fetchone()[0]
 
     assert calls_after_a_minute() == 2
     recent.reply(home.now, input=1)

@@ -66,7 +66,8 @@ def expected(name):
 
 def _same(old, new):
     if float in (type(old), type(new)) and {type(old), type(new)} <= {int, float}:
-        return math.isclose(old, new, rel_tol=1e-6, abs_tol=1e-9)
+        # Costs are printed to eight places, and one that ends in 5 can be rounded either way.
+        return math.isclose(old, new, rel_tol=1e-6, abs_tol=1.1e-8)
     return type(old) is type(new) and old == new
 
 

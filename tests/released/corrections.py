@@ -14,5 +14,5 @@ class Correction(NamedTuple):
 
 # They apply in this order, so an index after a REMOVED counts in the shortened list.
 CORRECTIONS = [
-    Correction("*: debug*--json", "json.store_version", 1, "It names the format that the store has now."),
+    Correction("*: debug*--json", "json.store_version", 2, "It names the format that the store has now."),
 ]

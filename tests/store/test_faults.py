@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.store import schema
+from aiusagebar.store import migrations
 from aiusagebar.system.host import wall_clock
 from tests.support.figures import totals
 from tests.support.home import USAGECTL
@@ -42,7 +42,7 @@ def output_of(result):
 def test_a_store_from_a_newer_version_is_left_untouched(home, past):
     store = Path(home.host.store_path)
     with closing(sqlite3.connect(store)) as db:
-        db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
+        db.execute(f"PRAGMA user_version = {migrations.VERSION + 1}")
     ClaudeLog(home).reply(home.now, output=1)
     before = store.read_bytes()
     for call in (["report"], ["status", "--offline"], ["reset", "--erase", "--yes"]):

@@ -5,10 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+from aiusagebar.monitor.filters import Filters, resolve
+from aiusagebar.monitor.names import Names
 from tests.support.home import TOKEN_FIELDS
 
 MAKE_CORPUS = Path(__file__).parents[1] / "benchmarks" / "make_corpus.py"
 STATES = ("thinking", "tool", "child_wait", "other_wait", "input_wait")
+
+
+def scope_of(monitor, **filters):
+    return resolve(monitor, Filters(**filters), Names(monitor, hide=False))
 
 
 def totals(home, *arguments):

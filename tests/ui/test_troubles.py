@@ -59,7 +59,7 @@ def test_an_upgrade_under_the_running_app_starts_no_chain_of_children(home, star
         screen.hub.tick()
         wait_until(lambda: children)
         pause(200)
-        assert (children, screen.hub.refresher.urge) == ([1], None)
+        assert (children, screen.hub.refresher.poll_reason) == ([1], None)
 
 
 def test_the_limits_tab_explains_the_window_on_its_card(home, server, start):

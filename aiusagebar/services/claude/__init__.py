@@ -1,50 +1,23 @@
-"""Claude Code."""
+"""The Claude subscription."""
 
 import os
-from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
-from aiusagebar.model.limits import Report
-from aiusagebar.model.logs import Activity
+from aiusagebar.model.limits import LimitReport
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
 
-if TYPE_CHECKING:
-    from aiusagebar.services.reader import Reader
+LARGEST_CONFIG = 64 << 20
+
+
+def config_file(folder: str, folder_as_set: str | None, host: Host) -> str:
+    """Returns the file in which Claude Code notes who is signed in, and caches its limits."""
+    return os.path.join(host.home if folder_as_set is None else folder, ".claude.json")
 
 
 class Claude(Service):
     vendor = Vendor("claude", "Claude", "C", "Claude Code", "claude", "Anthropic", "#d0714f")
-    default_folder = (".claude",)
-    folder_variable = "CLAUDE_CONFIG_DIR"
-    other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
     api_host = "api.anthropic.com"
-    log_suffixes = (".jsonl", ".jsonl.record", ".jsonl.zst")
-    companion = (".jsonl", ".meta.json")
-    price_provider = "anthropic"
-
-    def log_roots(self, account: Account, host: Host) -> list[str]:
-        roots = [os.path.join(account.folder, "projects")]
-        if account.name == DEFAULT_ACCOUNT and account.folder_as_set is None:
-            roots.append(os.path.join(host.home, ".config", "claude", "projects"))
-            if host.platform == "darwin":
-                import glob
-
-                desktop = glob.escape(os.path.join(host.home, "Library", "Application Support", "Claude"))
-                for sessions in ("local-agent-mode-sessions", "claude-code-sessions"):
-                    for depth in range(1, 5):  # not **, which would walk the sessions' whole work trees
-                        roots += glob.glob(os.path.join(desktop, sessions, *"*" * depth, ".claude", "projects"))
-        return roots
-
-    def reader(self, path: str, carry: bytes, now: int) -> "Reader":
-        from aiusagebar.services.claude.logs import ClaudeReader
-
-        return ClaudeReader(path, carry, now)
-
-    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
-        from aiusagebar.services.claude.activity import latest_activity
-
-        return latest_activity(lines, thread, before)
 
     def sign_in_file(self, account: Account, host: Host) -> str:
         folder = self.storage_folder(account, host)
@@ -61,23 +34,20 @@ class Claude(Service):
 
         return read_sign_in(host, self.storage_folder(account, host), self.sign_in_file(account, host))
 
-    def fetch(self, exchange: Exchange) -> Report:
+    def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.claude.live import fetch
 
         return fetch(self.api_host, exchange)
 
     def cache_file(self, account: Account, host: Host) -> str:
-        return os.path.join(host.home if account.folder_as_set is None else account.folder, ".claude.json")
+        return config_file(account.folder, account.folder_as_set, host)
 
-    def read_cache(self, content: bytes) -> tuple[str | None, Report | None]:
+    def read_cache(self, content: bytes) -> tuple[str | None, LimitReport | None]:
         from aiusagebar.services.claude.live import read_cache
 
         return read_cache(content)
 
-    def read_status_line(self, content: bytes, now: int) -> Report | None:
+    def read_status_line(self, content: bytes, now: int) -> LimitReport | None:
         from aiusagebar.services.claude.live import read_status_line
 
         return read_status_line(content, now)
-
-    def priced_as(self, model: str) -> tuple[str, bool]:
-        return model.partition("[")[0], False  # claude-opus-5-5[1m]

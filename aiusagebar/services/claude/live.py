@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Report, Window
+from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import EARLIEST, LATEST
 from aiusagebar.services.base import Exchange, Request
@@ -67,12 +67,12 @@ class _Reply(Struct):
     spend: Raw = Raw()
 
 
-def fetch(host: str, exchange: Exchange) -> Report:
+def fetch(host: str, exchange: Exchange) -> LimitReport:
     reply = exchange.send(Request(host, "/api/oauth/usage", {"anthropic-beta": "oauth-2025-04-20"}))
     return read_reply(reply, exchange.now)
 
 
-def read_reply(content: bytes | Raw, now: int) -> Report:
+def read_reply(content: bytes | Raw, now: int) -> LimitReport:
     reply = decode(content, _Reply)
     windows, scopes = [], [""]
     for minutes, scope, used, resets in _timed_windows(reply):
@@ -84,7 +84,7 @@ def read_reply(content: bytes | Raw, now: int) -> Report:
         raise ProblemError(Code.REPLY_CHANGED)
     if (spent := _spent_percent(reply)) is not None:
         windows.append(Window(None, percent(spent), None, account_wide=False, order=SPEND_ORDER))
-    return Report(now, now, in_order(windows))
+    return LimitReport(now, now, in_order(windows))
 
 
 def _timed_windows(reply: _Reply) -> Iterator[tuple[int, str, float, datetime | None]]:
@@ -131,7 +131,7 @@ class _Config(Struct, rename="camel"):
     cached_usage_utilization: Raw = Raw()
 
 
-def read_cache(content: bytes) -> tuple[str | None, Report | None]:
+def read_cache(content: bytes) -> tuple[str | None, LimitReport | None]:
     config = try_decode(content, _Config) or _Config()
     signed_in = config.oauth_account.account_uuid if config.oauth_account else None
     cached = try_decode(config.cached_usage_utilization, _Cached)
@@ -159,7 +159,7 @@ class _StatusLine(Struct):
     rate_limits: _LineLimits
 
 
-def read_status_line(content: bytes, now: int) -> Report | None:
+def read_status_line(content: bytes, now: int) -> LimitReport | None:
     if (line := try_decode(content, _StatusLine)) is None:
         return None
     windows = tuple(
@@ -167,4 +167,4 @@ def read_status_line(content: bytes, now: int) -> Report | None:
         for minutes, raw in ((FIVE_HOURS, line.rate_limits.five_hour), (ONE_WEEK, line.rate_limits.seven_day))
         if (window := try_decode(raw, _LineWindow)) and math.isfinite(window.used_percentage)
     )
-    return Report(now, now, windows, covers=None)
+    return LimitReport(now, now, windows, covers=None)

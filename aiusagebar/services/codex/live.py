@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from aiusagebar.model.limits import Report, Window
+from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
 from aiusagebar.services.base import Exchange, Request
@@ -71,12 +71,12 @@ def plan_name(plan_type: str | None) -> str | None:
     return {"pro": "Pro 20x", "prolite": "Pro 5x"}.get(plan_type) or short_name(plan_type.replace("_", " ")).title()
 
 
-def fetch(host: str, exchange: Exchange) -> Report:
+def fetch(host: str, exchange: Exchange) -> LimitReport:
     headers = {"ChatGPT-Account-Id": exchange.sign_in.id} if exchange.sign_in.id else {}
     return read_reply(exchange.send(Request(host, "/backend-api/wham/usage", headers)), exchange.now)
 
 
-def read_reply(content: bytes, now: int) -> Report:
+def read_reply(content: bytes, now: int) -> LimitReport:
     reply = decode(content, _Reply)
     main = reply.rate_limit if isinstance(reply.rate_limit, _RateLimit) else None
     if main and main.primary_window is UNSET and main.secondary_window is UNSET and not main.individual_limit:
@@ -93,7 +93,7 @@ def read_reply(content: bytes, now: int) -> Report:
             used = cap.used_percent if cap.used is None else 100 * cap.used / cap.limit
             if used is not None:
                 windows.append(Window(None, percent(used), cap.instant(now), account_wide=False, order=SPEND_ORDER))
-    return Report(now, now, in_order(windows), plan=plan_name(reply.plan_type))
+    return LimitReport(now, now, in_order(windows), plan=plan_name(reply.plan_type))
 
 
 def _windows(limit: _RateLimit, scope: str, order: int, now: int) -> Iterator[Window]:

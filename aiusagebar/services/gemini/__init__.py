@@ -1,36 +1,19 @@
 """Gemini, through Antigravity."""
 
 import os
-from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
-from aiusagebar.model.limits import Report, Window
+from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
-
-if TYPE_CHECKING:
-    from aiusagebar.services.reader import Reader
 
 
 class Gemini(Service):
     vendor = Vendor(
         "gemini", "Gemini", "G", "Antigravity", "agy", "Google", "#5b7fe8", needs_consent=True, has_estimate=False
     )
-    default_folder = (".gemini", "antigravity-cli")
     default_client_version = "1.3.6"
     api_host = "daily-cloudcode-pa.googleapis.com"
-    log_suffixes = (".db",)
-    companion = (".db", ".db-wal")
-    companion_changes = True
-    price_provider = "google"
-
-    def log_roots(self, account: Account, host: Host) -> list[str]:
-        return [os.path.join(account.folder, "conversations")]
-
-    def reader(self, path: str, carry: bytes, now: int) -> "Reader":
-        from aiusagebar.services.gemini.logs import ConversationReader
-
-        return ConversationReader(now)
 
     def sign_in_file(self, account: Account, host: Host) -> str:
         return os.path.join(account.folder, "antigravity-oauth-token")
@@ -41,12 +24,12 @@ class Gemini(Service):
         # The secret store has room for one sign-in only, which is the default folder's.
         return read_sign_in(host, self.sign_in_file(account, host), account.name == DEFAULT_ACCOUNT)
 
-    def fetch(self, exchange: Exchange) -> Report:
+    def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.gemini.live import fetch
 
         return fetch(self.api_host, exchange)
 
-    def read_status_line(self, content: bytes, now: int) -> Report | None:
+    def read_status_line(self, content: bytes, now: int) -> LimitReport | None:
         from aiusagebar.services.gemini.live import read_status_line
 
         return read_status_line(content, now)
@@ -54,6 +37,3 @@ class Gemini(Service):
     def counts_against(self, window: Window, model: str) -> bool:
         pool = "Argon" if "argon" in model else "Claude/GPT" if model.startswith(("claude", "gpt")) else "Gemini"
         return window.scope == pool
-
-    def priced_as(self, model: str) -> tuple[str, bool]:
-        return (f"{model}-preview" if model in ("gemini-3.1-pro", "gemini-3-flash") else model), False

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Raw, Struct
 
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Report, Window
+from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import HOUR
 from aiusagebar.services.base import Exchange, Request
@@ -56,7 +56,7 @@ class _Plan(Struct, rename="camel"):
     cloudaicompanion_project: Raw = Raw()
 
 
-def fetch(host: str, exchange: Exchange) -> Report:
+def fetch(host: str, exchange: Exchange) -> LimitReport:
     state, now = exchange.state, exchange.now
     # The version decides which pools come back.
     headers = {"User-Agent": f"AIUsageBar antigravity/cli/{exchange.client_version}"}
@@ -64,11 +64,11 @@ def fetch(host: str, exchange: Exchange) -> Report:
         state.plan_asked_at = now
         try:
             reply = exchange.send(Request(host, "/v1internal:loadCodeAssist", headers, {"metadata": _CLIENT}))
-            state.plan, state.project = read_plan(reply)
+            state.plan, state.memo = read_plan(reply)
         except ProblemError as error:
             if error.problem.code in (Code.RATE_LIMITED, Code.TIMEOUT):
                 raise
-    body = {"project": state.project} if state.project else {}
+    body = {"project": state.memo} if state.memo else {}
     return read_reply(exchange.send(Request(host, "/v1internal:retrieveUserQuotaSummary", headers, body)), now)
 
 
@@ -78,7 +78,7 @@ def read_plan(content: bytes) -> tuple[str | None, str | None]:
     return short_name(name) if name else None, try_decode(plan.cloudaicompanion_project, str)
 
 
-def read_reply(content: bytes, now: int) -> Report:
+def read_reply(content: bytes, now: int) -> LimitReport:
     reply = decode(content, _Summary)
     groups = (reply.response or reply.summary or reply.quota_summary or reply).groups
     buckets = [(group, bucket) for group in groups or () for bucket in group.buckets]
@@ -89,7 +89,7 @@ def read_reply(content: bytes, now: int) -> Report:
     windows = [window for group, bucket in usable if (window := _window(bucket, group.display_name, now))]
     if usable and not windows:
         raise ProblemError(Code.REPLY_CHANGED)
-    return Report(now, now, in_order(windows))
+    return LimitReport(now, now, in_order(windows))
 
 
 def _window(bucket: _Bucket, group_name: str | None, now: int) -> Window | None:
@@ -116,7 +116,7 @@ class _StatusLine(Struct):
     plan_tier: str | None = None
 
 
-def read_status_line(content: bytes, now: int) -> Report | None:
+def read_status_line(content: bytes, now: int) -> LimitReport | None:
     if (line := try_decode(content, _StatusLine)) is None:
         return None
     buckets = (
@@ -125,4 +125,4 @@ def read_status_line(content: bytes, now: int) -> Report | None:
         if not given.disabled
     )
     windows = in_order(window for bucket in buckets if (window := _window(bucket, None, now)))
-    return Report(now, now, windows, covers=None, plan=short_name(line.plan_tier or "") or None)
+    return LimitReport(now, now, windows, covers=None, plan=short_name(line.plan_tier or "") or None)

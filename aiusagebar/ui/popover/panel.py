@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from aiusagebar.model.limits import AlertKind
 from aiusagebar.monitor import pages
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
@@ -167,7 +167,7 @@ class Popover(QWidget):
 
     def _show_progress(self) -> None:
         refresher = self._hub.refresher
-        self.refresh_button.setEnabled(refresher.urge is not Urge.REFRESH)
+        self.refresh_button.setEnabled(refresher.poll_reason is not PollReason.REFRESH)
         if refresher.progress is None:
             self._progress.say("")
         else:

@@ -46,7 +46,7 @@ class ServicesPage(Page):
 
     def shape(self) -> object:
         tool = self._tools.get(self._service)
-        accounts = tool and [(each.name, each.folder, each.log_folders) for each in tool.accounts]
+        accounts = tool and [(each.name, each.folder, each.log_folders) for each in tool.sources]
         return self._service, accounts, self.hub.settings.hide_names
 
     def _choose(self, service: str) -> None:
@@ -115,7 +115,8 @@ class ServicesPage(Page):
 
         note = _("Such as a synced copy from a server. A log seen twice counts once.")
         folders = column(line(_("Extra log folders"), Button(_("Add…"), adding), note=note), gap=2)
-        for folder in account.log_folders:
+        tool = self._tools[self._service]
+        for folder in tool.sources[tool.accounts.index(account)].log_folders:
             add(folders, row(self._folder(folder), None, Link(_("Remove"), partial(without, folder))))
         return group(heading, folders, *([self._baselines(account)] if account.vendor.has_estimate else []))
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from aiusagebar.text import agents, formats
+from aiusagebar.text.columns import Column
 from aiusagebar.text.safe import plain
-from aiusagebar.text.tables import Column
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.labels import tip

@@ -17,9 +17,9 @@ def model_colours(models: Iterable[Row]) -> dict[str | None, str]:
     ranks: Counter[str | None] = Counter()
     colours = {}
     for row in models:
-        base = VENDORS[row.service].colour if row.service else theme.colours().muted
-        colours[row.key] = theme.model_colour(base, ranks[row.service])
-        ranks[row.service] += 1
+        base = VENDORS[row.tool].colour if row.tool else theme.colours().muted
+        colours[row.key] = theme.model_colour(base, ranks[row.tool])
+        ranks[row.tool] += 1
     return colours
 
 

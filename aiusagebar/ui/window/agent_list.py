@@ -81,7 +81,7 @@ class AgentList(RowList[AgentRow]):
 
     def _lay_out(self) -> None:
         rows: list[AgentRow] = []
-        for folder, sessions in group_by(self._agents.sessions, lambda session: session.folder).items():
+        for folder, sessions in group_by(self._agents.sessions, lambda session: session.repo).items():
             rows.append(FolderRow(("folder", folder), folder))
             for session in sessions:
                 rows += self._session_rows(session)
@@ -128,7 +128,7 @@ class AgentList(RowList[AgentRow]):
         line = words.detail_line(
             session, row.index, agents.attention.get(row.key), agents.activity.get(row.key), agents.at
         )
-        return line if row.index else " · ".join(filter(None, (VENDORS[session.service].name, line)))
+        return line if row.index else " · ".join(filter(None, (VENDORS[session.tool].name, line)))
 
     def _state(self, row: ThreadRow) -> str:
         return words.state_now(row.thread, self._agents.attention.get(row.key), self._agents.at)

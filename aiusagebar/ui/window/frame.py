@@ -6,7 +6,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from aiusagebar.monitor.core import Urge
+from aiusagebar.monitor.core import PollReason
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
@@ -93,7 +93,7 @@ class Window(QWidget):
         alerts = [hub.alert_line(each) for each in hub.overview.alerts] if hub.overview else []
         self.banner.say(*hub.troubles(), *([*alerts, no_tray] if self._lacks_tray else []))
         self._hide_names.setChecked(hub.settings.hide_names)
-        self._refresh.setEnabled(refresher.urge is not Urge.REFRESH)
+        self._refresh.setEnabled(refresher.poll_reason is not PollReason.REFRESH)
         if refresher.progress is not None:
             self._status.say(_("Reading logs… {percent}").format(percent=f"{refresher.progress:.0%}"))
         else:

@@ -7,7 +7,7 @@ from aiusagebar.analysis.history import History, Options
 from aiusagebar.model.threads import SessionRow
 from aiusagebar.monitor import pages
 from aiusagebar.monitor.core import VENDORS
-from aiusagebar.text import agents, tables
+from aiusagebar.text import agents, history_tables
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
@@ -25,7 +25,7 @@ class HistoryTab(Tab):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self._history: History | None = None
-        self.which, self.period = Segments(_("Table"), tables.history_titles()), period_chooser()
+        self.which, self.period = Segments(_("Table"), history_tables.history_titles()), period_chooser()
         self.input_wait = Switch(_("Count input wait"), labelled=True)
         self.input_wait.setChecked(True)
         self.least = {"by_parent": Count(_("Fewest sessions"), 1, 999), "by_child": Count(_("Fewest children"), 1, 999)}
@@ -77,7 +77,7 @@ class HistoryTab(Tab):
         if self._history is None:
             return
         rows = getattr(self._history, name)
-        columns = tables.history_columns(name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
+        columns = history_tables.history_columns(name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
         self.table.show_rows(columns, rows, _SORTED_BY[name], name)
         if rows:
             self.frame.show_content()
@@ -93,5 +93,5 @@ class HistoryTab(Tab):
 
     def _csv(self) -> tuple[str, Callable[[], str]]:
         name, rows = self.which.value, list(self.table.rows)
-        text = partial(tables.history_csv, name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
+        text = partial(history_tables.history_csv, name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
         return f"history-{name.replace('_', '-')}.csv", text

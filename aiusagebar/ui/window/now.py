@@ -95,7 +95,7 @@ class NowTab(Tab):
     def _show_selected(self) -> None:
         chosen = self.list.current
         if isinstance(chosen, FolderRow):
-            self.card.show_session(next(each for each in self._agents.sessions if each.folder == chosen.folder))
+            self.card.show_session(next(each for each in self._agents.sessions if each.repo == chosen.folder))
         elif chosen:
             self.card.show_session(chosen.session, chosen if isinstance(chosen, ThreadRow) else None)
 
@@ -106,7 +106,7 @@ class NowTab(Tab):
 
 
 def _heading(agents: Agents) -> str:
-    folders = len({each.folder for each in agents.sessions if any(thread.working for thread in each.threads)})
+    folders = len({each.repo for each in agents.sessions if any(thread.working for thread in each.threads)})
     line = words.working_line(agents.working)
     if not folders:
         return line

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget
 from aiusagebar.analysis.history import by_child_model
 from aiusagebar.model.threads import Session
 from aiusagebar.monitor import pages
-from aiusagebar.text import agents, tables
+from aiusagebar.text import agents, history_tables
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain_lines
 from aiusagebar.ui import theme
@@ -68,7 +68,7 @@ class SessionCard(Card):
     def _fill(self) -> None:
         if self._session and self.views.value == "models":
             rows = by_child_model(self._session)
-            self.models.show_rows(tables.child_model_columns(), rows, "children", "models")
+            self.models.show_rows(history_tables.child_model_columns(), rows, "children", "models")
             self._models_frame.show_content() if rows else self._models_frame.show_message(
                 "", _("This session has no children.")
             )
@@ -84,9 +84,7 @@ class SessionCard(Card):
         elif self._hub.settings.hide_names:
             frame.show_message("", _("Reports are hidden while names are."))
         elif wanted != before:
-            work = partial(
-                pages.report_page, service=child.session.service, thread=child.key, thread_id=child.thread.id
-            )
+            work = partial(pages.report_page, tool=child.session.tool, thread=child.key, thread_id=child.thread.id)
             self._hub.ask(self, work, partial(self._take_report, wanted), partial(frame.show_message, ""), "report")
 
     def _take_report(self, wanted: object, report: str | None) -> None:

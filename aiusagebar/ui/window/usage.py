@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter
 from aiusagebar.monitor import pages
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.usage import Row, by_model
-from aiusagebar.text import formats, tables
+from aiusagebar.text import formats, report_tables
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
@@ -171,13 +171,15 @@ class UsageTab(Tab):
     def _rows(self) -> list[Row]:
         if (page := self.page) is None:
             return []
-        days = [Row(day.date.isoformat(), day.usage) for day in page.days if day.rows and page.day in (None, day.date)]
+        days = [
+            Row((day.date.isoformat(),), day.usage) for day in page.days if day.rows and page.day in (None, day.date)
+        ]
         return {"project": page.projects, "session": page.sessions, "day": days}[self.by.value]
 
     def _fill_table(self) -> None:
-        by, figures = self.by.value, tables.usage_columns(exact=False)
+        by, figures = self.by.value, report_tables.usage_columns(exact=False)
         rows = self._rows()
-        columns = tables.key_columns(by, rows, self.hub.host.zone, VENDORS)
+        columns = report_tables.key_columns([by], rows, self.hub.host.zone, VENDORS)
         measured = self._measures[self.measure.value].column
         names = (
             ("cached_share", measured)
@@ -187,4 +189,6 @@ class UsageTab(Tab):
         self.table.show_rows([*columns, *map(figures.__getitem__, names)], rows, "key" if by == "day" else measured, by)
 
     def _csv(self) -> tuple[str, Callable[[], str]]:
-        return f"usage-by-{self.by.value}.csv", partial(tables.report_csv, list(self.table.rows), self.by.value)
+        return f"usage-by-{self.by.value}.csv", partial(
+            report_tables.report_csv, list(self.table.rows), [self.by.value]
+        )

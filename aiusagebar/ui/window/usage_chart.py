@@ -58,12 +58,12 @@ def draw_days(
         layers = {name: (vendor.name, vendor.colour) for name, vendor in VENDORS.items()}
     else:
         largest = sorted(by_model(days), key=lambda row: -measure.value(row.usage))[:_MOST_MODELS]
-        largest.sort(key=lambda row: row.service or "")
+        largest.sort(key=lambda row: row.tool or "")
         layers = {row.key: (plain(row.key or ""), colours[row.key]) for row in largest}
         layers[_OTHERS] = (_("Others"), theme.colours().neutral)
 
     def layer_of(row: Row) -> str | None:
-        return row.service if colours is None else row.key if row.key in layers else _OTHERS
+        return row.tool if colours is None else row.key if row.key in layers else _OTHERS
 
     values = {key: [0.0] * len(days) for key in layers}
     used = set()

@@ -1,0 +1,354 @@
+"""Every key that `--json` prints. Scripts depend on these: add freely, and rename nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from aiusagebar.model.accounts import Account
+from aiusagebar.model.limits import Gauge, Status
+from aiusagebar.model.payers import PayerRow
+from aiusagebar.model.problems import Problem
+from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
+from aiusagebar.model.time import SECOND, iso
+from aiusagebar.model.usage import Usage
+
+if TYPE_CHECKING:  # a command loads only the views that it shows
+    from aiusagebar.analysis.blocks import Peaks
+    from aiusagebar.analysis.gate import Verdict
+    from aiusagebar.analysis.history import ChildModelRow, ChildRow, History, ParentRow, TotalRow
+    from aiusagebar.monitor.agents import Agents
+    from aiusagebar.monitor.core import Scanned
+    from aiusagebar.monitor.insight import WindowView
+    from aiusagebar.monitor.usage import Gaps, Row
+
+Json = dict[str, Any]
+Explain = Callable[[Problem, Account | None], str]
+
+
+def tokens(sums: Usage) -> Json:
+    return {"input": sums.input, "cache_write": sums.cache_write, "cache_read": sums.cache_read, "output": sums.output}
+
+
+def _rounded(value: float, digits: int) -> float:
+    """Rounds in two steps, so that the order in which a sum was added up cannot tip a value that ends in 5."""
+    return round(round(value, digits + 2), digits)
+
+
+def _cost(sums: Usage) -> float | None:
+    return None if sums.cost_usd is None else _rounded(sums.cost_usd, 8)
+
+
+def usage(sums: Usage) -> Json:
+    return {
+        **tokens(sums),
+        "calls": sums.calls,
+        "weighted": _rounded(sums.weighted, 3),
+        "cost_usd": _cost(sums),
+        "unpriced_calls": sums.unpriced_calls,
+        "approximate_calls": sums.approximate_calls,
+    }
+
+
+def _problem(problem: Problem, account: Account | None, explain: Explain) -> Json:
+    return {"code": problem.code, "message": explain(problem, account)}
+
+
+def _seconds(length: float | None) -> float | None:
+    return length and length / SECOND
+
+
+# status, refresh and gate
+
+
+def _window(gauge: Gauge) -> Json:
+    forecast = gauge.forecast
+    return {
+        "label": gauge.label,
+        "minutes": gauge.window.minutes,
+        "used_percent": gauge.used_percent,
+        "resets_at": iso(gauge.resets_at),
+        "tier": gauge.tier,
+        "observed_at": iso(gauge.observed_at),
+        "at_least": gauge.at_least,
+        "account_wide": gauge.window.account_wide,
+        "weighted": None if gauge.weighted is None else round(gauge.weighted),
+        "forecast": forecast
+        and {
+            "runs_out_at": iso(forecast.until_at) if forecast.runs_out else None,
+            "percent_at_reset": round(forecast.until_percent, 1),
+        },
+    }
+
+
+def _service(status: Status, explain: Explain) -> Json:
+    problems = [_problem(each, status.account, explain) for each in status.problems]
+    return {
+        "service": status.account.vendor.id,
+        "account": status.account.name,
+        "plan": status.plan,
+        "tier": status.tier,
+        "observed_at": iso(status.headline.observed_at if status.headline else None),
+        "headline_percent": status.headline and status.headline.used_percent,
+        "problem": problems[0] if problems else None,
+        "problems": problems,
+        "windows": [_window(gauge) for gauge in status.gauges],
+    }
+
+
+def status(bar: str, found: Sequence[Status], explain: Explain, scanned: "Scanned | None" = None) -> Json:
+    content: Json = {"bar": bar, "services": [_service(each, explain) for each in found]}
+    if scanned:
+        content["scan"] = {"logs_read": scanned.logs_read, "bytes_read": scanned.bytes_read, "workers": scanned.workers}
+    return content
+
+
+def gate(verdict: "Verdict", account: Account | None, explain: Explain) -> Json:
+    about = verdict.status
+    return {
+        "answer": verdict.answer.name.lower(),
+        "service": account and account.vendor.id,
+        "account": account and account.name,
+        "window": verdict.gauge and _window(verdict.gauge),
+        "problems": [_problem(each, about.account, explain) for each in about.problems] if about else [],
+    }
+
+
+# report and payers
+
+
+def _report_row(row: "Row", by: Sequence[str]) -> Json:
+    content: Json = (
+        {"key": row.key} if len(by) == 1 else {"key": row.keys, "keys": dict(zip(by, row.keys, strict=True))}
+    )
+    content |= usage(row.usage)
+    if "session" in by:
+        content |= {"service": row.tool, "folder": row.project, "title": row.title, "start": iso(row.start)}
+        content |= {"account": row.account, "repo": row.repo}
+    elif "block" in by:
+        content |= {"service": row.tool, "end": iso(row.end), "approximate": row.approximate, "account": row.account}
+    return content
+
+
+def report(rows: Sequence["Row"], by: Sequence[str], total: Usage, gaps: "Gaps", explain: Explain) -> Json:
+    return {
+        "rows": [_report_row(row, by) for row in rows],
+        "totals": usage(total),
+        "unpriced_calls": total.unpriced_calls,
+        "unreadable_lines": gaps.unreadable_lines,
+        "problems": [_problem(each, whose, explain) for whose, each in gaps.problems],
+    }
+
+
+def _payer_row(row: PayerRow) -> Json:
+    return {
+        "id": row.rule.id,
+        "tool": row.tool,
+        "account": row.source_name,
+        "machine": row.machine,
+        "provider": row.provider or None,
+        "payer": row.payer,
+        "payer_account": row.account and row.account.name,
+        "evidence": row.rule.evidence,
+        "setting": row.rule.detail or None,
+        "since": iso(row.since),
+        "until": iso(row.until),
+        "first_call_at": iso(row.extent.start if row.extent else None),
+        "last_call_at": iso(row.extent.end - 1 if row.extent else None),
+        **usage(row.usage),
+    }
+
+
+def payers(rows: Sequence[PayerRow], added: int | None) -> Json:
+    return {"payers": [_payer_row(row) for row in rows], "added": added}
+
+
+# agents and history
+
+
+def _times(times: tuple[int, ...] | None, total: int) -> Json:
+    return {state.name.lower(): times[state] / SECOND if times else None for state in State} | {"total": total / SECOND}
+
+
+def _child_model(row: "ChildModelRow") -> Json:
+    return {
+        "model": row.model,
+        "children": row.children,
+        "calls": row.calls,
+        "thinking_per_call_seconds": _seconds(row.thinking_per_call),
+        "thinking_seconds": _seconds(row.thinking),
+        "tool_seconds": _seconds(row.tool),
+        "output": row.output,
+    }
+
+
+def _thread(thread: Thread, parent: str | None, view: "Agents") -> Json:
+    from aiusagebar.text.agents import activity_line
+
+    return {
+        "id": thread.id,
+        "parent": parent,
+        "name": thread.title,
+        "agent_type": thread.agent_type,
+        "model": thread.model,
+        "effort": thread.effort,
+        "state": None if thread.state is None else thread.state.name.lower(),
+        "state_since": None if thread.state is None else iso(thread.state_since),
+        "outcome": thread.outcome,
+        "calls": thread.usage.calls,
+        **tokens(thread.usage),
+        "cost_usd": _cost(thread.usage),
+        "start": iso(thread.start),
+        "seconds": _times(thread.times, thread.total),
+        "warm_up": thread.warm_up,
+        "attention": view.attention.get(thread.number),
+        "activity": activity_line(view.activity.get(thread.number)) or None,
+        "report": view.closing_messages.get(thread.number),
+    }
+
+
+def _session(session: Session, view: "Agents") -> Json:
+    from aiusagebar.analysis.history import by_child_model
+
+    ids = {thread.number: thread.id for thread in session.threads}
+    return {
+        "id": session.root.id,
+        "service": session.tool,
+        "folder": session.project,
+        "repo": session.repo,
+        "title": session.root.title,
+        "most_at_once": session.most_at_once,
+        "by_child_model": [_child_model(row) for row in by_child_model(session)],
+        "threads": [_thread(thread, ids.get(thread.parent or 0), view) for thread in session.threads],
+    }
+
+
+def agents(view: "Agents") -> Json:
+    return {"sessions": [_session(each, view) for each in view.sessions]}
+
+
+def _session_row(row: SessionRow) -> Json:
+    return {
+        "id": row.id,
+        "service": row.tool,
+        "start": iso(row.start),
+        "folder": row.project,
+        "repo": row.repo,
+        "title": row.title,
+        "seconds": _times(row.times, row.total),
+        "calls": row.usage.calls,
+        **tokens(row.usage),
+        "cost_usd": _cost(row.usage),
+        "children": {outcome: row.children.get(outcome, 0) for outcome in Outcome},
+        "child_models": row.child_models,
+    }
+
+
+def _parent_row(row: "ParentRow") -> Json:
+    return {
+        "service": row.tool,
+        "model": row.model,
+        "effort": row.effort,
+        "sessions": row.sessions,
+        "median_total_seconds": _seconds(row.median_total),
+        "active_share": row.active_share,
+        "child_wait_share": row.child_wait_share,
+        "input_wait_share": row.input_wait_share,
+        "children_per_session": row.children_per_session,
+        "child_completion": row.child_completion,
+        "median_input": row.median_input,
+        "cached_share": row.cached_share,
+        "median_output": row.median_output,
+    }
+
+
+def _child_row(row: "ChildRow") -> Json:
+    return {
+        "service": row.tool,
+        "model": row.model,
+        "effort": row.effort,
+        "children": row.children,
+        "completion": row.completion,
+        "median_active_seconds": _seconds(row.median_active),
+        "tool_share": row.tool_share,
+        "thinking_per_call_seconds": _seconds(row.thinking_per_call),
+        "input_per_child": row.input_per_child,
+        "cached_share": row.cached_share,
+        "uncached_input_per_child": row.uncached_input_per_child,
+        "output_per_child": row.output_per_child,
+        "output_per_thinking_minute": row.output_per_thinking_minute,
+    }
+
+
+def _total_row(row: "TotalRow") -> Json:
+    return {
+        "service": row.tool,
+        "all_input": row.all_input,
+        "cached_share": row.cached_share,
+        "output": row.output,
+        "children_output_share": row.children_output_share,
+        "median_most_at_once": row.median_most_at_once,
+    }
+
+
+def history(found: "History", table: str | None) -> Json:
+    tables: dict[str, tuple[Sequence[Any], Callable[[Any], Json]]] = {
+        "sessions": (found.sessions, _session_row),
+        "by_parent": (found.by_parent, _parent_row),
+        "by_child": (found.by_child, _child_row),
+        "totals": (found.totals, _total_row),
+    }
+    return {name: list(map(write, rows)) for name, (rows, write) in tables.items() if table in (None, name)}
+
+
+# why and calibrate
+
+
+def why(account: Account, gauge: Gauge, view: "WindowView", caveats: list[str]) -> Json:
+    return {
+        "service": account.vendor.id,
+        "account": account.name,
+        "window": gauge.label,
+        "starts_at": iso(view.run.start),
+        "resets_at": iso(view.run.resets_at),
+        "observed_at": iso(view.run.readings[-1].at),
+        "used_percent": view.split.used_percent,
+        "elsewhere_points": round(view.split.elsewhere, 9),
+        "caveats": caveats,
+        "rows": [
+            {
+                "project": session.project,
+                "repo": repo.name,
+                "session": session.id,
+                "thread": thread.id,
+                "points": round(thread.points, 9),
+                "title": session.name,
+                "name": thread.name,
+                "weighted": round(thread.weighted, 3),
+                "waiting_points": round(thread.waiting_points, 4),
+                "waiting_tokens": thread.waiting_tokens,
+                "rebuild_points": round(thread.rebuild_points, 4),
+                "rebuild_tokens": thread.rebuild_tokens,
+                "rebuilds": [
+                    {"at": iso(each.at), "tokens": each.tokens, "idle_seconds": each.idle / SECOND}
+                    for each in thread.rebuilds
+                ],
+            }
+            for repo in view.split.repos
+            for session in repo.parts
+            for thread in session.parts
+        ],
+    }
+
+
+def calibrate(found: Sequence[tuple[Account, "Peaks"]]) -> Json:
+    rows = [
+        {
+            "service": account.vendor.id,
+            "account": account.name,
+            "baseline_5h": round(peaks.block.weighted) if peaks.block else None,
+            "baseline_week": peaks.week or None,
+            "block_start": iso(peaks.block.start if peaks.block else None),
+            "week_end": iso(peaks.week_end),
+        }
+        for account, peaks in found
+    ]
+    return {"baselines": rows}

@@ -1,0 +1,97 @@
+"""Works out all that derives from calls and events: sums, and sessions' summaries."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from aiusagebar.analysis.clock import build_session
+from aiusagebar.analysis.grouping import group_by
+from aiusagebar.analysis.rollup import session_row
+from aiusagebar.collect.payers import add_default_rules
+from aiusagebar.collect.prices import look_up_rates, prices_version
+from aiusagebar.model.payers import OWN_PROVIDER
+from aiusagebar.model.query import fold
+from aiusagebar.model.threads import Session, StoredThread, ThreadUsage
+from aiusagebar.model.time import LATEST
+from aiusagebar.settings.schema import Price
+from aiusagebar.store import calls, pricing, projects, sessions, sources, threads, usage
+from aiusagebar.store.database import Store
+from aiusagebar.store.sql import Db, set_meta
+from aiusagebar.tools.registry import TOOLS
+
+_THREADS_AT_ONCE = 2000  # keeps a transaction well under the second for which a status line waits
+
+
+def settle(db: Db, touched: Iterable[int], changed: Mapping[int, int]) -> None:
+    """Updates the sessions of these threads. `changed` has the time from which each thread's sums are outdated."""
+    families = threads.families(db, set(threads.roots_of(db, {*touched, *changed}).values()))
+    members = {thread.number: root for root, family in families.items() for thread in family}
+    pricing.replace_sums(db, members, changed)
+    totals = usage.thread_totals(db, members)
+    summaries = [
+        _summary(db, session, family, totals)
+        for root, family in families.items()
+        if (session := build_session(root, family, totals, LATEST))
+    ]
+    sessions.replace_all(db, members, summaries)
+
+
+def _summary(
+    db: Db, session: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage]
+) -> sessions.Summary:
+    project = None
+    if session.project:
+        project, folder = projects.note_used(db, session.source, session.project)
+        session = replace(session, project=folder)
+    texts = [text for thread in family for text in (thread.title, thread.agent_type, thread.project, thread.id)]
+    texts += [totals[thread.number].branches for thread in family if thread.number in totals]
+    search_text = fold("\n".join(dict.fromkeys(filter(None, [*texts, session.project]))))
+    return sessions.Summary(session, session_row(session), project, search_text)
+
+
+def settle_outdated(store: Store) -> None:
+    """Makes the outdated sums again, in short transactions. If it is cut short, the next scan goes on."""
+    while pricing.has_outdated(store.db):
+        with store.writing() as db:
+            settle(db, (), pricing.take_outdated(db, _THREADS_AT_ONCE))
+
+
+def reprice(store: Store, own: Mapping[str, Price]) -> None:
+    """Looks up every rate again, which outdates all the sums."""
+    rates = look_up_rates(_price_keys(store.db), own)
+    with store.writing() as db:
+        pricing.replace_rates(db, rates)
+        set_meta(db, "prices", prices_version(own))
+
+
+def rebuild(db: Db, own: Mapping[str, Price]) -> None:
+    """Fills every derived table within the caller's transaction, as after a migration or a rescue."""
+    _fill_in_providers(db)
+    add_default_rules(db, {(source, provider or "") for source, provider, *_ in calls.kinds_of_calls(db)})
+    pricing.replace_rates(db, look_up_rates(_price_keys(db), own))
+    set_meta(db, "prices", prices_version(own))
+    while changed := pricing.take_outdated(db, _THREADS_AT_ONCE):
+        settle(db, (), changed)
+
+
+def _price_keys(db: Db) -> dict[tuple[str, str, str], str]:
+    """Returns each model, speed and region that has been called, with its tool."""
+    known = sources.tools_and_folders(db)
+    return {
+        (model, speed, region): known.get(source, ("", ""))[0]
+        for source, _, model, speed, region in calls.kinds_of_calls(db)
+    }
+
+
+def _fill_in_providers(db: Db) -> None:
+    """Format 1 kept no provider. The model's name tells it until the call's log is read again, or if that is gone."""
+    known = sources.tools_and_folders(db)
+
+    def source_and_provider(kind: tuple[int, str]) -> tuple[int, str]:
+        source, model = kind
+        tool = TOOLS.get(known.get(source, ("", ""))[0])
+        return source, tool.provider_of_model(model) if tool else OWN_PROVIDER
+
+    unknown = {(source, model) for source, provider, model, *_ in calls.kinds_of_calls(db) if provider is None}
+    for (source, provider), kinds in group_by(unknown, source_and_provider).items():
+        calls.fill_in_provider(db, source, [model for _, model in kinds], provider)

@@ -1,0 +1,87 @@
+"""Who is taken to pay for what and on what evidence, and the user's corrections."""
+
+from aiusagebar.collect.derive import settle_outdated
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT
+from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
+from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.sources import Source
+from aiusagebar.model.time import LATEST, Period
+from aiusagebar.model.usage import Usage
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.filters import Scope
+from aiusagebar.monitor.names import shown_account
+from aiusagebar.store import payers, usage
+
+
+def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
+    """Returns the rules that decide calls in the scope, and all those from the user or the tools' present settings."""
+    sources, names = {each.id: each for each in scope.sources}, scope.names
+    accounts = {each.id: shown_account(each, names.hide) for each in monitor.accounts(past=True)}
+    with monitor.store.reading() as db:
+        sums = {rule: each for (rule,), each in usage.grouped(db, scope.query, ["rule"])}
+        extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
+    rows = []
+    for rule in rules:
+        in_force = rule.evidence is Evidence.USER or (rule.evidence is Evidence.SETTINGS and rule.until == LATEST)
+        if rule.source in sources and (rule.id in sums or in_force):
+            source, account = sources[rule.source], accounts.get(rule.payer)
+            rows.append(
+                PayerRow(
+                    rule,
+                    source.tool.id,
+                    names.key("account", source.name),
+                    names.key("machine", source.machine),
+                    rule.provider and names.key("provider", rule.provider),
+                    account.vendor.id if account else PAYER_KEYS.get(rule.payer, PAYER_KEYS[UNKNOWN]),
+                    account,
+                    sums.get(rule.id, Usage()),
+                    extents.get(rule.id),
+                )
+            )
+    return sorted(rows, key=lambda row: (list(sources).index(row.rule.source), row.rule.provider, row.rule.since))
+
+
+def only_source(scope: Scope) -> Source:
+    """Returns the source that a correction is for: the one in scope, or else its tool's default one."""
+    tools = list(dict.fromkeys(each.tool.id for each in scope.sources))
+    if len(tools) > 1:
+        raise ProblemError(Code.NEEDS_FLAG, "--tool", nearest=tuple(tools))
+    usual = scope.sources if len(scope.sources) == 1 else [e for e in scope.sources if e.name == DEFAULT_ACCOUNT]
+    if len(usual) != 1:
+        names = tuple(scope.names.key("account", each.name) for each in scope.sources)
+        raise ProblemError(Code.NEEDS_FLAG, "--account", nearest=names)
+    return usual[0]
+
+
+def find_payer(monitor: Monitor, typed: str, source: Source, hide: bool) -> int:
+    """Reads "api", "unknown", a service's id or SERVICE/ACCOUNT. A bare service means the source's own account."""
+    known = {key: number for number, key in PAYER_KEYS.items()}
+    for account in reversed(monitor.accounts(past=True)):
+        known[f"{account.vendor.id}/{shown_account(account, hide).name}"] = account.id
+        is_own = (account.vendor.id, account.folder) == (source.tool.id, source.folder)
+        if is_own or (account.vendor.id != source.tool.id and account.name == DEFAULT_ACCOUNT):
+            known[account.vendor.id] = account.id
+    if (payer := known.get(typed, known.get(typed.lower()))) is None:
+        offered = tuple(sorted(key for key in known if not key.endswith(f"/{DEFAULT_ACCOUNT}")))
+        raise ProblemError(Code.NO_MATCH, typed, nearest=offered)
+    return payer
+
+
+def correct(monitor: Monitor, source: int, provider: str, payer: int, period: Period) -> int:
+    """Gives a source's calls through one provider in a period to a payer, and returns the new rule's id."""
+    seen = {rule.provider for rule in payers.rules(monitor.store.db) if rule.source == source} - {OWN_PROVIDER}
+    if provider != OWN_PROVIDER and provider not in seen:
+        raise ProblemError(Code.NO_MATCH, provider, nearest=tuple(sorted(seen)))
+    with monitor.store.writing() as db:
+        number = payers.add(db, PayerRule(source, provider, payer, Evidence.USER, "", period.start, period.end))
+    settle_outdated(monitor.store)
+    return number
+
+
+def undo_correction(monitor: Monitor, number: int | str) -> None:
+    with monitor.store.writing() as db:
+        own = {str(rule.id): rule for rule in payers.rules(db) if rule.evidence is Evidence.USER}
+        if str(number) not in own:
+            raise ProblemError(Code.NO_SUCH_RULE, str(number))
+        payers.remove(db, own[str(number)])
+    settle_outdated(monitor.store)

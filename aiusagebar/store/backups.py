@@ -1,0 +1,75 @@
+"""Checked copies of the store: one a day, and one before each migration."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from aiusagebar.model.time import iso
+from aiusagebar.store.sql import DamageError, Db
+from aiusagebar.system.files import create_private
+
+_DAILY = "daily-*.sqlite"
+_DAYS_KEPT = 2
+
+
+def folder_of(store: str) -> Path:
+    return Path(store).with_name("backups")
+
+
+def check(db: Db) -> None:
+    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise DamageError
+
+
+def write_copy(db: Db, target: Path) -> None:
+    """Copies a store into one file, which appears whole and checked or not at all."""
+    draft = target.with_name(f"{target.name}.partial")
+    draft.unlink(missing_ok=True)
+    create_private(str(draft))
+    try:
+        with closing(sqlite3.connect(draft)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            check(copy)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def before_migration(store: str, version: int) -> None:
+    """The caller holds the write lock, so the copy is of exactly what it migrates."""
+    with closing(sqlite3.connect(store)) as db:
+        write_copy(db, folder_of(store) / f"format-{version}.sqlite")
+
+
+def back_up_daily(db: Db, store: str, now: int) -> None:
+    """Makes today's backup unless it exists, the store is still empty or the disk is nearly full."""
+    target = folder_of(store) / _DAILY.replace("*", str(iso(now))[:10])
+    if target.exists() or not db.execute("SELECT 1 FROM threads UNION ALL SELECT 1 FROM readings").fetchone():
+        return
+    if shutil.disk_usage(os.path.dirname(store)).free > 3 * os.path.getsize(store):
+        write_copy(db, target)
+        for old in daily_backups(store)[_DAYS_KEPT:]:
+            old.unlink()
+
+
+def daily_backups(store: str) -> list[Path]:
+    """Returns the newest first."""
+    return sorted(folder_of(store).glob(_DAILY), key=os.path.getmtime, reverse=True)
+
+
+def retire(store: str) -> None:
+    """Keeps the backups of a store that is gone, but not for rescues: a new store numbers its rows differently."""
+    for backup in daily_backups(store):
+        backup.replace(backup.with_name(f"former-{backup.name}"))
+
+
+def erase(store: str) -> None:
+    """Removes every copy of the history: the backups, and the damaged stores that were set aside."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder_of(store))
+    for damaged in Path(store).parent.glob(f"{Path(store).name}.damaged-*"):
+        damaged.unlink()

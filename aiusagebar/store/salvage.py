@@ -1,0 +1,122 @@
+"""Copies what can still be read from a damaged store, in that store's own format and by the columns' names."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aiusagebar.store import migrations
+from aiusagebar.store.sql import Db, columns_of
+
+_UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
+_HEADER = 100
+_PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
+_NUMBERED = ("number", "thread", "id", "account")  # keys that count up from 1
+_LEAST_ROW_BYTES = 64
+
+
+def salvage(damaged: str, new: Db, backups: Sequence[Path]) -> None:
+    """Gives the empty store `new` the damaged one's format and history. A backup fills the gaps."""
+    with _opened_by_any_means(damaged) as (old, version):
+        migrations.create(new, version)
+        for table in migrations.FORMATS[version].HISTORY_TABLES:
+            is_whole = old is not None and _copy_table(old, new, table, os.path.getsize(damaged))
+            for backup in () if is_whole else backups:
+                with _opened(str(backup)) as copy:
+                    if _format_of(copy) == version and _copy_table(copy, new, table, backup.stat().st_size):
+                        break
+    migrations.FORMATS[version].drop_unreadable(new)
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Db]:
+    with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as old:
+        old.text_factory = lambda text: text.decode(errors="replace")
+        with suppress(*_UNREADABLE):
+            old.execute("PRAGMA writable_schema = ON")  # reads on even if the file is shorter than its header says
+        yield old
+
+
+def _format_of(db: Db) -> int | None:
+    """Goes by the tables, since the header's own version may be what is damaged."""
+    names = set()
+    with suppress(*_UNREADABLE):
+        for (name,) in db.execute("SELECT name FROM sqlite_master"):
+            names.add(name)
+    known = [version for version, module in migrations.FORMATS.items() if module.OWN_TABLE in names]
+    return max(known, default=None)
+
+
+@contextmanager
+def _opened_by_any_means(damaged: str) -> Iterator[tuple[Db | None, int]]:
+    """Yields the store and its format. If its start is damaged, a copy of it is given that of a new store."""
+    with _opened(damaged) as old:
+        if version := _format_of(old):
+            yield old, version
+            return
+    with TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
+        copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
+        for start in _sound_starts():
+            with open(copy, "r+b") as file:
+                file.write(start)
+            with _opened(copy) as old:
+                if version := _format_of(old):
+                    yield old, version
+                    return
+    yield None, migrations.VERSION
+
+
+def _sound_starts() -> list[bytes]:
+    """Returns a new store's header, and the first page of each format. They are much the same in all stores."""
+    pages = []
+    for version in migrations.FORMATS:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as new:
+            migrations.create(new, version)
+            page = bytearray(new.serialize()[: new.execute("PRAGMA page_size").fetchone()[0]])
+        page[_PAGE_COUNT] = bytes(4)
+        pages.append(bytes(page))
+    return [pages[0][:_HEADER], *pages]
+
+
+def _copy_table(old: Db, new: Db, table: str, file_size: int) -> bool:
+    """Returns whether all of it could be read. A bad page stops one read, so the rest is reached in other ways."""
+    columns = columns_of(new, table)
+    names = ", ".join(columns)
+    insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})"
+
+    def copy(clause: str, *parameters: int) -> bool:
+        rows = _rows(old, f"SELECT {names} FROM {table} {clause}", parameters)
+        for row in rows:
+            if row is None:
+                return False
+            with suppress(sqlite3.IntegrityError):
+                new.execute(insert, row)
+        return True
+
+    keys = [name for (name,) in new.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,))]
+    forwards, backwards = (", ".join(f"{key} {way}" for key in keys or ["rowid"]) for way in ("ASC", "DESC"))
+    if copy(f"ORDER BY {forwards}"):
+        return True
+    numbered = bool(keys) and keys[0] in _NUMBERED
+    reached = new.execute(f"SELECT max({keys[0]}) FROM {table}").fetchone()[0] if numbered else None
+    copy(f"ORDER BY {backwards}")
+    for (index,) in new.execute("SELECT name FROM pragma_index_list(?) WHERE origin = 'u'", (table,)).fetchall():
+        indexed = [name for (name,) in new.execute("SELECT name FROM pragma_index_info(?)", (index,))]
+        copy(f"ORDER BY {', '.join(indexed)}")  # a small table's index can hold all its columns
+    if numbered:
+        for number in range(reached if isinstance(reached, int) else 1, file_size // _LEAST_ROW_BYTES):
+            if copy(f"WHERE {keys[0]} >= ? ORDER BY {forwards}", number):
+                break
+            copy(f"WHERE {keys[0]} = ? ORDER BY {backwards}", number)
+    return False
+
+
+def _rows(old: Db, query: str, parameters: Sequence[int]) -> Iterator[tuple[object, ...] | None]:
+    """Yields None after the last row that could be read, if there was more."""
+    try:
+        yield from old.execute(query, parameters)
+    except _UNREADABLE:
+        yield None

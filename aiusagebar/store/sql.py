@@ -1,0 +1,68 @@
+"""The few SQL helpers that all of the store's modules share."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+Db = sqlite3.Connection
+# Tests a column against one parameter made by `as_list`, however long the list is.
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class DamageError(sqlite3.DatabaseError):
+    """The store holds something that we cannot have written."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+class StaleCacheError(Exception):
+    """A derived value cannot be read, and has to be worked out again."""
+
+
+def as_list(values: Iterable[object]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+def error_code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    broken_text = str(error).startswith("Could not decode to UTF-8")
+    return broken_text or error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[Db]:
+    """Runs the block in a transaction, or as part of the one that is open."""
+    if db.in_transaction:
+        yield db
+        return
+    db.execute(begin)
+    try:
+        yield db
+        db.commit()
+    finally:
+        db.rollback()
+
+
+def run_script(db: Db, script: str) -> None:
+    """Runs statements that each end a line with a semicolon. Unlike `executescript`, it commits nothing."""
+    for statement in script.split(";\n"):
+        db.execute(statement)
+
+
+def columns_of(db: Db, table: str) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+
+
+def get_meta(db: Db, key: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def set_meta(db: Db, key: str, value: object) -> None:
+    db.execute("REPLACE INTO meta (key, value) VALUES (?, ?)", (key, value))

@@ -1,0 +1,81 @@
+"""A table's column, defined once for the window, the terminal and CSV, and the columns that tables share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.time import SECOND, Zone, iso
+from aiusagebar.text import agents, formats
+from aiusagebar.text.language import _
+from aiusagebar.text.safe import csv_text, plain
+
+
+class Column(Struct, frozen=True):
+    key: str  # in CSV and JSON, the same in every language
+    title: str
+    value: Callable[[Any], Any]  # of a row: what sorts and exports
+    text: Callable[[Any], str]  # of a row: what is shown
+    kind: Literal["name", "text", "number", "states"] = "number"  # a name gives way when space is short
+    order: Callable[[Any], Any] | None = None  # sorts as `value` does, for less work
+    times: Callable[[Any], tuple[int, ...] | None] = attrgetter("times")  # what a bar of states draws
+
+
+def figure_column(key: str, title: str, write: Callable[[Any], str], field: str = "") -> Column:
+    get = attrgetter(field or key)
+    return Column(key, title, get, lambda row: write(get(row)))
+
+
+def time_column(field: str, title: str) -> Column:
+    get = attrgetter(field)
+    return Column(
+        f"{field}_seconds",
+        title,
+        lambda row: None if get(row) is None else get(row) / SECOND,
+        lambda row: formats.duration(get(row)),
+    )
+
+
+def start_column(zone: Zone) -> Column:
+    def text(row: Any) -> str:
+        return formats.date_and_time(row.start, zone)
+
+    return Column("start", _("Start"), lambda row: iso(row.start), text, "text", attrgetter("start"))
+
+
+def tool_column(vendors: dict[str, Vendor]) -> Column:
+    return Column("service", _("Service"), attrgetter("tool"), lambda row: vendors[row.tool].name, "text")
+
+
+def place_column(key: str, title: str, get: Callable[[Any], str | None], rows: Iterable[Any]) -> Column:
+    """Shows repos or projects by as much of their key or path as tells them apart."""
+    names = formats.folder_names(map(get, rows))
+    return Column(key, title, get, lambda row: plain(names[get(row)]), "name")
+
+
+def repo_column(rows: Iterable[Any]) -> Column:
+    return place_column("repo", _("Repo"), attrgetter("repo"), rows)
+
+
+def title_column(get_id: Callable[[Any], str]) -> Column:
+    def text(row: Any) -> str:
+        return plain(row.title or _("Untitled ({id})").format(id=get_id(row)[:8]))
+
+    return Column("title", _("Session"), attrgetter("title"), text, "name")
+
+
+def cost_column() -> Column:
+    return Column("cost_usd", _("List price"), attrgetter("usage.cost_usd"), lambda row: formats.cost(row.usage))
+
+
+def model_column() -> Column:
+    def name(row: Any) -> str:
+        return agents.model_name(row.model, getattr(row, "effort", None))
+
+    return Column("model", _("Model"), name, name, "name")
+
+
+def as_csv(columns: Sequence[Column], rows: Iterable[Any]) -> str:
+    return csv_text([[column.key for column in columns], *([column.value(row) for column in columns] for row in rows)])

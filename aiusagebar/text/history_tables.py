@@ -1,0 +1,147 @@
+"""The columns of the History tables."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
+
+from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.threads import Outcome, SessionRow, State
+from aiusagebar.model.time import SECOND, Zone
+from aiusagebar.text import agents, formats
+from aiusagebar.text.columns import (
+    Column,
+    as_csv,
+    cost_column,
+    figure_column,
+    model_column,
+    repo_column,
+    start_column,
+    time_column,
+    title_column,
+    tool_column,
+)
+from aiusagebar.text.language import _
+from aiusagebar.text.safe import plain
+
+
+def _decimal(value: float | None) -> str:
+    return formats.UNKNOWN if value is None else f"{value:.1f}"
+
+
+def child_model_columns() -> list[Column]:
+    return [
+        model_column(),
+        figure_column("children", _("Children"), formats.number),
+        figure_column("calls", _("Calls"), formats.number),
+        time_column("thinking_per_call", _("Thinking per call")),
+        time_column("thinking", _("Thinking")),
+        time_column("tool", agents.state_name(1)),
+        figure_column("output", _("Output"), formats.compact),
+    ]
+
+
+def history_titles() -> dict[str, str]:
+    return {"sessions": _("Sessions"), "by_parent": _("By parent"), "by_child": _("By child"), "totals": _("Totals")}
+
+
+def history_columns(
+    table: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool
+) -> list[Column]:
+    cached = figure_column("cached_share", _("Cached"), formats.share)
+    if table == "sessions":
+
+        def counted(row: SessionRow) -> tuple[int, ...] | None:
+            return row.times if with_input_wait or not row.times else (*row.times[: State.INPUT_WAIT], 0)
+
+        def active(row: SessionRow) -> float | None:
+            times = counted(row)
+            return (times[State.THINKING] + times[State.TOOL]) / sum(times) if times and any(times) else None
+
+        return [
+            start_column(zone),
+            tool_column(vendors),
+            repo_column(rows),
+            title_column(attrgetter("id")),
+            Column(
+                "active_share", _("Active"), active, lambda row: formats.share(active(row)), "states", times=counted
+            ),
+            time_column("total", _("Total time")),
+            figure_column("all_input", _("Input"), formats.compact, "usage.all_input"),
+            figure_column("output", _("Output"), formats.compact, "usage.output"),
+            Column(
+                "children",
+                _("Children"),
+                attrgetter("child_count"),
+                lambda row: ", ".join(each.replace(" ", "\u00a0") for each in agents.outcome_counts(row.children)),
+                "name",
+            ),
+            Column(
+                "child_models",
+                _("Child models"),
+                lambda row: " ".join(row.child_models),
+                lambda row: plain(", ".join(row.child_models)),
+                "name",
+            ),
+        ]
+    if table == "by_parent":
+        return [
+            tool_column(vendors),
+            model_column(),
+            figure_column("sessions", _("Sessions"), formats.number),
+            time_column("median_total", _("Median time")),
+            figure_column("active_share", _("Active"), formats.share),
+            figure_column("child_wait_share", _("Child wait"), formats.share),
+            figure_column("input_wait_share", _("Input wait"), formats.share),
+            figure_column("children_per_session", _("Children per session"), _decimal),
+            figure_column("child_completion", _("Child completion"), formats.share),
+            figure_column("median_input", _("Median input"), formats.compact),
+            cached,
+            figure_column("median_output", _("Median output"), formats.compact),
+        ]
+    if table == "by_child":
+        return [
+            tool_column(vendors),
+            model_column(),
+            figure_column("children", _("Children"), formats.number),
+            figure_column("completion", _("Completion"), formats.share),
+            time_column("median_active", _("Median active")),
+            figure_column("tool_share", _("Tool share"), formats.share),
+            time_column("thinking_per_call", _("Thinking per call")),
+            figure_column("input_per_child", _("Input per child"), formats.compact),
+            cached,
+            figure_column("uncached_input_per_child", _("Uncached per child"), formats.compact),
+            figure_column("output_per_child", _("Output per child"), formats.compact),
+            figure_column("output_per_thinking_minute", _("Output per thinking min"), formats.compact),
+        ]
+    return [
+        tool_column(vendors),
+        figure_column("all_input", _("Input"), formats.compact),
+        cached,
+        figure_column("output", _("Output"), formats.compact),
+        figure_column("children_output_share", _("Children's share of output"), formats.share),
+        figure_column("median_most_at_once", _("Median most at once"), _decimal),
+    ]
+
+
+def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool) -> str:
+    columns = history_columns(table, rows, zone, vendors, with_input_wait)
+    if table == "sessions":  # what the window draws as a bar or a phrase
+
+        def seconds(state: State) -> Column:
+            return Column(f"{state.name.lower()}_seconds", "", lambda row: row.times and row.times[state] / SECOND, str)
+
+        def count(outcome: Outcome) -> Column:
+            return Column(f"children_{outcome}", "", lambda row: row.children.get(outcome, 0), str)
+
+        repo, columns[2] = columns[2], Column("folder", "", attrgetter("project"), str)
+        columns = [
+            figure_column("id", "", str),
+            *columns,
+            *map(seconds, State),
+            *map(count, Outcome),
+            repo,
+            cost_column(),
+        ]
+    elif table != "totals":  # the window writes these two as one
+        columns[1:2] = [figure_column("model", "", str), figure_column("effort", "", str)]
+    return as_csv(columns, rows)

@@ -1,0 +1,73 @@
+"""What a tool offers the vendor-blind code. Its methods import their modules late, as the status line needs none."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from msgspec import Struct
+
+from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import OWN_PROVIDER, PayerSign
+from aiusagebar.model.sources import Source
+from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.tools.reader import Reader
+
+
+class PricedAs(Struct, frozen=True):
+    """How a logged model is priced."""
+
+    name: str  # to look up in the price list
+    approximate: bool = False  # the name is only that of a similar model
+    factor: float = 1  # on every kind of token
+
+
+class Tool(ABC):
+    vendor: Vendor  # its id is also that of the tool's usual service
+    default_folder: tuple[str, ...]  # under the home folder
+    folder_variable: str | None = None
+    other_variables: tuple[str, ...] = ()  # these also say where its files are
+
+    log_suffixes: tuple[str, ...]
+    # A file beside a log that is read with it: what the log's name ends in, and what replaces that.
+    companion = ("", "")
+    companion_changes = False
+    # Raise it when the reader is fixed: logs that still exist are read again, and the rest is kept.
+    reader_version = 1
+    # Where in a repository the tool makes worktrees. This names the repository even after they are deleted.
+    worktree_folder: str | None = None
+
+    logs_limits = False  # each call that the plan pays for is logged with the plan's limit windows
+    billed_providers: frozenset[str] = frozenset()  # those that always bill by use
+    price_provider: str  # its vendor's name in the price list
+    search_fee = 0.0  # dollars for each web search
+    # For a model with no price: a word in its name, and its weight beside a model of $5 a million input tokens.
+    family_weights: ClassVar[Mapping[str, float]] = {}
+
+    @abstractmethod
+    def log_roots(self, source: Source, host: Host) -> list[str]:
+        """Returns the folders to walk, and single logs."""
+
+    @abstractmethod
+    def reader(self, path: str, saved_state: bytes, now: int) -> "Reader": ...
+
+    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
+        """Returns what a thread did last, given further lines of its log."""
+        return before
+
+    def provider_of_model(self, model: str) -> str:
+        """Tells who served a call of which only the model's name is known."""
+        return OWN_PROVIDER
+
+    def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
+        """Returns the files that `payer_sign` reads. It is asked again only when one of them changes."""
+        return []
+
+    def payer_sign(self, files: list[str]) -> PayerSign | None:
+        """Looks for a sign that the usual service does not pay for the tool's own calls at present."""
+        return None
+
+    def priced_as(self, model: str, region: str) -> PricedAs:
+        return PricedAs(model)

@@ -1,0 +1,64 @@
+"""Claude Code."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT
+from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import PayerSign
+from aiusagebar.model.sources import Source
+from aiusagebar.services.claude import Claude, config_file
+from aiusagebar.system.host import Host
+from aiusagebar.tools.base import PricedAs, Tool
+
+if TYPE_CHECKING:
+    from aiusagebar.tools.reader import Reader
+
+
+class ClaudeCode(Tool):
+    vendor = Claude.vendor
+    default_folder = (".claude",)
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
+    log_suffixes = (".jsonl", ".jsonl.record", ".jsonl.zst")
+    companion = (".jsonl", ".meta.json")
+    worktree_folder = ".claude/worktrees"
+    billed_providers = frozenset({"bedrock", "vertex", "openrouter"})
+    price_provider = "anthropic"
+    search_fee = 0.01
+    family_weights: ClassVar[Mapping[str, float]] = {"fable": 2.0, "opus": 1.0, "sonnet": 0.6, "haiku": 0.2}
+
+    def log_roots(self, source: Source, host: Host) -> list[str]:
+        roots = [os.path.join(source.folder, "projects")]
+        if source.name == DEFAULT_ACCOUNT and source.folder_as_set is None:
+            roots.append(os.path.join(host.home, ".config", "claude", "projects"))
+            if host.platform == "darwin":
+                import glob
+
+                desktop = glob.escape(os.path.join(host.home, "Library", "Application Support", "Claude"))
+                for sessions in ("local-agent-mode-sessions", "claude-code-sessions"):
+                    for depth in range(1, 5):  # not **, which would walk the sessions' whole work trees
+                        roots += glob.glob(os.path.join(desktop, sessions, *"*" * depth, ".claude", "projects"))
+        return roots
+
+    def reader(self, path: str, saved_state: bytes, now: int) -> "Reader":
+        from aiusagebar.tools.claude.logs import ClaudeReader
+
+        return ClaudeReader(path, saved_state, now)
+
+    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
+        from aiusagebar.tools.claude.activity import latest_activity
+
+        return latest_activity(lines, thread, before)
+
+    def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
+        return [os.path.join(source.folder, "settings.json"), config_file(source.folder, source.folder_as_set, host)]
+
+    def payer_sign(self, files: list[str]) -> PayerSign | None:
+        from aiusagebar.tools.claude.payer import payer_sign
+
+        return payer_sign(*files)
+
+    def priced_as(self, model: str, region: str) -> PricedAs:
+        return PricedAs(model.partition("[")[0])  # claude-opus-5-5[1m]

@@ -1,0 +1,51 @@
+"""Codex."""
+
+import os
+from typing import TYPE_CHECKING
+
+from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import PayerSign
+from aiusagebar.model.sources import Source
+from aiusagebar.services import codex as service
+from aiusagebar.system.host import Host
+from aiusagebar.tools.base import PricedAs, Tool
+
+if TYPE_CHECKING:
+    from aiusagebar.tools.reader import Reader
+
+_INDEX = "session_index.jsonl"
+
+
+class Codex(Tool):
+    vendor = service.Codex.vendor
+    default_folder = (".codex",)
+    folder_variable = "CODEX_HOME"
+    log_suffixes = (".jsonl", ".jsonl.zst")
+    logs_limits = True
+    billed_providers = frozenset({"amazon-bedrock", "azure", "openrouter"})
+    price_provider = "openai"
+
+    def log_roots(self, source: Source, host: Host) -> list[str]:
+        return [os.path.join(source.folder, name) for name in ("sessions", "archived_sessions", _INDEX)]
+
+    def reader(self, path: str, saved_state: bytes, now: int) -> "Reader":
+        from aiusagebar.tools.codex.logs import CodexReader
+        from aiusagebar.tools.codex.titles import IndexReader
+
+        return IndexReader(now) if path.endswith(_INDEX) else CodexReader(path, saved_state, now)
+
+    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
+        from aiusagebar.tools.codex.activity import latest_activity
+
+        return latest_activity(lines, before)
+
+    def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
+        return [os.path.join(source.folder, "auth.json")] if may_read_sign_in else []
+
+    def payer_sign(self, files: list[str]) -> PayerSign | None:
+        from aiusagebar.tools.codex.payer import payer_sign
+
+        return payer_sign(*files)
+
+    def priced_as(self, model: str, region: str) -> PricedAs:
+        return PricedAs(model.removesuffix("-spark"), approximate=model.endswith("-spark"))

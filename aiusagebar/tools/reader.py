@@ -1,0 +1,148 @@
+"""What every log reader shares: decoding lines, timestamps, call keys and titles."""
+
+import re
+import struct
+from abc import ABC, abstractmethod
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.logs import ThreadUpdate
+from aiusagebar.model.time import DAY, EARLIEST, SECOND, WEEK
+from aiusagebar.services.replies import UNDECODABLE, try_decode
+
+# Ten times the largest context window: a count past it is a fault, not use.
+MOST_TOKENS = 20_000_000
+Count = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
+Name = Annotated[str, Meta(max_length=4096)]
+UNKNOWN_MODEL = "unknown"
+TITLE_LENGTH = 80
+# A log with this many records and none of a known kind is in some other format.
+FOREIGN_RECORDS = 10
+# In one line. Decoded, an empty object takes twenty times its length.
+MOST_OBJECTS = 2_000_000
+
+_LONG_LINE = 1 << 20
+
+R = TypeVar("R")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_HASHER = blake2b(digest_size=8)
+_INTEGER = struct.Struct(">q")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_KEY_LIKE = re.compile(r"[A-Za-z0-9_+=-]{28,}\S*")
+
+
+def call_key(identity: str) -> int:
+    hasher = _HASHER.copy()  # faster than making one
+    hasher.update(identity.encode())
+    key: int = _INTEGER.unpack(hasher.digest())[0]
+    return key
+
+
+def title_from(text: str) -> str:
+    """The first line, cut short, without anything that looks like a pasted key."""
+    return _KEY_LIKE.sub("…", text[:1000].strip().partition("\n")[0])[:TITLE_LENGTH]
+
+
+class Reader:
+    """Reads one log. What it finds piles up until `take`; `saved_state` lets another reader go on from there."""
+
+    def __init__(self, now: int) -> None:
+        self.now, self.horizon = now, now + WEEK
+        self.threads: dict[str, ThreadUpdate] = {}
+        self.reports: list[LimitReport] = []
+        self.plan_providers: set[str] = set()  # other providers whose replies carried the plan's limit windows
+        self.records = 0
+        self.unreadable = 0
+        self.unreadable_at_last_call = 0
+        self.look_again = False  # a companion file was caught half written
+
+    def update_for(self, thread: str) -> ThreadUpdate:
+        if (update := self.threads.get(thread)) is None:
+            update = self.threads[thread] = ThreadUpdate(thread)
+        return update
+
+    def take(self) -> tuple[list[ThreadUpdate], list[LimitReport]]:
+        found = list(self.threads.values()), self.reports
+        self.threads, self.reports = {}, []
+        return found
+
+    def saved_state(self) -> bytes:
+        return b""
+
+
+class FileReader(Reader, ABC):
+    """For a log that is read whole whenever it changes."""
+
+    @abstractmethod
+    def read(self, path: str, modified_at: int) -> None: ...
+
+
+def _mended(line: bytes | bytearray) -> bytes:
+    """A crash can leave zero bytes before a record, and the tools cut long output in the middle of a character."""
+    return _SURROGATE.sub(b"\\\\ufffd", line.decode(errors="replace").encode()).strip(b"\0\r\n")
+
+
+class _Kind(Struct):
+    type: Any = None
+
+
+class LineReader(Reader, ABC, Generic[R]):
+    """For a log of one JSON object a line, which grows at its end."""
+
+    decoder: ClassVar[msgspec.json.Decoder[Any]]
+
+    @abstractmethod
+    def read_records(self, records: list[R]) -> None: ...
+
+    @abstractmethod
+    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+        """Whether a record of this `type` that does not fit our shape is a loss."""
+
+    def skipped_line(self, start: bytes) -> None:
+        self.unreadable += 1
+
+    def feed(self, lines: memoryview) -> None:
+        try:
+            records = self.decoder.decode_lines(lines)
+        except UNDECODABLE:
+            for line in bytes(lines).split(b"\n"):
+                self.feed_line(line)
+        else:
+            self.read_records(records)
+
+    def feed_line(self, line: bytes | bytearray, mend: bool = True) -> None:
+        if len(line) > MOST_OBJECTS and line.count(b"{") > MOST_OBJECTS:
+            self.skipped_line(bytes(line[:200]))
+            return
+        try:
+            # Records can follow each other with no newline; but the number that a long line makes needs a bound.
+            records = self.decoder.decode_lines(line) if len(line) < _LONG_LINE else [self.decoder.decode(line)]
+        except UNDECODABLE:
+            if mend and (mended := _mended(line)) != line:
+                self.feed_line(mended, mend=False)
+            elif (kind := try_decode(line, _Kind)) is None or self.matters(kind.type, line):
+                self.skipped_line(bytes(line[:200]))
+        else:
+            self.read_records(records)
+
+    def instant(self, moment: datetime | None, otherwise: int) -> int:
+        """A record's time. One that is missing or wild takes `otherwise`, so that its tokens still count."""
+        if moment is None:
+            return otherwise
+        if moment.tzinfo is not None:
+            since = moment - _EPOCH  # twice as fast as timestamp()
+            at = since.days * DAY + since.seconds * SECOND + since.microseconds // 1000
+            if EARLIEST <= at <= self.horizon:
+                return at
+        self.unreadable += 1
+        return otherwise
+
+    def note_foreign(self, count: int) -> None:
+        """`count` records so far, and none was of a known kind."""
+        if count >= FOREIGN_RECORDS:
+            self.unreadable += count if count == FOREIGN_RECORDS else 1

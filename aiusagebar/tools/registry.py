@@ -1,0 +1,8 @@
+"""The tools whose logs are read."""
+
+from aiusagebar.tools.base import Tool
+from aiusagebar.tools.claude import ClaudeCode
+from aiusagebar.tools.codex import Codex
+from aiusagebar.tools.gemini import Antigravity
+
+TOOLS: dict[str, Tool] = {tool.vendor.id: tool for tool in (ClaudeCode(), Codex(), Antigravity())}
