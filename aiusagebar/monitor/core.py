@@ -161,7 +161,7 @@ class Monitor:
         self.change_settings({settings_key(account, name): value for (account, name), value in baselines.items()})
 
     def read_cached_replies(self) -> None:
-        from aiusagebar.collect.poll import read_cached_reply
+        from aiusagebar.collect.token_free import read_cached_reply
 
         for account in self.all_accounts():
             read_cached_reply(self.store, self.host, account)

@@ -109,7 +109,7 @@ def next_poll(monitor: Monitor, account: Account) -> int | None:
 
 
 def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> None:
-    from aiusagebar.collect import poll
+    from aiusagebar.collect import token_free
 
     for account in monitor.all_accounts():
         service = SERVICES[account.vendor.id]
@@ -120,5 +120,5 @@ def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> No
             else account.folder == folder_in_force(TOOLS[account.vendor.id], monitor.host)[0]
         )
         if ours and (report := service.read_status_line(content, monitor.host.now())):
-            poll.read_cached_reply(monitor.store, monitor.host, account)  # who is signed in
-            poll.record_status_line(monitor.store, account, report)
+            token_free.read_cached_reply(monitor.store, monitor.host, account)  # who is signed in
+            token_free.record_status_line(monitor.store, account, report)
