@@ -1,60 +1,39 @@
-"""The vendors' meters, moved by the demo's own calls."""
+"""Makes up a service's readings, which rise with the demo's own calls."""
 
 from bisect import bisect_right
 from itertools import accumulate
 
-from msgspec import Struct
-
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
+from aiusagebar.model.demo import DemoLimit, ServiceDemo
+from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.time import MINUTE, WEEK, Period
 from aiusagebar.monitor.insight import priced_calls
 from aiusagebar.store.sql import Db
 
 READ_EVERY = 5 * MINUTE
-
-
-class Limit(Struct, frozen=True):
-    minutes: int
-    used_at_start: int  # of the demo
-    minutes_left: int  # at its start
-    scope: str = ""
-    order: int = 0
-    elsewhere: float = 0  # points, taken evenly over the window
-
-
-PLANS = {"claude": "Max 20x", "codex": "Pro", "gemini": "Google AI Pro"}
-_LIMITS = {
-    "claude": (Limit(FIVE_HOURS, 62, 171), Limit(ONE_WEEK, 31, 5400)),
-    "codex": (Limit(FIVE_HOURS, 38, 72), Limit(ONE_WEEK, 54, 3300)),
-    "gemini": (
-        Limit(FIVE_HOURS, 0, 224, "Gemini", elsewhere=17),
-        Limit(ONE_WEEK, 0, 8000, "Gemini", elsewhere=7),
-        Limit(FIVE_HOURS, 0, 224, "Claude/GPT", 1),
-        Limit(ONE_WEEK, 0, 8000, "Claude/GPT", 1),
-    ),
-}
-# Claude is also used on the web for a while, which the logs do not show.
-_ON_THE_WEB = {"claude": (6, 85 * MINUTE)}
+_BURST_AGO = 85 * MINUTE  # before the demo starts
+_READINGS_WITHOUT_CALLS = 15  # a service that no tool uses has only a short history
 
 
 class Meter:
-    def __init__(self, db: Db, service: str, account: int, start: int) -> None:
-        self._service, self._account, self._start = service, account, start
-        self._read_at = start - (2 * WEEK if service != "gemini" else 76 * MINUTE // READ_EVERY * READ_EVERY)
+    """The limit windows of one account."""
+
+    def __init__(self, db: Db, demo: ServiceDemo, account: int, start: int) -> None:
+        self._demo, self._account, self._start = demo, account, start
         self._load(db)
+        self._read_at = start - (2 * WEEK if self._times else _READINGS_WITHOUT_CALLS * READ_EVERY)
         self._rates = {}
-        for limit in _LIMITS[service]:
-            points = limit.used_at_start - self._unlogged(limit, start)
+        for limit in demo.limits:
+            points = limit.used_percent - self._unlogged(limit, start)
             self._rates[limit] = points / (self._spent(self._opens(limit, start), start) or 1)
 
     def reports(self, db: Db, now: int) -> list[LimitReport]:
-        """Those that have come due."""
+        """Returns the reports that have come due since the last call."""
         if self._read_at > now:
             return []
         self._load(db)
         times = range(self._read_at, now + 1, READ_EVERY)
         self._read_at = times[-1] + READ_EVERY
-        limits, plan = _LIMITS[self._service], PLANS[self._service]
+        limits, plan = self._demo.limits, self._demo.plan
         return [LimitReport(at, at, tuple(self._read(each, at) for each in limits), plan=plan) for at in times]
 
     def _load(self, db: Db) -> None:
@@ -64,15 +43,15 @@ class Meter:
     def _spent(self, since: int, until: int) -> float:
         return self._sums[bisect_right(self._times, until)] - self._sums[bisect_right(self._times, since)]
 
-    def _opens(self, limit: Limit, at: int) -> int:
+    def _opens(self, limit: DemoLimit, at: int) -> int:
         return at - (at - self._start - limit.minutes_left * MINUTE) % (limit.minutes * MINUTE)
 
-    def _unlogged(self, limit: Limit, at: int) -> float:
-        points, ago = _ON_THE_WEB.get(self._service, (0, 0))
-        on_the_web = limit.minutes == FIVE_HOURS and self._opens(limit, at) < self._start - ago <= at
-        return points * on_the_web + limit.elsewhere * (at - self._opens(limit, at)) / (limit.minutes * MINUTE)
+    def _unlogged(self, limit: DemoLimit, at: int) -> float:
+        opens = self._opens(limit, at)
+        burst = limit.burst_points if opens < self._start - _BURST_AGO <= at else 0
+        return burst + limit.steady_points * (at - opens) / (limit.minutes * MINUTE)
 
-    def _read(self, limit: Limit, at: int) -> Window:
+    def _read(self, limit: DemoLimit, at: int) -> Window:
         opens = self._opens(limit, at)
         used = self._rates[limit] * self._spent(opens, at) + self._unlogged(limit, at)
         resets_at = opens + limit.minutes * MINUTE

@@ -1,24 +1,32 @@
-"""The demo's made-up month: who worked on what, step by step."""
+"""The demo's made-up history: who worked on what, step by step."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from msgspec import Struct
-
-from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
+from aiusagebar.demo.repos import SUBFOLDER, WORKTREE, folder_of
+from aiusagebar.model.demo import Agent, Step, ToolDemo
+from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND, WEEK
 
 AHEAD = 6 * HOUR  # for which the running agents go on
-_MODELS = {
-    "claude": ("claude-opus-5", "claude-sonnet-5", "claude-sonnet-5", "claude-haiku-4-5"),
-    "codex": ("gpt-5.6-sol", "gpt-5.6-sol", "gpt-5.6-luna"),
-}
 _TASKS = {
     "shop-api": ("Speed up the search index", "Add gift cards", "Upgrade the payment client", "Split the tax rules"),
     "docs-site": ("Rewrite the quick start", "Check every link", "Add a dark theme"),
     "mobile-app": ("Fix the offline queue", "Port the cart screen", "Cut the start-up time"),
     "data-jobs": ("Backfill the order history", "Retire the nightly export"),
 }
+_BILLED_PROJECT = "data-jobs"  # a client's, whose own API account pays
+_LOGIN_TASK = "Fix the login redirect loop"
+# The tasks that are not done on the main branch, and those that are not done in the project's top folder.
+_BRANCHES = {
+    _LOGIN_TASK: "fix/login-redirect",
+    "Add gift cards": "gift-cards",
+    "Speed up the search index": "search-index",
+    "Refactor the order pipeline": "order-pipeline",
+    "Add a dark theme": "dark-theme",
+    "Port the cart screen": "cart-screen",
+}
+_FOLDERS = {"Add gift cards": WORKTREE, "Upgrade the payment client": SUBFOLDER}
 _ROLES = (
     "api_audit",
     "cart_fix",
@@ -33,42 +41,55 @@ _COMMANDS = ("pytest tests/test_cart.py", "rg -n reserve_stock src", "ruff check
 _FILES = ("retry.py", "ledger.py", "orders.py", "test_cart.py")
 
 
-class Step(Struct, frozen=True):
-    at: int
-    kind: Literal["prompt", "command", "edit", "wait", "result", "answer", "interrupt"]
-    text: str = ""
-    # Of the call that a command, an edit, a wait or an answer comes from.
-    fresh: int = 0
-    cached: int = 0
-    output: int = 0
-
-
-class Agent(Struct):
-    service: str
-    id: str
-    project: str
-    name: str
-    model: str
-    parent: "Agent | None"
-    at: int
-    context: int = 20_000
-    steps: list[Step] = []
-
-
 class Script:
-    def __init__(self, now: int) -> None:
-        self._random = random.Random(7)
+    """Plays every agent's steps, from two months before `now` until some hours after it."""
+
+    def __init__(self, now: int, tools: Mapping[str, ToolDemo], home: str) -> None:
+        self._random, self._tools, self._home = random.Random(7), tools, home
+        self._tool_shares = [name for name, tool in tools.items() for _ in range(tool.share)]
         self.agents: list[Agent] = []
         for days_ago in range(29, 0, -1):
             self._day(now - days_ago * DAY)
         self._today(now)
+        for days_ago in range(31, 62, 4):  # sparse, so that the demo starts quickly
+            self._day(now - days_ago * DAY)
+        self._last_week(now - WEEK)
 
-    def _open(self, service: str, project: str, name: str, at: int, parent: Agent | None = None) -> Agent:
-        model = self._random.choice(_MODELS[service][1:]) if parent else _MODELS[service][0]
-        id_ = "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
-        self.agents.append(agent := Agent(service, id_, project, name, model, parent, at))
-        agent.steps.append(Step(at, "prompt", name))
+    def _new_id(self) -> str:
+        return "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
+
+    def _open(self, tool: str, project: str, name: str, at: int) -> Agent:
+        agent = Agent(
+            tool=tool,
+            id=self._new_id(),
+            folder=folder_of(self._home, _FOLDERS.get(name, project)),
+            branch=_BRANCHES.get(name, "main"),
+            name=name,
+            model=self._tools[tool].main_model,
+            at=at,
+            billed_by_use=project == _BILLED_PROJECT,
+            steps=[Step(at, "prompt", name)],
+        )
+        self.agents.append(agent)
         return agent
+
+    def _open_child(self, parent: Agent, name: str, at: int) -> Agent:
+        tool = self._tools[parent.tool]
+        child = Agent(
+            tool=parent.tool,
+            model=self._random.choice(tool.child_models),
+            id=self._new_id(),
+            folder=parent.folder,
+            branch=parent.branch,
+            name=name,
+            at=at,
+            parent=parent,
+            agent_type=tool.child_types[len(name) % len(tool.child_types)],  # the same for each name
+            billed_by_use=parent.billed_by_use,
+            steps=[Step(at, "prompt", name)],
+        )
+        self.agents.append(child)
+        return child
 
     def _call(self, agent: Agent, kind: Literal["command", "edit", "wait", "answer"], text: str = "") -> None:
         pick = self._random.randint
@@ -95,11 +116,11 @@ class Script:
         agent.steps.append(Step(agent.at, "interrupt"))
 
     def _delegate(self, parent: Agent, *names: str) -> Iterator[Agent]:
-        """The parent waits until the caller has played each child."""
+        """Yields each child for the caller to play, and makes the parent wait until the last has ended."""
         self._call(parent, "wait")
         end = parent.at
         for index, name in enumerate(names, 1):
-            child = self._open(parent.service, parent.project, name, parent.at + index * 20 * SECOND, parent)
+            child = self._open_child(parent, name, parent.at + index * 20 * SECOND)
             yield child
             end = max(end, child.at)
         parent.at = end + SECOND
@@ -114,9 +135,7 @@ class Script:
         for _ in range(chance.choice((2, 4, 5, 6, 7, 8))):
             project = chance.choice([*_TASKS, "shop-api"])
             start = end - chance.randint(30, 540) * MINUTE
-            agent = self._open(
-                chance.choice(("claude", "claude", "codex")), project, chance.choice(_TASKS[project]), start
-            )
+            agent = self._open(chance.choice(self._tool_shares), project, chance.choice(_TASKS[project]), start)
             self._work(agent, agent.at + chance.randint(5, 30) * MINUTE)
             if chance.random() < 0.6:
                 for child in self._delegate(agent, *chance.sample(_ROLES, chance.randint(1, 4))):
@@ -126,23 +145,31 @@ class Script:
             self._resume(agent, agent.at + chance.randint(2, 25) * MINUTE)
             self._finish(agent, agent.at + chance.randint(2, 15) * MINUTE)
 
+    def _last_week(self, at: int) -> None:
+        login = self._open(self._tool_shares[0], "shop-api", _LOGIN_TASK, at)
+        self._work(login, at + 12 * MINUTE)
+        for child in self._delegate(login, "api_audit", "test_writer"):
+            self._finish(child, child.at + 10 * MINUTE)
+        self._finish(login, login.at + 8 * MINUTE)
+
     def _today(self, now: int) -> None:
         def ago(minutes: int) -> int:
             return now - minutes * MINUTE
 
-        flaky = self._open("claude", "shop-api", "Fix the flaky cart test", ago(290))
+        first, second, *_ = self._tools
+        flaky = self._open(first, "shop-api", "Fix the flaky cart test", ago(290))
         self._finish(flaky, ago(262))
         self._resume(flaky, ago(127))
         self._finish(flaky, ago(122))
 
-        guide = self._open("claude", "docs-site", "Write the migration guide", ago(262))
+        guide = self._open(first, "docs-site", "Write the migration guide", ago(262))
         self._finish(guide, ago(250))
         self._resume(guide, ago(126))
         self._finish(guide, ago(108))
         self._resume(guide, ago(22))
         self._finish(guide, ago(6))
 
-        checkout = self._open("codex", "shop-api", "Clear the open checkout issues", ago(225))
+        checkout = self._open(second, "shop-api", "Clear the open checkout issues", ago(225))
         for names, minutes in ((_ROLES[:2], 45), (_ROLES[2:5], 35)):
             self._work(checkout, checkout.at + 9 * MINUTE)
             for child in self._delegate(checkout, *names):
@@ -153,7 +180,7 @@ class Script:
         for child in self._delegate(checkout, "review_worker", "payment_retry", "schema_check"):
             self._interrupt(child, ago(40)) if child.name == "schema_check" else self._finish(child, now + AHEAD)
 
-        orders = self._open("claude", "shop-api", "Refactor the order pipeline", ago(228))
+        orders = self._open(first, "shop-api", "Refactor the order pipeline", ago(228))
         self._finish(orders, ago(205))
         self._resume(orders, ago(118))
         for names in (_ROLES[:3], _ROLES[5:7]):

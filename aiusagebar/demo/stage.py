@@ -9,9 +9,10 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from aiusagebar.demo.logs import Line, lines_of
 from aiusagebar.demo.meters import Meter
+from aiusagebar.demo.repos import make_repos
 from aiusagebar.demo.script import Script
+from aiusagebar.model.demo import Line
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
@@ -29,13 +30,10 @@ class Demo:
         self._meters: dict[int, Meter] = {}
 
     def advance(self, monitor: Monitor) -> None:
+        """Writes the logs and the readings whose times have come, and scans them."""
         now = self.host.now()
         if self._lines is None:
-            agents = Script(self._start).agents
-            lines = (
-                line for each in agents for line in lines_of(each, os.path.join(self.host.home, "work", each.project))
-            )
-            self._lines = deque(sorted(lines, key=lambda line: line[0]))
+            self._lines = deque(sorted(self._all_lines(), key=lambda line: line[0]))
         due: dict[str, list[str]] = defaultdict(list)
         while self._lines and self._lines[0][0] <= now:
             _, name, record = self._lines.popleft()
@@ -48,20 +46,30 @@ class Demo:
         monitor.scan()
         with monitor.store.writing() as db:
             for account in monitor.all_accounts():
-                if account.id not in self._meters:
-                    self._meters[account.id] = Meter(db, account.vendor.id, account.id, self._start)
-                readings.save(db, account.id, self._meters[account.id].reports(db, now))
+                if account.id not in self._meters and (demo := SERVICES[account.vendor.id].demo()):
+                    self._meters[account.id] = Meter(db, demo, account.id, self._start)
+            for account_id, meter in self._meters.items():
+                readings.save(db, account_id, meter.reports(db, now))
+
+    def _all_lines(self) -> Iterator[Line]:
+        """Yields every line of the script, with its file's path under the home folder."""
+        demos = {name: demo for name, tool in TOOLS.items() if (demo := tool.demo())}
+        for agent in Script(self._start, demos, self.host.home).agents:
+            folder = os.path.join(*TOOLS[agent.tool].default_folder)
+            for at, name, record in demos[agent.tool].log_lines(agent):
+                yield at, os.path.join(folder, name), record
 
 
 @contextmanager
 def staged(real: Host) -> Iterator[Demo]:
-    """Of the user's own settings, it takes only the language and the theme."""
+    """Makes the demo's home, and removes it afterwards. Only the user's language and theme carry over."""
     with tempfile.TemporaryDirectory(prefix="aiusagebar-demo-", ignore_cleanup_errors=True) as folder:
         home = os.path.realpath(folder)
         data, config, log = (os.path.join(home, name) for name in ("data", "config", "log"))
         host = replace(real, home=home, environ={}, data_dir=data, config_dir=config, log_dir=log)
         for tool in TOOLS.values():
             os.makedirs(os.path.join(home, *tool.default_folder))
+        make_repos(home)
         file = SettingsFile(host.settings_path, tuple(SERVICES))
         file.change({("services", name, "live"): True for name in SERVICES})  # as shown: the demo never polls
         try:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -9,6 +10,9 @@ from aiusagebar.model.accounts import Account, PollState, Vendor
 from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.problems import Code
 from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 
 class SignIn(Struct, frozen=True):
@@ -67,3 +71,7 @@ class Service(ABC):
 
     def counts_against(self, window: Window, model: str) -> bool:
         return window.scope.lower().replace(" ", "-") in model.lower()
+
+    def demo(self) -> "ServiceDemo | None":
+        """Returns its part in the demo, if it has one."""
+        return None

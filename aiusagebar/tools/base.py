@@ -13,6 +13,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
 
@@ -71,3 +72,7 @@ class Tool(ABC):
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model)
+
+    def demo(self) -> "ToolDemo | None":
+        """Returns its part in the demo, if it has one."""
+        return None

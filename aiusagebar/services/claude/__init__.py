@@ -1,11 +1,15 @@
 """The Claude subscription."""
 
 import os
+from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 LARGEST_CONFIG = 64 << 20
 
@@ -51,3 +55,8 @@ class Claude(Service):
         from aiusagebar.services.claude.live import read_status_line
 
         return read_status_line(content, now)
+
+    def demo(self) -> "ServiceDemo":
+        from aiusagebar.services.claude.demo import DEMO
+
+        return DEMO

@@ -1,11 +1,15 @@
 """Codex's share of a ChatGPT subscription."""
 
 import os
+from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 
 class Codex(Service):
@@ -24,3 +28,8 @@ class Codex(Service):
         from aiusagebar.services.codex.live import fetch
 
         return fetch(self.api_host, exchange)
+
+    def demo(self) -> "ServiceDemo":
+        from aiusagebar.services.codex.demo import DEMO
+
+        return DEMO

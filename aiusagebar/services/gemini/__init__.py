@@ -1,11 +1,15 @@
 """Gemini, through Antigravity."""
 
 import os
+from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 
 class Gemini(Service):
@@ -37,3 +41,8 @@ class Gemini(Service):
     def counts_against(self, window: Window, model: str) -> bool:
         pool = "Argon" if "argon" in model else "Claude/GPT" if model.startswith(("claude", "gpt")) else "Gemini"
         return window.scope == pool
+
+    def demo(self) -> "ServiceDemo":
+        from aiusagebar.services.gemini.demo import DEMO
+
+        return DEMO

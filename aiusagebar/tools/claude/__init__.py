@@ -13,6 +13,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
 
@@ -62,3 +63,8 @@ class ClaudeCode(Tool):
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model.partition("[")[0])  # claude-opus-5-5[1m]
+
+    def demo(self) -> "ToolDemo":
+        from aiusagebar.tools.claude.demo import DEMO
+
+        return DEMO

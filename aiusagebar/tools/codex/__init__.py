@@ -11,6 +11,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
 _INDEX = "session_index.jsonl"
@@ -49,3 +50,8 @@ class Codex(Tool):
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model.removesuffix("-spark"), approximate=model.endswith("-spark"))
+
+    def demo(self) -> "ToolDemo":
+        from aiusagebar.tools.codex.demo import DEMO
+
+        return DEMO
