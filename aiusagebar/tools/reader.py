@@ -43,6 +43,11 @@ def call_key(identity: str) -> int:
     return key
 
 
+def branch_from(logged: str | None) -> str:
+    """Returns a git branch's name, or nothing for a detached HEAD."""
+    return "" if logged is None or logged == "HEAD" else logged
+
+
 def title_from(text: str) -> str:
     """The first line, cut short, without anything that looks like a pasted key."""
     return _KEY_LIKE.sub("…", text[:1000].strip().partition("\n")[0])[:TITLE_LENGTH]

@@ -12,7 +12,24 @@ class Correction(NamedTuple):
     reason: str
 
 
+def _fields(case, path, reason, **values):
+    return [Correction(case, f"{path}.{name}", value, reason) for name, value in values.items()]
+
+
+_OTHER_VENDOR = "Two calls of glm-4.6, weighing 928,000, used no part of the subscription."
+_FIRST_WHY = "upgraded, first sign-in again: why *"
+
 # They apply in this order, so an index after a REMOVED counts in the shortened list.
 CORRECTIONS = [
     Correction("*: debug*--json", "json.store_version", 2, "It names the format that the store has now."),
-]
+    *_fields(
+        "upgraded: report --all --by block --csv", "csv.rows.7", _OTHER_VENDOR,
+        input=30_000, cache_write=40_000, cache_read=60_000, output=6000, calls=2, weighted=116_000, unpriced_calls=0,
+    ),
+    Correction(_FIRST_WHY, "json.rows.0", REMOVED, _OTHER_VENDOR),
+    Correction(_FIRST_WHY, "json.rows.0.points", 10.0, _OTHER_VENDOR),
+    *_fields(
+        "upgraded, first sign-in again: calibrate --json", "json.baselines.0", _OTHER_VENDOR,
+        baseline_5h=232_000, block_start="2026-12-10T09:00:00Z", baseline_week=256_130, week_end="2026-12-17T00:00:00Z",
+    ),
+]  # fmt: skip

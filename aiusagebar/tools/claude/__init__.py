@@ -24,6 +24,7 @@ class ClaudeCode(Tool):
     other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
     log_suffixes = (".jsonl", ".jsonl.record", ".jsonl.zst")
     companion = (".jsonl", ".meta.json")
+    reader_version = 2
     worktree_folder = ".claude/worktrees"
     billed_providers = frozenset({"bedrock", "vertex", "openrouter"})
     price_provider = "anthropic"
@@ -52,6 +53,11 @@ class ClaudeCode(Tool):
         from aiusagebar.tools.claude.activity import latest_activity
 
         return latest_activity(lines, thread, before)
+
+    def provider_of_model(self, model: str) -> str:
+        from aiusagebar.tools.claude.providers import provider_of_model
+
+        return provider_of_model(model)
 
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
         return [os.path.join(source.folder, "settings.json"), config_file(source.folder, source.folder_as_set, host)]

@@ -9,8 +9,9 @@ import re
 from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.usage import ASIDE, COPY, Call
 from aiusagebar.services.replies import try_decode
-from aiusagebar.tools.claude.records import Iteration, Message, Usage
-from aiusagebar.tools.reader import UNKNOWN_MODEL, Reader, call_key
+from aiusagebar.tools.claude.providers import provider_of
+from aiusagebar.tools.claude.records import Iteration, Message, Record, Usage
+from aiusagebar.tools.reader import UNKNOWN_MODEL, Reader, branch_from, call_key
 
 _HAS_ADVISOR = re.compile(rb"advisor_message")
 
@@ -29,6 +30,7 @@ class Responses:
         reader: Reader,
         update: ThreadUpdate,
         identity: str | None,
+        record: Record,
         message: Message,
         at: int,
         flags: int,
@@ -46,12 +48,12 @@ class Responses:
             call.position = place
             if usage == self._usage:  # the usual further line of a response
                 return
-            fuller = as_call(call.key, call.at, message.model, usage, call.flags, place)
+            fuller = as_call(call.key, call.at, record, message.model, usage, call.flags, place)
             if fuller.total > call.total:
                 calls[self._index] = fuller
         else:
             self._identity, self._update, self._index = identity, update, len(calls)
-            calls.append(as_call(call_key(identity), at, message.model, usage, flags, place))
+            calls.append(as_call(call_key(identity), at, record, message.model, usage, flags, place))
         self._usage = usage
         if _HAS_ADVISOR.search(usage.iterations):
             iterations = try_decode(usage.iterations, list[Iteration])
@@ -59,16 +61,17 @@ class Responses:
             advisors = (iteration for iteration in iterations or () if iteration.type == "advisor_message")
             for number, advisor in enumerate(advisors):
                 key = call_key(f"{identity}/{number}")
-                calls.append(as_call(key, at, advisor.model, advisor, flags & COPY | ASIDE, 0))
+                calls.append(as_call(key, at, record, advisor.model, advisor, flags & COPY | ASIDE, 0))
 
 
-def as_call(key: int, at: int, model: str | None, usage: Usage, flags: int, position: int) -> Call:
+def as_call(key: int, at: int, record: Record, model: str | None, usage: Usage, flags: int, position: int) -> Call:
+    model = model or UNKNOWN_MODEL
     written = usage.cache_creation_input_tokens or 0
     for_an_hour = usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens
     return Call(
         key,
         at,
-        model or UNKNOWN_MODEL,
+        model,
         "fast" if usage.speed == "fast" else "",
         usage.input_tokens or 0,
         written,
@@ -77,4 +80,7 @@ def as_call(key: int, at: int, model: str | None, usage: Usage, flags: int, posi
         usage.output_tokens or 0,
         flags,
         position,
+        provider_of(record.message.id if record.message else None, record.request_id, model),
+        "",
+        branch_from(record.git_branch),
     )

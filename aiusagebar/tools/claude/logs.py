@@ -52,13 +52,22 @@ class _Track(Struct, array_like=True, gc=False):
     open_calls: dict[str, int] = {}  # each with the event that will close it
 
 
+class _Delegation(Struct, array_like=True, gc=False):
+    """What a parent asked of a child."""
+
+    at: int
+    description: str
+    prompt_key: int
+    agent_type: str | None
+
+
 class _State(Struct, array_like=True, gc=False):
     opened_at: int = 0
     last_at: int = 0
     foreign: int = 0  # records so far while none was of a known kind; then -1
     tracks: dict[str, _Track] = {}
     leaves: dict[str, str | None] = {}  # release 1.0: the record that each child's next one will name as its parent
-    delegations: dict[str, tuple[int, str, int]] = {}  # open calls of children: time, description, prompt's key
+    delegations: dict[str, _Delegation] = {}  # by the id of the open call
     compaction_model: str = UNKNOWN_MODEL
     in_fork_copy: bool = False
     has_meta: bool = False
@@ -180,7 +189,7 @@ class ClaudeReader(LineReader[Record]):
             return
         identity = message.id or record.uuid
         if self._state.in_fork_copy:
-            self._responses.count(self, update, identity, message, at, COPY, 0)
+            self._responses.count(self, update, identity, record, message, at, COPY, 0)
             return
         if not track.in_turn:
             if identity == track.response:
@@ -193,6 +202,8 @@ class ClaudeReader(LineReader[Record]):
             if track.compacted:
                 flags, track.compacted = AFTER_COMPACTION, False
             track.response, update.model = identity, message.model
+            if record.attribution_agent and record.is_sidechain:
+                update.agent_type = record.attribution_agent
             if record.effort:
                 update.effort = short_name(try_decode(record.effort, str) or "") or None
 
@@ -213,9 +224,9 @@ class ClaudeReader(LineReader[Record]):
             update.copied_until = track.last_event
             original = self.update_for(origin)
             original.project = original.project or record.cwd
-            self._responses.count(self, original, identity, message, at, flags | COPY, 0)
+            self._responses.count(self, original, identity, record, message, at, flags | COPY, 0)
         else:
-            self._responses.count(self, update, identity, message, at, flags, track.last_event)
+            self._responses.count(self, update, identity, record, message, at, flags, track.last_event)
 
     def _tool_call(self, track: _Track, update: ThreadUpdate, block: Block, at: int) -> int:
         name, call, start, end = block.name, block.id or "", events.TOOL_START, events.TOOL_END
@@ -223,7 +234,9 @@ class ClaudeReader(LineReader[Record]):
             task = try_decode(block.input, ToolInput) or ToolInput()
             if not task.background:
                 start, end = events.WAIT_START, events.WAIT_END
-            self._state.delegations[call] = (at, title_from(task.description or ""), call_key(task.prompt or ""))
+            self._state.delegations[call] = _Delegation(
+                at, title_from(task.description or ""), call_key(task.prompt or ""), task.subagent_type
+            )
         elif name in _QUESTIONS:
             start, end = events.QUESTION_START, events.QUESTION_END
         if call not in track.open_calls:
@@ -258,11 +271,11 @@ class ClaudeReader(LineReader[Record]):
         if (end := track.open_calls.pop(call, None)) is not None:
             self._emit(track, update, at, end)
         delegation = self._state.delegations.pop(call, None)
-        if delegation and (record.version or "").startswith("2.0."):  # no meta file, and no prompt in the child's log
-            result = try_decode(record.tool_use_result, AgentResult)
-            if result and result.agent_id:
-                child = self.update_for(result.agent_id)
-                child.asked_at, child.title, child.title_rank = delegation[0], delegation[1], GIVEN
+        if delegation and (result := try_decode(record.tool_use_result, AgentResult)) and result.agent_id:
+            child = self.update_for(result.agent_id)
+            child.agent_type = child.agent_type or delegation.agent_type
+            if (record.version or "").startswith("2.0."):  # no meta file, and no prompt in the child's log
+                child.asked_at, child.title, child.title_rank = delegation.at, delegation.description, GIVEN
 
     def _user_text(self, track: _Track, update: ThreadUpdate, record: Record, text: str, at: int) -> None:
         woken = record.origin is not None and record.origin.kind == "coordinator"
@@ -279,9 +292,10 @@ class ClaudeReader(LineReader[Record]):
                 _offer_title(update, text, GUESSED)
             elif not record.agent_id:  # release 1.0: only the prompt ties a child to its call
                 prompt = call_key(text)
-                for _, description, asked in self._state.delegations.values():
-                    if asked == prompt:
-                        _offer_title(update, description, GIVEN)
+                for delegation in self._state.delegations.values():
+                    if delegation.prompt_key == prompt:
+                        _offer_title(update, delegation.description, GIVEN)
+                        update.agent_type = delegation.agent_type
 
     def _other(self, record: Record, at: int) -> bool:
         """Whether the record is of a known kind."""
@@ -326,7 +340,10 @@ class ClaudeReader(LineReader[Record]):
             self.records += 1
             self.unreadable_at_last_call = self.unreadable
             update = self.update_for(session if record.agent_id in (None, _COMPACTIONS) else record.agent_id or session)
-            update.calls.append(as_call(call_key(record.uuid), at, state.compaction_model, came.usage, ASIDE, 0))
+            record.request_id = came.request_id
+            update.calls.append(
+                as_call(call_key(record.uuid), at, record, state.compaction_model, came.usage, ASIDE, 0)
+            )
 
     def _nested(self, record: Record, at: int) -> None:
         progress = try_decode(record.data, Progress)
@@ -335,7 +352,8 @@ class ClaudeReader(LineReader[Record]):
             update = self.update_for(progress.agent_id or record.session_id)
             if progress.agent_id and not update.parent:
                 update.parent, update.parent_rank = record.session_id, GUESSED
-            self._responses.count(self, update, message.id, message, at, COPY, 0)
+            progress.message.git_branch = progress.message.git_branch or record.git_branch
+            self._responses.count(self, update, message.id, progress.message, message, at, COPY, 0)
 
     def _read_meta(self, agent: str) -> None:
         path = self._path.rpartition(".jsonl")[0] + ".meta.json"
@@ -350,6 +368,7 @@ class ClaudeReader(LineReader[Record]):
         self._state.has_meta = True
         update = self.update_for(agent)
         _offer_title(update, meta.description or meta.agent_type or "", GIVEN)
+        update.agent_type = meta.agent_type or update.agent_type
         if meta.parent_agent_id:
             if update.parent:  # keeps the family together if the log between them is gone
                 between = self.update_for(meta.parent_agent_id)

@@ -60,6 +60,8 @@ class Record(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = None
     agent_id: Name | None = None
     message: Message | None = None
+    request_id: Name | None = None
+    attribution_agent: Name | None = None
     type: str | None = None
     uuid: Name | None = None
     timestamp: datetime | None = None
@@ -68,6 +70,7 @@ class Record(Struct, rename="camel", gc=False):
     cwd: Name | None = None
     session_id: Name | None = None
     version: str | None = None
+    git_branch: Name | None = None
     subtype: str | None = None
     request_session_id: Name | None = None
     forked_from: Origin | None = None
@@ -90,7 +93,8 @@ class Progress(Struct, rename="camel"):
     agent_id: Name | None = None
 
 
-class ModelCall(Struct):
+class ModelCall(Struct, rename="camel"):
+    request_id: Name | None = None
     model: Name | None = None
     usage: Usage | None = None
 
@@ -98,6 +102,7 @@ class ModelCall(Struct):
 class ToolInput(Struct):
     description: str | None = None
     prompt: str | None = None
+    subagent_type: Name | None = None
     background: bool | None = field(default=None, name="run_in_background")
     command: str | None = None
     file_path: str | None = None
@@ -112,5 +117,5 @@ class AgentResult(Struct, rename="camel"):
 
 class AgentMeta(Struct, rename="camel"):
     description: str | None = None
-    agent_type: str | None = None
+    agent_type: Name | None = None
     parent_agent_id: Name | None = None

@@ -22,6 +22,7 @@ class Codex(Tool):
     default_folder = (".codex",)
     folder_variable = "CODEX_HOME"
     log_suffixes = (".jsonl", ".jsonl.zst")
+    reader_version = 2
     logs_limits = True
     billed_providers = frozenset({"amazon-bedrock", "azure", "openrouter"})
     price_provider = "openai"
@@ -39,6 +40,11 @@ class Codex(Tool):
         from aiusagebar.tools.codex.activity import latest_activity
 
         return latest_activity(lines, before)
+
+    def provider_of_model(self, model: str) -> str:
+        from aiusagebar.tools.codex.providers import provider_of_model
+
+        return provider_of_model(model)
 
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
         return [os.path.join(source.folder, "auth.json")] if may_read_sign_in else []

@@ -12,10 +12,13 @@ from msgspec import Raw, Struct
 from aiusagebar.model import events
 from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.logs import GIVEN, GUESSED, ThreadUpdate
+from aiusagebar.model.remotes import remote_key
 from aiusagebar.model.time import EARLIEST, SECOND
 from aiusagebar.model.usage import ACTS, AFTER_COMPACTION, WAITS, Call
 from aiusagebar.services.replies import percent, reset_time, short_name, try_decode
+from aiusagebar.tools.codex.providers import provider_named, provider_of_model
 from aiusagebar.tools.codex.records import (
+    Git,
     Item,
     Payload,
     RateLimits,
@@ -28,7 +31,7 @@ from aiusagebar.tools.codex.records import (
     TimedOutput,
     Usage,
 )
-from aiusagebar.tools.reader import UNKNOWN_MODEL, LineReader, call_key, title_from
+from aiusagebar.tools.reader import UNKNOWN_MODEL, LineReader, branch_from, call_key, title_from
 
 _WAITING = frozenset({"wait_agent", "sleep"})
 _POLLING = _WAITING | {"list_agents"}
@@ -56,6 +59,8 @@ class _State(Struct, array_like=True, gc=False):
     model: str | None = None
     effort: str | None = None
     speed: str = ""
+    provider: str = ""
+    branch: str = ""
     totals: tuple[int, int] | None = None
     last_record: tuple[int, int, int] | None = None
     flags: int = 0  # for the call whose usage comes next
@@ -150,7 +155,13 @@ class CodexReader(LineReader[Record]):
         # Only a log whose first line is broken has to be known by its name.
         named = _UUID.search(self._path.replace("\\", "/").rpartition("/")[2])
         if self.unreadable and named and meta.id not in (None, named[0]):  # what follows it is an ancestor's
-            meta = Payload(forked_from_id=meta.id, cwd=meta.cwd, cli_version=meta.cli_version)
+            meta = Payload(
+                forked_from_id=meta.id,
+                cwd=meta.cwd,
+                cli_version=meta.cli_version,
+                model_provider=meta.model_provider,
+                git=meta.git,
+            )
         state.thread = meta.id or (named[0] if named else f"unnamed-{at}")
         state.opened_at, state.foreign = at, -1
         release = int(found[1]) if (found := _VERSION.match(meta.cli_version or "")) else 1000
@@ -162,7 +173,14 @@ class CodexReader(LineReader[Record]):
         source = try_decode(meta.source, Source)
         subagent = source.subagent if source else None
         spawn = (subagent.thread_spawn if isinstance(subagent, Subagent) else None) or Spawn()
-        update.project = meta.cwd
+        git = try_decode(meta.git, Git) or Git()
+        state.provider, state.branch = provider_named(meta.model_provider), branch_from(git.branch)
+        update.project, update.remote = meta.cwd, remote_key(git.repository_url) if git.repository_url else None
+        if subagent:
+            kind = subagent if isinstance(subagent, str) else subagent.other
+            update.agent_type = (
+                short_name(spawn.agent_role or spawn.agent_type or meta.agent_role or kind or "") or None
+            )
         if parent := meta.parent_thread_id or spawn.parent_thread_id:
             update.parent, update.parent_rank = parent, GIVEN
         state.needs_parent = subagent == "review" and not parent
@@ -207,7 +225,10 @@ class CodexReader(LineReader[Record]):
         if kind == "token_count":
             self._token_count(payload, at)
         elif kind == "thread_settings_applied":
-            tier = (try_decode(payload.thread_settings, ThreadSettings) or ThreadSettings()).service_tier
+            settings = try_decode(payload.thread_settings, ThreadSettings) or ThreadSettings()
+            if settings.model_provider_id and (state.own or payload.thread_id == state.thread):
+                state.provider, self._limits = provider_named(settings.model_provider_id), Raw()
+            tier = settings.service_tier
             state.speed = "" if tier in (None, "default", "auto") else tier or ""
         elif not state.own:
             return
@@ -348,11 +369,11 @@ class CodexReader(LineReader[Record]):
         written = min(usage.cache_write_input_tokens or 0, usage.input_tokens - cached)
         fresh = usage.input_tokens - cached - written
         model = model or state.model or UNKNOWN_MODEL
-        self._update.calls.append(
-            Call(
-                call_key(identity), at, model, state.speed, fresh, written, 0, cached, usage.output_tokens, state.flags
-            )
+        call = Call(
+            call_key(identity), at, model, state.speed, fresh, written, 0, cached, usage.output_tokens, state.flags
         )
+        call.provider, call.branch = state.provider or provider_of_model(model), state.branch
+        self._update.calls.append(call)
         state.flags, state.counted = 0, True
         if at > state.active_at:
             state.active_at = at
@@ -369,6 +390,8 @@ class CodexReader(LineReader[Record]):
             return
         if limits is None or not (limits.primary or limits.secondary):
             return
+        if self._state.provider:
+            self.plan_providers.add(self._state.provider)
         scope = "" if limits.limit_id in (None, "codex") else short_name(limits.limit_name or limits.limit_id or "")
         windows, relative = [], False
         for slot in (limits.primary, limits.secondary):

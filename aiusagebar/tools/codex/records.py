@@ -63,7 +63,11 @@ class Payload(Struct, gc=False):
     forked_from_id: Name | None = None
     parent_thread_id: Name | None = None
     history_base: Raw = Raw()
+    model_provider: Name | None = None
+    agent_role: Name | None = None
+    git: Raw = Raw()
     # turns
+    thread_id: Name | None = None
     turn_id: Name | None = None
     model: Name | None = None
     effort: Name | None = None
@@ -96,19 +100,27 @@ class Record(Struct, gc=False):
 class Spawn(Struct):
     parent_thread_id: Name | None = None
     agent_role: str | None = None
+    agent_type: str | None = None  # the role's earlier name
     agent_nickname: str | None = None
     agent_path: str | None = None
 
 
 class Subagent(Struct):
     thread_spawn: Spawn | None = None
+    other: Name | None = None
 
 
 class Source(Struct):
     subagent: str | Subagent | None = None
 
 
+class Git(Struct):
+    branch: Name | None = None
+    repository_url: str | None = None
+
+
 class ThreadSettings(Struct):
+    model_provider_id: Name | None = None
     service_tier: Name | None = None
 
 
