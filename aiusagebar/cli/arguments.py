@@ -92,7 +92,7 @@ def _groupings(text: str) -> list[str]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="usagectl",
-        description=_("Limits, tokens and agents of Claude Code, Codex and Antigravity."),
+        description=_("Limits, tokens and activity of your coding agents."),
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     parser.add_argument(
@@ -213,7 +213,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--wait", action="store_true", help=_("wait until there is room"))
     sub.add_argument("--pick", action="store_true", help=_("print the service with most room"))
 
-    sub = command("statusline", _("be the status line of Claude Code or Antigravity"), accounts=False, json=False)
+    sub = command("statusline", _("be the status line of a coding agent"), accounts=False, json=False)
     sub.add_argument("--then", metavar="COMMAND", help=_("also run this status line command"))
     sub.add_argument("--account", metavar="NAME", help=_("the account that the figures belong to"))
 
@@ -224,7 +224,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("config", _("show or change the settings"), accounts=False)
     sub.add_argument("action", nargs="?", choices=["get", "set", "unset"], help=_("with none, show all the settings"))
-    sub.add_argument("key", nargs="?", metavar="KEY", help=_("such as services.gemini.live"))
+    sub.add_argument("key", nargs="?", metavar="KEY", help=_("such as alerts.thresholds"))
     sub.add_argument("value", nargs="?", metavar="VALUE")
 
     sub = command("debug", _("show folders, scan figures and polls; never a token"))

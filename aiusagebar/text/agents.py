@@ -137,5 +137,5 @@ def session_figures(session: Session) -> list[tuple[str, str]]:
 def caveat() -> str:
     return _(
         "These figures are not a controlled comparison of models, and not a bill. Thinking includes queueing, "
-        "and commands that Codex leaves in the background are not timed."
+        "and commands that an agent leaves in the background are not timed."
     )

@@ -11,6 +11,7 @@ from aiusagebar.settings.schema import BarSettings
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
+from aiusagebar.tools.registry import TOOLS
 
 
 def bar_figure(status: Status, form: BarSettings) -> str:
@@ -141,7 +142,8 @@ def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone:
 
 
 def nothing_found() -> str:
-    return _("No Claude Code, Codex or Antigravity was found. Install one and sign in, or add its folder in Settings.")
+    text = _("None of these was found: {tools}. Install one and sign in, or add its folder in Settings.")
+    return text.format(tools=", ".join(tool.vendor.product for tool in TOOLS.values()))
 
 
 def peak_lines(peaks: Peaks, zone: Zone) -> list[str]:

@@ -24,9 +24,9 @@ def desktop_entry(command: Sequence[str], icon: str) -> str:
     keys = {
         "Type": "Application",
         "Name": APP_EXECUTABLE,
-        "Comment": "Limits, tokens and agents of Claude Code, Codex and Antigravity",
-        "Comment[ko]": "Claude Code, Codex, Antigravity의 한도, 토큰, 에이전트",
-        "Comment[ja]": "Claude Code、Codex、Antigravity の上限、トークン、エージェント",
+        "Comment": "Limits, tokens and activity of your coding agents",
+        "Comment[ko]": "코딩 에이전트의 한도, 토큰, 활동",
+        "Comment[ja]": "コーディングエージェントの上限、トークン、アクティビティ",
         "TryExec": command[0],
         "Exec": " ".join(map(_quoted, words)),
         "Icon": icon,

@@ -81,7 +81,7 @@ class NowTab(Tab):
         self._needing.setVisible(bool(agents.attention))
         self.list.show_agents(agents)
         if not agents.sessions:
-            advice = _("Sessions of Claude Code and Codex show here as they run. Earlier ones are in History.")
+            advice = _("Your agents' sessions show here as they run. Earlier ones are in History.")
             self.show_empty(_("No session in the last two hours"), advice)
             self.card.show_session(None)
             return
