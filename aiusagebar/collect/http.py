@@ -1,105 +1,89 @@
-"""Sends one request with a token. No error from here holds the token, or anything that the server said."""
+"""Sends a poll's request, or downloads a public file. No error from here holds a token or a server's words."""
 
-import ipaddress
-import ssl
 import time
-from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
+from msgspec.structs import replace
 
-from aiusagebar import __version__
+from aiusagebar.collect.connection import perform
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import DAY, SECOND, instant
-from aiusagebar.services.base import Request
+from aiusagebar.services.base import Request, Service, SignIn
 from aiusagebar.system.host import Host
 
 TIMEOUT_SECONDS = 10.0
 LARGEST_REPLY = 1 << 20
-_OVERRIDE = "AIUSAGEBAR_API_URL"
-_BAD_PROXY = (ImportError, ValueError, OSError)
+_DOWNLOAD_SECONDS = 60.0
+# The words for a poll's problems name a vendor and a next try, and a download has neither.
+_FOR_A_DOWNLOAD = {
+    Code.NETWORK: Code.DOWNLOAD_FAILED,
+    Code.TIMEOUT: Code.DOWNLOAD_FAILED,
+    Code.CERTIFICATE: Code.DOWNLOAD_UNTRUSTED,
+}
 
 
-def api_override(environ: Mapping[str, str]) -> str | None:
-    if not (url := environ.get(_OVERRIDE)):
-        return None
+def send(host: Host, service: Service, sign_in: SignIn, request: Request) -> bytes:
+    """Sends a service's request with its token. Raises ProblemError unless the answer is a 200 and no web page."""
+    signed = replace(request, headers={**request.headers, **service.authorization(sign_in)})
+    return perform(host, signed, partial(_read_answer, host, service), TIMEOUT_SECONDS)
+
+
+def download(host: Host, url: str, largest: int) -> bytes:
+    """Returns the file at a public https URL, of at most `largest` bytes. It sends no token and follows no redirect."""
+    parts = urlsplit(url)
+    if parts.scheme != "https" or "@" in parts.netloc:
+        raise ValueError("not a public https URL")
+
+    def read(response: httpx.Response) -> bytes:
+        if response.status_code != 200:
+            raise ProblemError(Code.DOWNLOAD_FAILED, f"{parts.netloc} (HTTP {response.status_code})")
+        if (body := _read_body(response, largest, _DOWNLOAD_SECONDS)) is None:
+            raise ProblemError(Code.DOWNLOAD_TOO_LARGE, parts.netloc)
+        return body
+
+    path = parts.path + (f"?{parts.query}" if parts.query else "")
     try:
-        parts = urlsplit(url)
-        # An address, not a name: what a name resolves to is up to someone else.
-        address = ipaddress.ip_address("127.0.0.1" if parts.hostname == "localhost" else parts.hostname or "")
-        if address.is_loopback and parts.scheme in ("http", "https") and "@" not in parts.netloc:
-            host = f"[{address}]" if address.version == 6 else address
-            return f"{parts.scheme}://{host}" + (f":{parts.port}" if parts.port else "")
-    except ValueError:
-        pass
-    raise ProblemError(Code.BAD_API_URL)
+        return perform(host, Request(parts.netloc, path), read, TIMEOUT_SECONDS)
+    except ProblemError as error:
+        if code := _FOR_A_DOWNLOAD.get(error.problem.code):
+            raise ProblemError(code, parts.netloc) from None
+        raise
 
 
-def _trust(host: Host) -> ssl.SSLContext:
-    if host.platform != "linux":
-        import truststore
-
-        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # A frozen OpenSSL looks for the system's roots where the build machine had them, so certifi's are added.
-    context = httpx.create_ssl_context()
-    context.load_default_certs()
-    return context
-
-
-def send(host: Host, token: str, request: Request) -> bytes:
-    override = api_override(host.environ)
-    url = (override or f"https://{request.host}") + request.path
-    headers = {
-        "User-Agent": f"AIUsageBar/{__version__}",
-        "Accept": "application/json",
-        "Accept-Encoding": "identity",
-        **request.headers,
-        "Authorization": f"Bearer {token}",
-    }
-    try:
-        verify = _trust(host) if url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    except OSError:  # SSL_CERT_FILE names no usable file
-        raise ProblemError(Code.CERTIFICATE) from None
-    try:
-        with (
-            httpx.Client(verify=verify, timeout=TIMEOUT_SECONDS, trust_env=override is None) as client,
-            client.stream(
-                "GET" if request.body is None else "POST", url, headers=headers, json=request.body
-            ) as response,
-        ):
-            return _answer(response, host.now())
-    except httpx.TimeoutException:
-        code = Code.TIMEOUT
-    except (httpx.HTTPError, httpx.InvalidURL, *_BAD_PROXY) as error:
-        code = Code.CERTIFICATE if "certificate" in str(error).lower() else Code.NETWORK
-    raise ProblemError(code)  # outside the handler: httpx's errors hold the request
-
-
-def _answer(response: httpx.Response, now: int) -> bytes:
-    status = response.status_code
+def _read_answer(host: Host, service: Service, response: httpx.Response) -> bytes:
+    status, now = response.status_code, host.now()
     if status == 429:
         raise ProblemError(Code.RATE_LIMITED, retry_at=now + _retry_after(response.headers.get("Retry-After", ""), now))
     if status >= 500:
         raise ProblemError(Code.SERVER_ERROR, str(status))
-    body, deadline = b"", time.monotonic() + TIMEOUT_SECONDS
-    # None was asked for. A proxy's gzip is harmless, but with other packings one small chunk could fill the memory.
-    for chunk in response.iter_bytes() if response.headers.get("Content-Encoding") == "gzip" else response.iter_raw():
-        body += chunk
-        if len(body) > LARGEST_REPLY:
-            raise ProblemError(Code.REPLY_CHANGED)
-        if time.monotonic() > deadline:
-            raise ProblemError(Code.TIMEOUT)
+    if (body := _read_body(response, LARGEST_REPLY, TIMEOUT_SECONDS)) is None:
+        raise ProblemError(Code.REPLY_CHANGED)
     # A firewall's or a hotel's page can come with any status, and says nothing about the sign-in.
     if 300 <= status < 400 or "html" in response.headers.get("Content-Type", "") or body.lstrip().startswith(b"<"):
         raise ProblemError(Code.WEB_PAGE, str(status))
     if status == 401:
         raise ProblemError(Code.REJECTED)
     if status in (402, 403):
-        raise ProblemError(Code.NO_SCOPE if b"user:profile" in body else Code.FORBIDDEN, str(status))
+        raise ProblemError(service.reason_for_refusal(body), str(status))
     if status != 200:
         raise ProblemError(Code.SERVER_ERROR if status == 408 else Code.REPLY_CHANGED, str(status))
     return body
+
+
+def _read_body(response: httpx.Response, largest: int, seconds: float) -> bytes | None:
+    """Returns the body, or None if it is longer than `largest`."""
+    body, deadline = bytearray(), time.monotonic() + seconds
+    # No compression was asked for. A proxy's gzip is harmless, but with others one small chunk could fill the memory.
+    for chunk in response.iter_bytes() if response.headers.get("Content-Encoding") == "gzip" else response.iter_raw():
+        body += chunk
+        if len(body) > largest:
+            return None
+        if time.monotonic() > deadline:
+            raise ProblemError(Code.TIMEOUT)
+    return bytes(body)
 
 
 def _retry_after(header: str, now: int) -> int:

@@ -127,6 +127,6 @@ def _ask(store: Store, host: Host, settings: Settings, account: Account, state: 
     from aiusagebar.collect.http import send
 
     version = settings.service(account.vendor.id).client_version or service.default_client_version
-    report = service.fetch(Exchange(sign_in, partial(send, host, sign_in.token), state, now, version))
+    report = service.fetch(Exchange(sign_in, partial(send, host, service, sign_in), state, now, version))
     state.plan = report.plan or state.plan
     return report

@@ -47,6 +47,7 @@ class Service(ABC):
     vendor: Vendor
     default_client_version = ""
     api_host: str
+    certificate_variables: tuple[str, ...] = ()  # where the vendor's tool finds extra certificate authorities
 
     @abstractmethod
     def sign_in_file(self, account: Account, host: Host) -> str:
@@ -57,6 +58,18 @@ class Service(ABC):
 
     @abstractmethod
     def fetch(self, exchange: Exchange) -> LimitReport: ...
+
+    def poll_host(self, account: Account) -> str:
+        """Returns the server that this account's polls go to."""
+        return self.api_host
+
+    def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
+        """Returns the headers that carry the token."""
+        return {"Authorization": f"Bearer {sign_in.token}"}
+
+    def reason_for_refusal(self, body: bytes) -> Code:
+        """Returns the problem that the body of a 402 or 403 stands for."""
+        return Code.FORBIDDEN
 
     def cache_file(self, account: Account, host: Host) -> str | None:
         """Where the vendor's CLI keeps a reply of its own."""

@@ -37,6 +37,33 @@ _MESSAGES = {
     Code.NETWORK: N_("{company} could not be reached. Check the connection; the next try is at {time}."),
     Code.TIMEOUT: N_("{company} did not answer in time. Check the connection; the next try is at {time}."),
     Code.CERTIFICATE: N_("{company}'s certificate could not be verified. Check the clock and any proxy's certificate."),
+    Code.CERTIFICATE_FILE: N_("{detail} names no certificate that can be read. Point it at a PEM file, or unset it."),
+    Code.BAD_PROXY: N_(
+        "The proxy address in {detail} cannot be used. Write it as http://host:port, https://host:port or "
+        "socks5://host:port."
+    ),
+    Code.PROXY_UNREACHABLE: N_("The proxy in {detail} did not answer. Check its address, and that it is running."),
+    Code.PROXY_REFUSED: N_(
+        "The proxy in {detail} would not connect. Check its user name and password, and which hosts it allows."
+    ),
+    Code.BAD_BASE_URL: N_(
+        "Nothing was sent: {detail} in {path} could not be read as an https address. Correct it to see official limits."
+    ),
+    Code.POLL_HELD: N_(
+        "Another AIUsageBar process (id {detail}) has not finished its poll. If it is suspended, resume or end it."
+    ),
+    Code.DOWNLOAD_FAILED: N_("The download from {detail} failed. Check the connection and try again."),
+    Code.DOWNLOAD_UNTRUSTED: N_(
+        "The certificate of {detail} could not be verified. Check the clock and any proxy's certificate."
+    ),
+    Code.DOWNLOAD_TOO_LARGE: N_("The file from {detail} is larger than expected and was not used. Update AIUsageBar."),
+    Code.SIGN_IN_ENCRYPTED: N_(
+        "{product} keeps its sign-in encrypted, so it is not polled. Limits come from its logs as you use it."
+    ),
+    Code.KEYCHAIN_NEEDS_APPROVAL: N_(
+        "{product}'s sign-in is in the keychain. Press Refresh or run usagectl refresh, and choose Always Allow when "
+        "macOS asks on behalf of “security”."
+    ),
     Code.REPLY_CHANGED: N_("{company}'s reply is no longer understood. Update AIUsageBar."),
     Code.LOGS_CHANGED: N_("{product}'s newest logs are not understood, so tokens are missing. Update AIUsageBar."),
     Code.LOG_UNREADABLE: N_("{path} could not be read, so its tokens may be missing. Check its permissions."),

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from aiusagebar import __version__
-from aiusagebar.collect.http import api_override
+from aiusagebar.collect.connection import api_override
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import HOUR
 from aiusagebar.services import replies

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, Service, SignIn
 from aiusagebar.system.host import Host
 
@@ -22,6 +23,7 @@ def config_file(folder: str, folder_as_set: str | None, host: Host) -> str:
 class Claude(Service):
     vendor = Vendor("claude", "Claude", "C", "Claude Code", "claude", "Anthropic", "#d0714f")
     api_host = "api.anthropic.com"
+    certificate_variables = ("NODE_EXTRA_CA_CERTS",)
 
     def sign_in_file(self, account: Account, host: Host) -> str:
         folder = self.storage_folder(account, host)
@@ -42,6 +44,9 @@ class Claude(Service):
         from aiusagebar.services.claude.live import fetch
 
         return fetch(self.api_host, exchange)
+
+    def reason_for_refusal(self, body: bytes) -> Code:
+        return Code.NO_SCOPE if b"user:profile" in body else Code.FORBIDDEN
 
     def cache_file(self, account: Account, host: Host) -> str:
         return config_file(account.folder, account.folder_as_set, host)

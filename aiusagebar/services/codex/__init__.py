@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Codex(Service):
     vendor = Vendor("codex", "Codex", "X", "Codex", "codex", "OpenAI", "#2a9d8f")
     api_host = "chatgpt.com"
+    certificate_variables = ("CODEX_CA_CERTIFICATE",)
 
     def sign_in_file(self, account: Account, host: Host) -> str:
         return os.path.join(account.folder, "auth.json")

@@ -10,6 +10,7 @@ from aiusagebar.system.autostart.base import APP_EXECUTABLE
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _SAVED = (
     *_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE",
     "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
 )  # fmt: skip
 _FOLDERS = {"darwin": ("Library", "Application Support", APP_EXECUTABLE), "win32": ("AppData", "Local", APP_EXECUTABLE)}
