@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 
 from aiusagebar import __version__
+from aiusagebar.model.problems import ProblemError
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.text.language import N_, _
+from aiusagebar.settings.file import SettingsFile
+from aiusagebar.system.host import Host
+from aiusagebar.text.language import N_, _, terminal_languages, use_language
 
 # Each command, and the module that has a function of its name.
 COMMANDS = {
     "status": "limits", "refresh": "limits", "report": "report", "agents": "agents", "history": "agents", "why": "why",
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
-    "reset": "upkeep", "autostart": "autostart", "payers": "payers",
+    "reset": "upkeep", "autostart": "autostart", "payers": "payers", "backup": "backups", "restore": "backups",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 GROUPINGS = (
@@ -230,6 +233,12 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("debug", _("show folders, scan figures and polls; never a token"))
     sub.add_argument("--dedup", action="store_true", help=_("also count records before and after de-duplication"))
 
+    sub = command("backup", _("copy the history into a file; safe while the app runs"), accounts=False)
+    sub.add_argument("file", metavar="FILE")
+
+    sub = command("restore", _("check a backup, and put it in the history's place"), accounts=False)
+    sub.add_argument("file", metavar="FILE")
+
     sub = command("reset", _("stop showing the last limit figures, and read all logs again"), accounts=False)
     sub.add_argument("--erase", action="store_true", help=_("also erase the history"))
     sub.add_argument("--yes", action="store_true", help=_("do not ask first"))
@@ -250,7 +259,16 @@ def command_first(arguments: Sequence[str]) -> list[str]:
     return ["status", *arguments]
 
 
-def parse(arguments: Sequence[str]) -> argparse.Namespace:
+def _language(host: Host) -> str:
+    try:
+        return SettingsFile(host.settings_path, tuple(SERVICES)).load().language
+    except ProblemError:  # the command will tell of it
+        return "system"
+
+
+def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
+    """Also sets the language, in which help and mistakes are worded too."""
+    use_language(_language(host), terminal_languages(host.environ))
     argparse._ = _  # type: ignore[attr-defined]
     parser = _parser()
     options = parser.parse_args(command_first(arguments))
@@ -266,4 +284,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         given = [word is not None for word in (options.key, options.value)]
         if options.action and given != [True, options.action == "set"]:
             parser.error(_("expected: config set KEY VALUE, config get KEY or config unset KEY"))
+    if options.json:
+        use_language("en")
     return options

@@ -29,6 +29,7 @@ class Context:
     def __init__(self, monitor: Monitor, options: Namespace) -> None:
         self.monitor, self.host, self.options = monitor, monitor.host, options
         self.hide: bool = options.redact or monitor.settings.hide_names
+        self._warned_of_stuck = False
 
     def accounts(self, past: bool = False) -> list[Account]:
         return self.monitor.accounts(self.options.service, self.options.account, past)
@@ -71,11 +72,21 @@ class Context:
     def scan(self) -> None:
         """Read what is new in the logs."""
         with self.progress() as progress:
-            self.monitor.scan(progress=progress)
+            self._warn_if_stuck(self.monitor.scan(progress=progress))
 
     def refresh(self, poll_reason: PollReason | None, wait: bool = True) -> "Scanned":
         with self.progress() as progress:
-            return self.monitor.refresh(self.accounts(), poll_reason, wait=wait, progress=progress)
+            reprices = self.options.command != "gate"  # it needs no price, and its caller is waiting
+            scanned = self.monitor.refresh(
+                self.accounts(), poll_reason, wait=wait, reprices=reprices, progress=progress
+            )
+        return self._warn_if_stuck(scanned)
+
+    def _warn_if_stuck(self, scanned: "Scanned") -> "Scanned":
+        if scanned.stuck and not self._warned_of_stuck:
+            self.warn_of(scanned.stuck)
+            self._warned_of_stuck = True
+        return scanned
 
     @contextmanager
     def progress(self) -> "Iterator[Callable[[int, int], None] | None]":

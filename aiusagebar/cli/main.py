@@ -1,78 +1,67 @@
-"""Runs one command. Each is imported only when called: start time counts."""
+"""The entry point of usagectl. It imports next to nothing at first, so that even an early Ctrl-C is handled."""
 
-import contextlib
 import gc
-import importlib
-import io
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
 
-from aiusagebar.cli.arguments import COMMANDS, command_first, parse
-from aiusagebar.model.problems import ProblemError
-from aiusagebar.services.registry import SERVICES
-from aiusagebar.settings.file import SettingsFile
-from aiusagebar.system.host import Host, this_host
-from aiusagebar.text.language import terminal_languages, use_language
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import NoReturn
 
-# These must work while the settings file has a mistake in it.
-_DESPITE_SETTINGS = ("statusline", "config", "autostart", "debug")
+    from aiusagebar.system.host import Host
 
 
-def _language(host: Host) -> str:
+def run(arguments: "Sequence[str]", host: "Host") -> int:
+    """Parses a call, and only then loads what its command needs."""
+    from aiusagebar.cli.arguments import parse
+
+    options = parse(arguments, host)
+    from aiusagebar.cli.dispatch import dispatch
+
+    return dispatch(options, host)
+
+
+def _prepare_streams() -> None:
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:  # closed by the caller; the store must not get its descriptor
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            setattr(sys, name, open(number, "w" if number else "r", encoding="utf-8"))  # noqa: SIM115
+        elif number:
+            getattr(sys, name).reconfigure(encoding="utf-8", errors="replace")
+
+
+def _output_failed(error: OSError) -> int:
+    """Handles a closed pipe or a full disk, and returns the exit code."""
+    import contextlib
+
+    from aiusagebar.cli.arguments import command_first
+
+    if not isinstance(error, BrokenPipeError):
+        with contextlib.suppress(OSError):
+            print(f"usagectl: {error.strerror}", file=sys.stderr)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 3 if command_first(sys.argv[1:])[0] == "gate" else 1
+
+
+def main() -> "NoReturn":
     try:
-        return SettingsFile(host.settings_path, tuple(SERVICES)).load().language
-    except ProblemError:  # the command will tell of it
-        return "system"
+        gc.set_threshold(200_000)  # a command makes many objects and next to no cycles
+        _prepare_streams()
+        from aiusagebar.system.host import this_host
+        from aiusagebar.system.suspend import handle_ctrl_z
 
-
-def run(arguments: Sequence[str], host: Host) -> int:
-    use_language(_language(host), terminal_languages(host.environ))
-    options = parse(arguments)
-    if options.json:
-        use_language("en")
-    # Only now, so that help and a mistake in the call are answered without loading the store.
-    from aiusagebar.cli.context import Context
-    from aiusagebar.monitor.core import Monitor
-
-    # A status line must not keep its terminal waiting behind a long write.
-    monitor = Monitor(host, wait_seconds=1, may_migrate=False) if options.command == "statusline" else Monitor(host)
-    context = Context(monitor, options)
-    command = getattr(importlib.import_module(f"aiusagebar.cli.{COMMANDS[options.command]}"), options.command)
-    try:
-        if (mistake := monitor.settings_problem) and options.command not in _DESPITE_SETTINGS:
-            raise ProblemError(mistake.code, mistake.detail, mistake.path)
-        return monitor.attempt(lambda: command(context)) or 0
-    except ProblemError as error:
-        context.warn_of(error.problem)
-        return 3 if options.command == "gate" else 1
-    except Exception as error:
-        if options.command != "gate" or isinstance(error, OSError):
-            raise
-        sys.__excepthook__(type(error), error, error.__traceback__)
-        return 3  # Python's own 1 would read as "no room"
-    finally:
-        if notice := monitor.take_notice():
-            context.warn_of(notice)
-        monitor.close()
-
-
-def main() -> NoReturn:
-    gc.set_threshold(200_000)  # a command makes many objects and next to no cycles
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
+        handle_ctrl_z()
         status = run(sys.argv[1:], this_host())
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
-    except OSError as error:  # the output: a closed pipe, a full disk
-        status = 3 if command_first(sys.argv[1:])[0] == "gate" else 1
-        if not isinstance(error, BrokenPipeError):
-            with contextlib.suppress(OSError):
-                print(f"usagectl: {error.strerror}", file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        status = _output_failed(error)
+    except Exception as error:
+        # Python wraps a Ctrl-C that lands while a class is being made or an extension is being loaded.
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
+        status = 130
     gc.freeze()  # spares the last collection at exit
     sys.exit(status)

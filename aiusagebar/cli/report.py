@@ -21,7 +21,8 @@ _WIDE = 110  # columns in which all of a report's figures fit
 def warn_of_gaps(context: Context, scope: Scope) -> usage.Gaps:
     gaps = usage.gaps(context.monitor, scope)
     for account, problem in gaps.problems[:_MOST_WARNINGS]:
-        context.warn_of(problem, account)
+        if problem is not context.monitor.scan_problem:  # that has been told
+            context.warn_of(problem, account)
     if gaps.unreadable_lines:
         context.warn(lost_lines(gaps.unreadable_lines))
     return gaps

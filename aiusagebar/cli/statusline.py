@@ -9,7 +9,9 @@ from aiusagebar.cli.context import Context
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.monitor.limits import record_status_line, statuses
 from aiusagebar.monitor.names import shown_statuses
+from aiusagebar.system.host import Host
 from aiusagebar.text.limits import bar_line
+from aiusagebar.tools.registry import TOOLS
 
 _LARGEST_INPUT = 1 << 20
 _INPUT_SECONDS, _COMMAND_SECONDS = 2, 5
@@ -30,15 +32,11 @@ def _read_input() -> bytes:
     return bytes(content)
 
 
-def _run(command: str, content: bytes) -> str:
-    """The user's own command line, run by the shell as their CLI would run it."""
-    import subprocess
+def _run(command: str, content: bytes, host: Host) -> str:
+    from aiusagebar.system.shell import output_of, shell_for
 
-    try:
-        done = subprocess.run(command, shell=True, input=content, stdout=subprocess.PIPE, timeout=_COMMAND_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode(errors="replace").rstrip()
+    shell = shell_for(host, [tool.bash_variable for tool in TOOLS.values() if tool.bash_variable])
+    return (output_of([*shell, command], content, _COMMAND_SECONDS) or b"").decode(errors="replace").rstrip()
 
 
 def statusline(context: Context) -> None:
@@ -60,5 +58,5 @@ def statusline(context: Context) -> None:
     except ProblemError as error:
         context.warn_of(error.problem)
         line = "AIUsageBar !"
-    theirs = _run(context.options.then, content) if context.options.then else ""
+    theirs = _run(context.options.then, content, context.host) if context.options.then else ""
     sys.stdout.write(f"{theirs}  {line}\n" if theirs else f"{line}\n")

@@ -1,5 +1,6 @@
 """Works out all that derives from calls and events: sums, and sessions' summaries."""
 
+import time
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
@@ -19,7 +20,9 @@ from aiusagebar.store.database import Store
 from aiusagebar.store.sql import Db, set_meta
 from aiusagebar.tools.registry import TOOLS
 
-_THREADS_AT_ONCE = 2000  # keeps a transaction well under the second for which a status line waits
+_THREADS_AT_ONCE = 300
+# A status line waits a second for the store, and SQLite lets it try every tenth of one.
+_WRITE_SECONDS, _PAUSE_SECONDS = 0.4, 0.11
 
 
 def settle(db: Db, touched: Iterable[int], changed: Mapping[int, int]) -> None:
@@ -53,7 +56,12 @@ def settle_outdated(store: Store) -> None:
     """Makes the outdated sums again, in short transactions. If it is cut short, the next scan goes on."""
     while pricing.has_outdated(store.db):
         with store.writing() as db:
-            settle(db, (), pricing.take_outdated(db, _THREADS_AT_ONCE))
+            deadline = time.monotonic() + _WRITE_SECONDS
+            while time.monotonic() < deadline and (changed := pricing.take_outdated(db, _THREADS_AT_ONCE)):
+                settle(db, (), changed)
+        store.note_progress("scan")
+        if pricing.has_outdated(store.db):
+            time.sleep(_PAUSE_SECONDS)
 
 
 def reprice(store: Store, own: Mapping[str, Price]) -> None:

@@ -10,11 +10,12 @@ from aiusagebar.collect.payers import check_settings
 from aiusagebar.collect.prices import look_up_rates, prices_version
 from aiusagebar.collect.walk import Walk, Watch
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import HOUR
 from aiusagebar.settings.schema import Price, Settings
 from aiusagebar.store import logs, pricing, projects
-from aiusagebar.store.database import Store
+from aiusagebar.store.database import SCAN_PATIENCE_SECONDS, Store
 from aiusagebar.store.sql import get_meta
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
@@ -22,6 +23,7 @@ from aiusagebar.tools.registry import TOOLS
 # More than this is left to a child process by the app.
 SMALL = 4 << 20
 _FEW = 200
+_LISTINGS_PER_SIGN_OF_LIFE = 500
 _RECENT = 2 * HOUR
 
 Progress = Callable[[int, int], None]  # bytes done, and in all
@@ -33,6 +35,7 @@ class Scanned(Struct):
     workers: int = 0
     put_off: bool = False  # too much for a small scan
     busy: bool = False  # another process is scanning
+    stuck: Problem | None = None  # and has made no progress while it was waited for
     unlisted: list[str] = []
 
 
@@ -52,19 +55,23 @@ class Scanner:
         *,
         wait: bool = True,
         small: bool = False,
+        reprices: bool = True,
         only_recent: bool = False,
         progress: Progress | None = None,
     ) -> Scanned:
         """Reads what is new in the logs of these sources, each of which comes with its usual account.
 
         A `small` scan does nothing heavy. It also keeps what `only_recent` needs in order to look at less.
+        Unless it `reprices`, sums that new prices have outdated are left to a later scan.
         """
         result, store, sources = Scanned(), self._store, [source for _, source in pairs]
-        with store.lock("scan", wait) as held:
+        with store.lock("scan", wait and SCAN_PATIENCE_SECONDS) as held:
             if not held:
-                return Scanned(busy=True)
+                stuck = Problem(Code.SCAN_STUCK, str(store.holder("scan"))) if store.has_stalled("scan") else None
+                return Scanned(busy=True, stuck=stuck)
             store.back_up_daily(self._host.now())
-            if get_meta(store.db, "prices") != prices_version(settings.prices):
+            is_empty = get_meta(store.db, "prices") is None
+            if get_meta(store.db, "prices") != prices_version(settings.prices) and (reprices or is_empty):
                 if small:
                     return Scanned(put_off=True)
                 from aiusagebar.collect.derive import reprice
@@ -77,22 +84,20 @@ class Scanner:
                 jobs.sort(key=lambda job: -job.modified_at)
                 self._read(jobs, sources, settings.prices, result, small, progress)
             if not result.put_off:
-                self._finish(pairs, settings, result, small)
+                self._finish(pairs, settings)
+            if pricing.has_outdated(store.db) and not result.put_off:
+                result.put_off = small or not reprices
+                if not result.put_off:
+                    from aiusagebar.collect.derive import settle_outdated
+
+                    settle_outdated(store)
         return result
 
-    def _finish(
-        self, pairs: Sequence[tuple[Account, Source]], settings: Settings, result: Scanned, small: bool
-    ) -> None:
+    def _finish(self, pairs: Sequence[tuple[Account, Source]], settings: Settings) -> None:
         """Brings payers and repos up to date. What the logs say of them has to be in the store first."""
         store = self._store
         for account, source in pairs:
             check_settings(store, self._host, source, account)
-        if pricing.has_outdated(store.db):
-            result.put_off = small
-            if not small:
-                from aiusagebar.collect.derive import settle_outdated
-
-                settle_outdated(store)
         if projects.any_due(store.db, settings.look_in_protected_folders):
             from aiusagebar.collect.repos import look_up_repos
 
@@ -108,8 +113,10 @@ class Scanner:
             changes.expect_every_directory()
         for key, source in places.items():
             walk = Walk(TOOLS[source.tool.id], since)
-            for listing in walk.trees(key[1]) if everywhere else self._watches[key].look(walk):
+            for count, listing in enumerate(walk.trees(key[1]) if everywhere else self._watches[key].look(walk), 1):
                 changes.compare(source, listing)
+                if count % _LISTINGS_PER_SIGN_OF_LIFE == 0:
+                    self._store.note_progress("scan")
             if everywhere and watching:
                 self._watches[key] = Watch(list(key[1]), walk, since)
             result.unlisted += walk.unlisted
@@ -150,5 +157,6 @@ class Scanner:
                         read.update([update.log.number for update in updates])
                         result.bytes_read += sum([update.bytes_read for update in updates])
                         result.logs_read = len(read)
+                self._store.note_progress("scan")
                 if progress and total > SMALL:
                     progress(min(result.bytes_read, total), total)

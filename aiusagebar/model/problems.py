@@ -48,6 +48,11 @@ class Code(StrEnum):
     STORE_SET_ASIDE = "store_set_aside"
     STORE_BUSY = "store_busy"
     STORE_DAMAGED = "store_damaged"
+    SCAN_STUCK = "scan_stuck"
+    FOLDER_MISSING = "folder_missing"
+    READ_ONLY = "read_only"
+    BAD_BACKUP = "bad_backup"
+    FILE_EXISTS = "file_exists"
     NO_SUCH_ACCOUNT = "no_such_account"
     NO_SUCH_SESSION = "no_such_session"
     SEVERAL_SESSIONS = "several_sessions"
@@ -65,6 +70,7 @@ class Code(StrEnum):
 SIGN_IN_CODES = frozenset(
     {Code.SIGNED_OUT, Code.API_KEY, Code.EXPIRED, Code.NO_SCOPE, Code.SIGN_IN_UNREADABLE, Code.NO_SECRET_TOOL}
 )
+CANNOT_SAVE = frozenset({Code.CANNOT_WRITE, Code.DISK_FULL, Code.STORE_BUSY})
 # These put the `!` in the bar.
 NOT_UNDERSTOOD = frozenset({Code.REPLY_CHANGED, Code.LOGS_CHANGED, Code.LOG_UNREADABLE})
 

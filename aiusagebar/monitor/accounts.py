@@ -33,6 +33,9 @@ def configured(tool: Tool, settings: ServiceSettings, host: Host) -> Iterator[Pa
     built_in = os.path.realpath(os.path.join(host.home, *tool.default_folder))
     by_folder = {}
     folder, as_set = folder_in_force(tool, host)
+    named_folders = {os.path.realpath(host.expand(own.folder)) for own in settings.accounts.values()}
+    if folder in named_folders - {built_in} and os.path.isdir(built_in):  # this shell is set up for a named account
+        folder, as_set = built_in, None
     by_folder[folder] = pair(DEFAULT_ACCOUNT, folder, as_set, settings)
     for name, own in settings.accounts.items():  # naming the default folder gives it that name
         typed = os.path.normpath(host.expand(own.folder))

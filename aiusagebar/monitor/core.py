@@ -36,7 +36,7 @@ VENDORS: dict[str, Vendor] = {name: service.vendor for name, service in SERVICES
 class Monitor:
     """For one thread at a time. Run all work through `attempt`."""
 
-    def __init__(self, host: Host, wait_seconds: float = 60, may_migrate: bool = True) -> None:
+    def __init__(self, host: Host, wait_seconds: float = 10, may_migrate: bool = True) -> None:
         self.host = host
         self.store = Store(host.store_path, self._rebuild if may_migrate else None, wait_seconds)
         self._file = SettingsFile(host.settings_path, tuple(SERVICES))
@@ -46,6 +46,7 @@ class Monitor:
         self.settings = Settings(hide_names=True, services={name: ServiceSettings(live=False) for name in SERVICES})
         self.settings_problem: Problem | None = None
         self.unlisted_folders: list[str] = []
+        self.scan_problem: Problem | None = None  # why the last scan left the history short, or unsaved
         self.reload_settings()
 
     def _rebuild(self, db: Db) -> None:
@@ -58,6 +59,11 @@ class Monitor:
 
     def attempt(self, work: Callable[[], T]) -> T:
         return self.store.attempt(work)
+
+    def go_on_without_saving(self, problem: Problem) -> None:
+        """Works on a copy of the store in memory. Nothing is polled then, as no deadline could be kept."""
+        self.store.use_snapshot()
+        self.scan_problem = problem
 
     def take_notice(self) -> Problem | None:
         """Something that happened along the way, to be told once."""
@@ -141,19 +147,30 @@ class Monitor:
         return found
 
     def scan(
-        self, *, wait: bool = True, small: bool = False, only_recent: bool = False, progress: "Progress | None" = None
+        self,
+        *,
+        wait: bool = True,
+        small: bool = False,
+        reprices: bool = True,
+        only_recent: bool = False,
+        progress: "Progress | None" = None,
     ) -> "Scanned":
         from aiusagebar.collect.calibration import auto_calibrate
-        from aiusagebar.collect.scan import Scanner
+        from aiusagebar.collect.scan import Scanned, Scanner
 
+        if self.store.is_snapshot and self.scan_problem and self.scan_problem.code is Code.STORE_BUSY:
+            return Scanned(busy=True)  # the time that a user will wait has gone on waiting for the store
         self._scanner = self._scanner or Scanner(self.store, self.host)
         pairs = self.configured()
         result = self._scanner.scan(
-            pairs, self.settings, wait=wait, small=small, only_recent=only_recent, progress=progress
+            pairs, self.settings, wait=wait, small=small, reprices=reprices, only_recent=only_recent, progress=progress
         )
+        if not self.store.is_snapshot:
+            self.scan_problem = result.stuck
         if not (only_recent or result.busy):
             self.unlisted_folders = result.unlisted
-            if self.settings_problem is None:  # even with no news: a peak counts only once it is over
+            # Even with no news: a peak counts only once it is over.
+            if self.settings_problem is None and not (self.store.is_snapshot or result.put_off):
                 auto_calibrate(self.store, self.host, self.settings, [each for each, _ in pairs], self.set_baselines)
         return result
 
@@ -177,15 +194,17 @@ class Monitor:
         poll_reason: PollReason | None,
         *,
         wait: bool = True,
+        reprices: bool = True,
         progress: "Progress | None" = None,
     ) -> "Scanned":
         """Scan and, unless `poll_reason` is None, poll these accounts meanwhile."""
         from aiusagebar.collect.poll import Polls
 
         self.read_cached_replies()
-        polls = Polls(self.store, self.host, self.settings, accounts, poll_reason) if poll_reason else None
+        may_poll = not self.store.is_snapshot
+        polls = Polls(self.store, self.host, self.settings, accounts, poll_reason) if may_poll and poll_reason else None
         try:
-            scanned = self.scan(wait=wait, progress=progress)
+            scanned = self.scan(wait=wait, reprices=reprices, progress=progress)
         except Exception:  # damage too: an answer must be in the store before that is set aside
             if polls:
                 polls.finish()
@@ -194,13 +213,19 @@ class Monitor:
             polls.finish()
         return scanned
 
+    def folder_problems(self, source: Source) -> list[Problem]:
+        """Returns the folders that the settings name for a source and that do not exist."""
+        is_named = source.name in self.settings.service(source.tool.id).accounts
+        folders = [*([source.folder] if is_named else []), *source.log_folders]
+        return [Problem(Code.FOLDER_MISSING, path=each) for each in folders if not os.path.lexists(each)]
+
     def read_logs_again(self) -> None:
-        """At the next scan."""
-        with self.store.lock("scan"):
+        """Makes the next scan read every log from its start."""
+        with self.store.exclusive():
             logs.read_again(self.store.db)
 
     def reset(self, erase: bool) -> None:
-        with self.store.lock("scan"):
+        with self.store.exclusive():
             if erase:
                 self.store.erase_history()
             with self.store.writing() as db:

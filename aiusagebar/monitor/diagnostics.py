@@ -34,6 +34,7 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
         inside = tuple(root + os.sep for root in roots)
         unlisted = [folder for folder in monitor.unlisted_folders if (folder + os.sep).startswith(inside)]
         faults = [logs.Fault(source.id, folder, 0, Code.LOG_UNREADABLE) for folder in unlisted]
+        faults += [logs.Fault(source.id, each.path, 0, each.code) for each in monitor.folder_problems(source)]
         faults += logs.faults(db, [source.id])
         return {
             "service": account.vendor.id,
@@ -70,6 +71,7 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
         "store": path(host.store_path),
         "store_version": migrations.VERSION,
         "damaged_store": path(get_meta(db, "set_aside")),
+        "store_problem": monitor.scan_problem and monitor.scan_problem.code,
         "app_log": path(host.app_log_path),
         "unreadable_lines": sum(each["unreadable_lines"] for each in services),
         "services": services,

@@ -203,6 +203,9 @@ def gaps(monitor: Monitor, scope: Scope) -> Gaps:
         (accounts[each.source], Problem(Code(each.problem), path=each.path)) for each in faults if each.problem
     ]
     problems += [(None, Problem(Code.LOG_UNREADABLE, path=folder)) for folder in monitor.unlisted_folders]
+    problems += [(accounts[each.id], problem) for each in scope.sources for problem in monitor.folder_problems(each)]
+    if monitor.scan_problem:
+        problems.append((None, monitor.scan_problem))
     if no_match := search_problem(monitor, scope):
         problems.append((None, no_match))
     return Gaps(sum(fault.unreadable for fault in faults), problems)

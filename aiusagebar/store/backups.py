@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from aiusagebar.model.time import iso
-from aiusagebar.store.sql import DamageError, Db
+from aiusagebar.store.sql import DamageError, Db, columns_of
 from aiusagebar.system.files import create_private
 
 _DAILY = "daily-*.sqlite"
@@ -37,6 +37,27 @@ def write_copy(db: Db, target: Path) -> None:
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def in_memory(store: str) -> Db:
+    """Returns a copy of a store, or an empty database if there is none. It needs no right to write, and no space."""
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    # Only `immutable` works without making SQLite's side files, but it does not see a write-ahead log.
+    has_log = os.path.exists(f"{store}-wal") and os.path.getsize(f"{store}-wal") > 0
+    if os.path.exists(store):
+        address = f"{Path(store).absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+        with closing(sqlite3.connect(address, uri=True)) as db:
+            db.backup(copy)
+    return copy
+
+
+def may_replace(path: str) -> bool:
+    """Returns whether a file is empty or is an earlier backup."""
+    if not os.path.isfile(path):
+        return False
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True)) as db:
+        return not os.path.getsize(path) or all(columns_of(db, table) for table in ("readings", "timelines"))
+    return False
 
 
 def before_migration(store: str, version: int) -> None:

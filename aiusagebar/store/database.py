@@ -4,7 +4,8 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import TypeVar
 
 from aiusagebar.model.payers import Evidence
@@ -15,6 +16,7 @@ from aiusagebar.store.sql import Db, StaleCacheError, error_code, is_damage, tra
 from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
+SCAN_PATIENCE_SECONDS = 10  # with a scan that makes no progress
 # Files beside the store that mean that a rescue is half done.
 _UNFINISHED_RESCUE = (".rescued", ".to-rescue")
 # A 429's wait still binds, and the user's word on who paid is a setting.
@@ -28,10 +30,11 @@ class Store:
     than a status line may, and a store of the format before offers only its limits.
     """
 
-    def __init__(self, path: str, rebuild: Callable[[Db], None] | None = None, wait_seconds: float = 60) -> None:
+    def __init__(self, path: str, rebuild: Callable[[Db], None] | None = None, wait_seconds: float = 10) -> None:
         self.path, self._rebuild, self._wait_seconds = path, rebuild, wait_seconds
         self._db: Db | None = None
         self._inode = self._version = 0
+        self.is_snapshot = False
         self.set_aside: Problem | None = None
 
     @property
@@ -52,6 +55,8 @@ class Store:
     def attempt(self, work: Callable[[], T]) -> T:
         """Runs `work`. If the store turns out to be damaged, it is repaired and `work` runs again."""
         try:
+            if self.is_snapshot:
+                return self._with_sound_caches(work)
             try:
                 if self._db is not None and (self._replaced() or version_of(self._db) != self._version):
                     self.close()
@@ -81,8 +86,41 @@ class Store:
         """Lets several queries see the same moment."""
         return transaction(self.db, "BEGIN")
 
-    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[bool]:
-        return locks.lock(self.path, name, wait)
+    def lock(self, name: str, wait: bool | float = True) -> AbstractContextManager[bool]:
+        """See `locks.lock`."""
+        return nullcontext(True) if self.is_snapshot else locks.lock(self.path, name, wait)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps scans out. It waits for one that is under way, unless that has stopped."""
+        with self.lock("scan", SCAN_PATIENCE_SECONDS) as held:
+            if not held:
+                raise ProblemError(Code.SCAN_STUCK, str(self.holder("scan")))
+            yield
+
+    def holder(self, name: str) -> int | None:
+        return locks.holder(self.path, name)
+
+    def has_stalled(self, name: str) -> bool:
+        return locks.seconds_since_progress(self.path, name) >= SCAN_PATIENCE_SECONDS - 1
+
+    def note_progress(self, name: str) -> None:
+        locks.note_progress(self.path, name)
+
+    def use_snapshot(self) -> None:
+        """Goes on with a copy in memory, for when the store can be read but not written. Nothing is saved then."""
+        from aiusagebar.store import backups
+
+        self.close()
+        try:
+            db = backups.in_memory(self.path)
+            if version_of(db) > VERSION:
+                raise ProblemError(Code.STORE_NEWER, path=self.path)
+            with transaction(db):
+                self._create_or_upgrade(db)
+        except sqlite3.DatabaseError as error:
+            raise self._failure(error) from None
+        self._db, self.is_snapshot = db, True
 
     def changes(self) -> tuple[int, int, int]:
         """Returns a value that differs whenever any process has written."""
@@ -91,8 +129,31 @@ class Store:
     def back_up_daily(self, now: int) -> None:
         from aiusagebar.store import backups
 
-        with self._file_errors():
-            backups.back_up_daily(self.db, self.path, now)
+        if not self.is_snapshot:
+            with suppress(OSError, ProblemError):  # no reason to fail a report; doctor tells of a missing backup
+                backups.back_up_daily(self.db, self.path, now)
+
+    def write_backup(self, target: str) -> None:
+        from aiusagebar.store import backups
+
+        with self._file_errors(target):
+            backups.write_copy(self.db, Path(target))
+
+    def restore(self, backup: str, now: int) -> str:
+        """Replaces the history with a backup's, once that has been checked. Returns where the old history is kept."""
+        from aiusagebar.store import restoring
+
+        with self._file_errors(), closing(restoring.checked_copy(backup)) as restored:
+            with transaction(restored):
+                self._create_or_upgrade(restored)
+            with self.exclusive():
+                return restoring.put_in_place(self.attempt(self._sound_db), self.path, restored, now)
+
+    def _sound_db(self) -> Db:
+        from aiusagebar.store import backups
+
+        backups.check(self.db)
+        return self.db
 
     def erase_history(self) -> None:
         from aiusagebar.store import backups
@@ -114,6 +175,7 @@ class Store:
     def _open(self) -> Db:
         create_private(self.path)
         self._inode = os.stat(self.path).st_ino
+        self._mend_side_files()
         db = sqlite3.connect(self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA temp_store = MEMORY")
@@ -126,6 +188,13 @@ class Store:
             db.close()
             raise
         return db
+
+    def _mend_side_files(self) -> None:
+        """SQLite gives its side files the store's rights, and they stay read-only after the store no longer is."""
+        for side in (f"{self.path}-wal", f"{self.path}-shm"):
+            if not os.access(side, os.W_OK) and os.access(self.path, os.W_OK):
+                with suppress(OSError):
+                    os.chmod(side, 0o600)
 
     def _bring_up_to_date(self, db: Db) -> None:
         if version_of(db) > VERSION:
@@ -142,11 +211,16 @@ class Store:
             with transaction(db):
                 if (version := version_of(db)) == 0:
                     backups.retire(self.path)
-                    migrations.create(db)
-                elif version < VERSION and self._rebuild:
+                elif version < VERSION:
                     backups.before_migration(self.path, version)
-                    migrations.upgrade(db)
-                    self._rebuild(db)
+                self._create_or_upgrade(db)
+
+    def _create_or_upgrade(self, db: Db) -> None:
+        if version_of(db) == 0:
+            migrations.create(db)
+        elif version_of(db) < VERSION and self._rebuild:
+            migrations.upgrade(db)
+            self._rebuild(db)
 
     def _rescue_is_unfinished(self) -> bool:
         return any(os.path.exists(self.path + suffix) for suffix in _UNFINISHED_RESCUE)
@@ -163,11 +237,11 @@ class Store:
                 self.set_aside = Problem(Code.STORE_SET_ASIDE, path=kept)
 
     @contextmanager
-    def _file_errors(self) -> Iterator[None]:
+    def _file_errors(self, path: str | None = None) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise write_failure(error, os.path.dirname(self.path)) from None
+            raise write_failure(error, path or os.path.dirname(self.path)) from None
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
         folder, code = os.path.dirname(self.path), error_code(error)
@@ -175,7 +249,10 @@ class Store:
         if is_damage(error):
             return ProblemError(Code.STORE_DAMAGED, str(error), folder)
         if code == sqlite3.SQLITE_BUSY:
-            return ProblemError(Code.STORE_BUSY, str(error), folder)
+            with suppress(ProblemError, sqlite3.Error), self.lock("scan", wait=False) as is_free:
+                if not is_free:
+                    return ProblemError(Code.STORE_BUSY, str(self.holder("scan")), folder)
+            return ProblemError(Code.STORE_BUSY, path=folder)
         may_be_full = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
         is_full = code == sqlite3.SQLITE_FULL or (may_be_full and shutil.disk_usage(folder).free < 1 << 20)
         return ProblemError(Code.DISK_FULL if is_full else Code.CANNOT_WRITE, str(error), folder)

@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import msgspec
+
+from aiusagebar.system.suspend import not_suspended
 
 Db = sqlite3.Connection
 # Tests a column against one parameter made by `as_list`, however long the list is.
@@ -41,12 +43,13 @@ def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[Db]:
     if db.in_transaction:
         yield db
         return
-    db.execute(begin)
-    try:
-        yield db
-        db.commit()
-    finally:
-        db.rollback()
+    with nullcontext() if begin == "BEGIN" else not_suspended():
+        db.execute(begin)
+        try:
+            yield db
+            db.commit()
+        finally:
+            db.rollback()
 
 
 def run_script(db: Db, script: str) -> None:

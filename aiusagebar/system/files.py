@@ -32,10 +32,15 @@ def create_private(path: str) -> None:
 
 
 def replace_text(path: str, text: str) -> None:
+    """Replaces a file whole or not at all, and keeps its rights. A new file is private."""
     path = os.path.realpath(path)  # keep a link into a dotfiles folder
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o600
+    if not mode & stat.S_IWUSR:  # as dotfile managers leave a file that is theirs
+        raise ProblemError(Code.READ_ONLY, path=path)
     draft = f"{path}.{os.getpid()}.tmp"
     create_private(draft)
     try:
+        os.chmod(draft, mode)
         with open(draft, "w", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()

@@ -1,6 +1,7 @@
 """The machine, as a value to pass in: folders, environment, clock and zone."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from platformdirs import PlatformDirs
 from aiusagebar.model.time import Zone
 
 APP_NAME = "AIUsageBar"
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)}|%(\w+)%")
 
 
 def wall_clock() -> int:
@@ -48,7 +50,10 @@ class Host(Struct, frozen=True):
         return platform.node().partition(".")[0] or "localhost"
 
     def expand(self, folder: str) -> str:
-        """A folder as a user typed it, made absolute. A relative one starts at the home folder."""
+        """Makes a folder absolute, as a user typed it: with ~ or variables, or starting at the home folder."""
+        if "$" in folder or "%" in folder:
+            variables = {**self.environ, "HOME": self.home}
+            folder = _VARIABLE.sub(lambda found: variables.get(found[found.lastindex or 0], found[0]), folder)
         return os.path.join(self.home, folder[2:] if folder[:2] in ("~", "~/", "~\\") else folder)
 
     def shorten(self, folder: str) -> str:

@@ -82,6 +82,14 @@ _MESSAGES = {
     ),
     Code.STORE_BUSY: N_("Another AIUsageBar process has been writing the history for a long time. Try again."),
     Code.STORE_DAMAGED: N_("The history is damaged. Start the app or run usagectl report, which rescues it."),
+    Code.SCAN_STUCK: N_(
+        "Process {detail} was reading the logs and has stopped, perhaps by Ctrl-Z, so the newest use is missing. "
+        "Resume it with fg, or end it."
+    ),
+    Code.FOLDER_MISSING: N_("The folder {path} is named in the settings but does not exist. Correct it or remove it."),
+    Code.READ_ONLY: N_("{path} is read-only, and was left alone. Change it where you manage it, or make it writable."),
+    Code.BAD_BACKUP: N_("{path} cannot be restored ({detail}). The history is unchanged."),
+    Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),
     Code.NO_SUCH_SESSION: N_("No session's id starts with {detail}. usagectl agents --all lists them."),
     Code.SEVERAL_SESSIONS: N_("More than one session's id starts with {detail}. Give more of it."),
@@ -108,6 +116,8 @@ def _command(account: Account, host: Host, hide_names: bool) -> str:
 def explain(problem: Problem, host: Host, account: Account | None = None, hide_names: bool = False) -> str:
     now, vendor = host.now(), account and account.vendor
     words = _(_MESSAGES[problem.code])
+    if problem.code is Code.STORE_BUSY and problem.detail:
+        words = _("Process {detail} has stopped in the middle of writing the history. Resume it with fg, or end it.")
     if problem.code is Code.NO_MATCH and problem.nearest:
         words += " " + _("Nearest: {nearest}.")
     return plain(

@@ -30,6 +30,7 @@ class Tool(ABC):
     default_folder: tuple[str, ...]  # under the home folder
     folder_variable: str | None = None
     other_variables: tuple[str, ...] = ()  # these also say where its files are
+    bash_variable: str | None = None  # on Windows, names the shell in which it runs a status line
 
     log_suffixes: tuple[str, ...]
     # A file beside a log that is read with it: what the log's name ends in, and what replaces that.

@@ -22,6 +22,7 @@ class ClaudeCode(Tool):
     default_folder = (".claude",)
     folder_variable = "CLAUDE_CONFIG_DIR"
     other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
+    bash_variable = "CLAUDE_CODE_GIT_BASH_PATH"
     log_suffixes = (".jsonl", ".jsonl.record", ".jsonl.zst")
     companion = (".jsonl", ".meta.json")
     reader_version = 2
