@@ -10,9 +10,9 @@ from aiusagebar.system.autostart.base import APP_EXECUTABLE
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _SAVED = (
     *_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE",
     "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
 )  # fmt: skip
+_SAVED_ENDINGS = ("_CA_CERTS", "_CA_CERTIFICATE")  # the tools' own variables for extra certificate authorities
 _FOLDERS = {"darwin": ("Library", "Application Support", APP_EXECUTABLE), "win32": ("AppData", "Local", APP_EXECUTABLE)}
 
 
@@ -26,7 +26,7 @@ class SavedEnvironment:
 
     def among(self, environ: Mapping[str, str]) -> dict[str, str]:
         # An empty value is kept: for some variables it differs from none.
-        return {name: value for name, value in environ.items() if name in self._names}
+        return {name: value for name, value in environ.items() if name in self._names or name.endswith(_SAVED_ENDINGS)}
 
     def read(self) -> dict[str, str]:
         try:
