@@ -25,7 +25,7 @@ class Verdict(Struct, frozen=True):
 
 def is_metered(status: Status) -> bool:
     """An account that the user does not meter, or that has no limits, cannot hold up the others."""
-    if any(gauge.is_official for gauge in status.gauges):
+    if status.blocked or any(gauge.is_official for gauge in status.gauges):
         return True
     codes = {problem.code for problem in status.problems}
     return status.account.live and Code.API_KEY not in codes and not (status.answered and not codes)
@@ -43,6 +43,8 @@ def judge(status: Status, most: float, labels: Collection[str]) -> Verdict:
     gauges = watched(status, labels)
     if full := [gauge for gauge in gauges if is_full(gauge, most)]:
         return Verdict(Answer.FULL, status, max(full, key=lambda gauge: gauge.resets_at or 2**62))
+    if status.blocked:
+        return Verdict(Answer.FULL, status, status.blocked.gauge)
     doubtful = [gauge for gauge in gauges if gauge.tier is not Tier.LIVE]
     if doubtful or not gauges:
         return Verdict(Answer.UNKNOWN, status, next(iter(doubtful), None))
@@ -57,8 +59,12 @@ def decide(statuses: Sequence[Status], most: float, labels: Collection[str], pic
         verdicts = [each if each.answer is Answer.FULL else Verdict(Answer.UNKNOWN, each.status) for each in verdicts]
     for answer in (Answer.ROOM, Answer.UNKNOWN, Answer.FULL) if pick else (Answer.FULL, Answer.UNKNOWN, Answer.ROOM):
         if alike := [verdict for verdict in verdicts if verdict.answer is answer]:
-            return (min if pick else max)(alike, key=lambda verdict: _used(verdict.gauge))
+            return (min if pick else max)(alike, key=_fullness)
     return Verdict(Answer.UNKNOWN)
+
+
+def _fullness(verdict: Verdict) -> float:
+    return 100 if verdict.status and verdict.status.blocked else _used(verdict.gauge)
 
 
 def _used(gauge: Gauge | None) -> float:

@@ -4,16 +4,21 @@ from collections.abc import Callable, Sequence
 
 from aiusagebar.analysis.blocks import blocks
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Gauge, Tier, Window
-from aiusagebar.model.time import MINUTE, WEEK
+from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Blocked, BlockReason, Gauge, Refusal, Status, Tier, Window
+from aiusagebar.model.time import LATEST, MINUTE, WEEK
 from aiusagebar.model.usage import Slot
 
 ESTIMATED = (Window(FIVE_HOURS, 0, None), Window(ONE_WEEK, 0, None))
 
 
+def live_span(interval: int) -> int:
+    """Returns for how long a vendor's word stands for the present."""
+    return max(2 * interval, 10 * MINUTE)
+
+
 def is_live(window: Window, at: int, now: int, interval: int) -> bool:
     """Returns whether a figure from `at` still stands for the present."""
-    return now - at <= max(2 * interval, 10 * MINUTE) and (window.resets_at is None or now < window.resets_at)
+    return now - at <= live_span(interval) and (window.resets_at is None or now < window.resets_at)
 
 
 def can_estimate(account: Account, window: Window) -> bool:
@@ -57,5 +62,29 @@ def headline(gauges: Sequence[Gauge], pin: str = "") -> Gauge | None:
         return max(spent, key=lambda gauge: gauge.resets_at or 0)
     pinned = [gauge for gauge in gauges if gauge.label.lower() == pin.lower()]
     spend = [gauge for gauge in gauges if gauge.window.minutes is None]
-    chosen = next(iter(pinned or sorted(wide, key=lambda gauge: gauge.window.minutes or 0) or spend), None)
+    chosen = next(iter(pinned or sorted(wide, key=lambda gauge: gauge.window.minutes or LATEST) or spend), None)
     return chosen if chosen and chosen.used_percent is not None else None
+
+
+def refusal_stands(refusal: Refusal, cap_resets_at: int | None, last_call_at: int, now: int, interval: int) -> bool:
+    """Returns whether a refusal that no later reply has cleared still holds.
+
+    One that the polls have stopped repeating ends at a later call that got through, or when its cap resets.
+    """
+    stale_at = refusal.at + live_span(interval)
+    cap_has_reset = refusal.reason is BlockReason.SPEND_CAP and (cap_resets_at or LATEST) <= now
+    return now <= stale_at or not (cap_has_reset or stale_at < last_call_at <= now)
+
+
+def blocked(status: Status, refusal: BlockReason | None) -> Blocked | None:
+    """Returns what stops all of the account's work: the vendor's refusal, or else a spent window."""
+    spent = [gauge for gauge in status.blocking if gauge.is_spent]
+    if refusal is BlockReason.SPEND_CAP:
+        spent += [gauge for gauge in status.gauges if gauge.window.minutes is None and gauge.is_spent]
+    last = max(spent, key=lambda gauge: gauge.resets_at or LATEST, default=None)
+    if refusal:  # a window's reset does not bring back credits
+        has_end = refusal is BlockReason.SPEND_CAP and any(gauge.window.minutes is None for gauge in spent)
+        return Blocked(refusal, last.resets_at if last and has_end else None, last)
+    if last is None:
+        return None
+    return Blocked(BlockReason.LIMIT if last.window.minutes else BlockReason.SPEND_CAP, last.resets_at, last)

@@ -6,7 +6,7 @@ from aiusagebar.analysis.gate import Answer, Verdict, decide, is_full, is_metere
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
-from aiusagebar.model.limits import Status
+from aiusagebar.model.limits import BlockReason, Status
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import LATEST, MINUTE, SECOND
 from aiusagebar.monitor.core import PollReason
@@ -56,6 +56,8 @@ def _wait_until(context: Context, found: list[Status]) -> int | None:
     moments = []
     for status in found:
         poll_at = next_poll(monitor, status.account) or LATEST
+        if status.blocked and status.account.live:
+            moments.append(poll_at)
         for gauge in watched(status, _labels(context)):
             reset = gauge.window.resets_at
             if is_full(gauge, most):
@@ -69,6 +71,8 @@ def _reason(context: Context, verdict: Verdict) -> str:
     status, gauge, now, zone = verdict.status, verdict.gauge, context.host.now(), context.host.zone
     if status is None:
         return _("No service is being metered. See usagectl status.")
+    if status.blocked and status.blocked.reason is not BlockReason.LIMIT:
+        return f"{plain(status.account.title)}: {words.blocked_line(status.blocked, now, zone)}"
     missing = _labels(context) - {each.label.lower() for each in status.gauges}
     if gauge is None and status.gauges and missing:
         return context.explain(Problem(Code.NO_SUCH_WINDOW, min(missing)))

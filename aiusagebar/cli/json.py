@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Gauge, Status
+from aiusagebar.model.limits import Blocked, Gauge, Status
 from aiusagebar.model.payers import PayerRow
 from aiusagebar.model.problems import Problem
 from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
@@ -79,6 +79,10 @@ def _window(gauge: Gauge) -> Json:
     }
 
 
+def _blocked(blocked: Blocked) -> Json:
+    return {"reason": blocked.reason, "until": iso(blocked.until), "window": blocked.gauge and blocked.gauge.label}
+
+
 def _service(status: Status, explain: Explain) -> Json:
     problems = [_problem(each, status.account, explain) for each in status.problems]
     return {
@@ -87,7 +91,10 @@ def _service(status: Status, explain: Explain) -> Json:
         "plan": status.plan,
         "tier": status.tier,
         "observed_at": iso(status.headline.observed_at if status.headline else None),
-        "headline_percent": status.headline and status.headline.used_percent,
+        "headline_percent": status.headline_percent,
+        "blocked": status.blocked and _blocked(status.blocked),
+        "binding_window": status.binding and status.binding.label,
+        "severity": status.severity.name.lower(),
         "problem": problems[0] if problems else None,
         "problems": problems,
         "windows": [_window(gauge) for gauge in status.gauges],
@@ -108,6 +115,7 @@ def gate(verdict: "Verdict", account: Account | None, explain: Explain) -> Json:
         "service": account and account.vendor.id,
         "account": account and account.name,
         "window": verdict.gauge and _window(verdict.gauge),
+        "blocked": about and about.blocked and _blocked(about.blocked),
         "problems": [_problem(each, about.account, explain) for each in about.problems] if about else [],
     }
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.model.limits import Status
+from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code
 from aiusagebar.monitor.core import VENDORS, PollReason
 from aiusagebar.text import limits as words
@@ -53,6 +53,13 @@ def _print(context: Context, found: list[Status], scanned: "Scanned | None" = No
         _show(context, found)
 
 
+def _mark(gauge: Gauge) -> tuple[str, str]:
+    """Returns the words and the colour that mark a window as full or nearly so."""
+    if gauge.is_spent:
+        return _("full"), "red"
+    return (_("nearly full"), "yellow") if gauge.is_nearly_full else ("", "")
+
+
 def _show(context: Context, found: list[Status]) -> None:
     from rich.cells import cell_len, set_cell_size
     from rich.padding import Padding
@@ -68,15 +75,18 @@ def _show(context: Context, found: list[Status]) -> None:
             (plain(each.account.title), f"bold {vendor.colour}"), f"  {plain(each.plan)}" if each.plan else ""
         )
         table, notes = grid("left", "left", "right", "wrap"), []
+        if each.blocked:
+            notes.append(Text(words.blocked_line(each.blocked, now, zone), "bold red"))
         for gauge in each.gauges:
             tier = words.tier_name(gauge, now, zone) if lead and gauge.tier is not lead.tier else ""
             note = " · ".join(filter(None, (words.resets(gauge, now, zone), tier)))
+            mark, colour = _mark(gauge)
             name = words.window_name(gauge.window)
             table.add_row(
                 Text(set_cell_size(name, width)),
                 meter(gauge.used_percent, vendor.colour),
-                Text(words.figure(gauge).rjust(4), "bold"),
-                Text(note, "dim"),
+                Text(words.figure(gauge).rjust(4), f"bold {colour}"),
+                Text.assemble((mark, colour), (" · " if mark and note else "", "dim"), (note, "dim")),
             )
             if gauge.forecast and gauge.forecast.runs_out and gauge.resets_at:
                 notes.append(

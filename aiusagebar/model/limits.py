@@ -1,6 +1,6 @@
 """Limits: what a vendor reported, and what is shown for it."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ ONE_WEEK = 10_080
 SPEND = "Spend"
 # Vendors' reset times stray a little between readings of one window.
 SAME_RESET = 2 * MINUTE
+NEARLY_FULL = 80  # percent
 
 
 def same_reset(one: int | None, other: int | None) -> bool:
@@ -50,6 +51,13 @@ def length_label(minutes: int | None) -> str:
 EVERY_SCOPE = "*"
 
 
+class BlockReason(StrEnum):
+    LIMIT = "limit"  # a window is spent
+    SPEND_CAP = "spend_cap"
+    NO_CREDITS = "no_credits"
+    REFUSED = "refused"  # the vendor allows no use, and gives none of the reasons above
+
+
 class LimitReport(Struct, gc=False):
     """Windows that a vendor gave together, unchanged from `first_at` to `last_at`."""
 
@@ -59,6 +67,7 @@ class LimitReport(Struct, gc=False):
     covers: str | None = EVERY_SCOPE  # the scope of which it lists every window; the others there are gone
     sign_in: str | None = None
     plan: str | None = None
+    refusal: BlockReason | None = None  # set if the vendor says that it allows no use, whatever the windows read
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -108,11 +117,31 @@ class Gauge(Struct, frozen=True):
     def is_spent(self) -> bool:
         return self.is_official and (self.used_percent or 0) >= 100
 
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.is_official and (self.used_percent or 0) >= NEARLY_FULL
+
     def pace(self, now: int) -> float | None:
         """The percentage that even use would have reached."""
         if self.resets_at is None or self.window.minutes is None:
             return None
         return min(100, max(0, 100 - 100 * (self.resets_at - now) / (self.window.minutes * MINUTE)))
+
+
+class Blocked(Struct, frozen=True):
+    """Says why an account can do no work now, and until when."""
+
+    reason: BlockReason
+    until: int | None  # None if the vendor has given no time
+    gauge: Gauge | None = None  # the spent window that is the last to reset
+
+
+class Severity(IntEnum):
+    """How urgently an account's limits need a look. The worst is the greatest."""
+
+    CALM = 0
+    WARNING = 1
+    BLOCKED = 2
 
 
 class Status(Struct, frozen=True):
@@ -124,6 +153,33 @@ class Status(Struct, frozen=True):
     headline: Gauge | None
     problems: tuple[Problem, ...] = ()
     answered: bool = False  # the vendor has said which windows there are
+    blocked: Blocked | None = None
+
+    @property
+    def headline_percent(self) -> float | None:
+        return 100.0 if self.blocked else self.headline.used_percent if self.headline else None
+
+    @property
+    def binding(self) -> Gauge | None:
+        """Returns the window that is nearly full and fuller than the headline, if there is one.
+
+        A window that stops all work comes before one model's. A cap on extra spending does not bind.
+        """
+        shown = self.headline.used_percent if self.headline and self.headline.is_official else None
+        fuller = [
+            gauge
+            for gauge in self.gauges
+            if gauge.is_nearly_full
+            and (gauge.used_percent or 0) > (shown or 0)
+            and (gauge.window.minutes or gauge in self.blocking)
+        ]
+        return max(fuller, key=lambda gauge: (gauge in self.blocking, gauge.used_percent), default=None)
+
+    @property
+    def severity(self) -> Severity:
+        if self.blocked:
+            return Severity.BLOCKED
+        return Severity.WARNING if self.binding or (self.headline and self.headline.is_nearly_full) else Severity.CALM
 
     @property
     def tier(self) -> Tier:
@@ -138,6 +194,13 @@ class Status(Struct, frozen=True):
         """The gauges that can stop all work."""
         wide = tuple(gauge for gauge in self.gauges if gauge.window.account_wide)
         return wide or ((self.headline,) if self.headline else ())
+
+
+class Refusal(Struct, frozen=True):
+    """A vendor's word that it allows no use, and when it last said so."""
+
+    reason: BlockReason
+    at: int
 
 
 class AlertKind(StrEnum):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Gauge, Status, Tier, Window
+from aiusagebar.model.limits import BlockReason, Gauge, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
@@ -76,7 +76,18 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     if source and any(gauge.tier is Tier.ESTIMATE for gauge in gauges):
         problems += _unread_logs(monitor, source)[:1]
     plan = state.plan or readings.plan_of(db, account.id)
-    return Status(account, plan, tuple(gauges), tiers.headline(gauges, settings.pin), tuple(problems), answered)
+    status = Status(account, plan, tuple(gauges), tiers.headline(gauges, settings.pin), tuple(problems), answered)
+    return replace(status, blocked=tiers.blocked(status, _refusal(monitor, account, gauges)))
+
+
+def _refusal(monitor: Monitor, account: Account, gauges: Sequence[Gauge]) -> BlockReason | None:
+    db, now = monitor.store.db, monitor.host.now()
+    if (refusal := readings.refusal_of(db, account.id)) is None:
+        return None
+    cap_resets_at = next((gauge.window.resets_at for gauge in gauges if gauge.window.minutes is None), None)
+    last_call_at = usage.last_call_at(db, usage.paid_by(account.id, Period(refusal.at)))
+    stands = tiers.refusal_stands(refusal, cap_resets_at, last_call_at, now, monitor.interval)
+    return refusal.reason if stands else None
 
 
 def _unread_logs(monitor: Monitor, source: Source) -> list[Problem]:

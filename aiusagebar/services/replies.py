@@ -58,6 +58,10 @@ def reset_time(seconds: float | None, now: int) -> int | None:
     return round(seconds) * SECOND
 
 
+def spend_window(used_percent: float, resets_at: int | None, stops_all_work: bool = False) -> Window:
+    return Window(None, percent(used_percent), resets_at, account_wide=stops_all_work, order=SPEND_ORDER)
+
+
 def short_name(text: str) -> str:
     return " ".join(text.split())[:60]
 

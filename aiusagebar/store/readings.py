@@ -9,8 +9,10 @@ from aiusagebar.model.limits import (
     EVERY_SCOPE,
     FIVE_HOURS,
     SAME_RESET,
+    BlockReason,
     LimitReport,
     Reading,
+    Refusal,
     Window,
     length_label,
     same_reset,
@@ -41,7 +43,7 @@ def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
     if before == sign_in:
         return False
     if before == _NOT_YET_KNOWN:
-        for table in ("readings", "windows", "listings", "alerts"):
+        for table in ("readings", "windows", "listings", "alerts", "refusals", "doubts"):
             db.execute(
                 f"UPDATE OR REPLACE {table} SET sign_in = ? WHERE account = ? AND sign_in = ''", (sign_in, account)
             )
@@ -63,6 +65,8 @@ def save(db: Db, account: int, reports: Iterable[LimitReport]) -> None:
             listings[sign_in, report.covers] = report.last_at
         if report.plan:
             db.execute("REPLACE INTO plans (account, sign_in, plan) VALUES (?, ?, ?)", (account, sign_in, report.plan))
+        if report.covers == EVERY_SCOPE:
+            _save_refusal(db, account, sign_in, report)
         for window in report.windows:
             series = runs.setdefault((sign_in, window.minutes, window.scope), [])
             if series and series[-1].window == window:
@@ -75,6 +79,18 @@ def save(db: Db, account: int, reports: Iterable[LimitReport]) -> None:
         "INSERT INTO listings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
         [(account, *key, at) for key, at in listings.items()],
     )
+
+
+def _save_refusal(db: Db, account: int, sign_in: str, report: LimitReport) -> None:
+    db.execute("DELETE FROM refusals WHERE account = ? AND sign_in = ?", (account, sign_in))
+    if report.refusal:
+        db.execute("INSERT INTO refusals VALUES (?, ?, ?, ?)", (account, sign_in, report.refusal, report.last_at))
+
+
+def refusal_of(db: Db, account: int) -> Refusal | None:
+    query = "SELECT reason, at FROM refusals WHERE account = ? AND sign_in = ?"
+    row = db.execute(query, (account, sign_in_of(db, account))).fetchone()
+    return Refusal(BlockReason(row[0]), row[1]) if row else None
 
 
 def _save_series(db: Db, key: tuple[int, str, str], series: list[_Run]) -> None:
@@ -149,6 +165,7 @@ def current_windows(db: Db, account: int) -> tuple[list[tuple[Window, int]], boo
 def clear_current(db: Db, now: int) -> None:
     set_meta(db, "cleared_at", now)
     db.execute("DELETE FROM plans")
+    db.execute("DELETE FROM refusals")
     db.execute("UPDATE account_state SET cache_stamp = NULL")
 
 

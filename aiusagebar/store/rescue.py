@@ -49,7 +49,18 @@ _TIE_LOOSE_ENDS = f"""
     UPDATE projects SET repo = NULL, found_by = 0, due = 1 WHERE repo NOT IN (SELECT id FROM repos);
     UPDATE account_state SET cache_stamp = NULL;
 """
-_BY_ACCOUNT = ("account_state", "plans", "sign_ins", "readings", "windows", "listings", "polls", "alerts")
+_BY_ACCOUNT = (
+    "account_state",
+    "plans",
+    "refusals",
+    "doubts",
+    "sign_ins",
+    "readings",
+    "windows",
+    "listings",
+    "polls",
+    "alerts",
+)
 
 
 def prepare(store: str, rebuild: Callable[[Db], None]) -> None:

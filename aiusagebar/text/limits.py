@@ -5,7 +5,20 @@ from collections.abc import Sequence
 
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
-from aiusagebar.model.limits import FIVE_HOURS, Alert, AlertKind, Forecast, Gauge, Status, Tier, Window, length_label
+from aiusagebar.model.limits import (
+    FIVE_HOURS,
+    Alert,
+    AlertKind,
+    Blocked,
+    BlockReason,
+    Forecast,
+    Gauge,
+    Severity,
+    Status,
+    Tier,
+    Window,
+    length_label,
+)
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
 from aiusagebar.text import formats
@@ -14,26 +27,87 @@ from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
 
+def _bar_number(used_percent: float, form: BarSettings) -> str:
+    used = formats.whole_percent(used_percent)
+    return f"{100 - used if form.show == 'left' else used}{'' if form.compact else '%'}"
+
+
 def bar_figure(status: Status, form: BarSettings) -> str:
-    gauge, mark = status.headline, "!" if status.not_understood else ""
-    if gauge is None or gauge.used_percent is None:
+    used, mark = status.headline_percent, "!" if status.not_understood else ""
+    if used is None:
         return mark or formats.UNKNOWN
-    used = formats.whole_percent(gauge.used_percent)
-    sign = "~" if gauge.tier is Tier.ESTIMATE else ""
-    return f"{sign}{100 - used if form.show == 'left' else used}{'' if form.compact else '%'}{mark}"
+    sign = "~" if status.tier is Tier.ESTIMATE and not status.blocked else ""
+    return f"{sign}{_bar_number(used, form)}{mark}"
+
+
+def _bar_entry(status: Status, form: BarSettings) -> str:
+    account, figure = status.account, bar_figure(status, form)
+    if not form.compact:
+        return f"{account.title} {figure}"
+    suffix = "" if account.name == DEFAULT_ACCOUNT else f"{account.name[0]}:"
+    return f"{account.vendor.initial}{suffix}{figure}"
+
+
+def _marked_left(figures: str, form: BarSettings) -> str:
+    says_left = figures and form.show == "left" and not form.compact
+    return _("{figures} left").format(figures=figures) if says_left else figures
 
 
 def bar_line(statuses: Sequence[Status], form: BarSettings) -> str:
-    parts = []
+    """Returns the line that scripts and status lines get, with one figure for each account."""
+    return _marked_left(plain(" ".join(_bar_entry(status, form) for status in statuses)), form)
+
+
+def app_bar_line(statuses: Sequence[Status], form: BarSettings, now: int) -> str:
+    """Returns the app's line: `bar_line`, with a fuller window or the time to the reset beside a figure."""
+    if not any(status.blocked or status.binding for status in statuses):
+        return bar_line(statuses, form)
+    entries, dot = [], "·" if form.compact else " · "
     for status in statuses:
-        account, figure = status.account, bar_figure(status, form)
-        if form.compact:
-            suffix = "" if account.name == DEFAULT_ACCOUNT else f"{account.name[0]}:"
-            parts.append(f"{account.vendor.initial}{suffix}{figure}")
+        entry = _bar_entry(status, form)
+        if status.blocked:
+            entry = _marked_left(entry, form) + dot + _bar_wait(status.blocked, now, form.compact)
+        elif gauge := status.binding:
+            name, number = _short_window_name(gauge.window), _bar_number(gauge.used_percent or 0, form)
+            entry = _marked_left(f"{entry}{dot}{name}{'' if form.compact else ' '}{number}", form)
         else:
-            parts.append(f"{account.title} {figure}")
-    line = plain(" ".join(parts))
-    return _("{figures} left").format(figures=line) if line and form.show == "left" and not form.compact else line
+            entry = _marked_left(entry, form)
+        entries.append(plain(entry))
+    return (" " if form.compact else "  ").join(entries)
+
+
+def severity(statuses: Sequence[Status]) -> Severity:
+    """Returns the worst of the accounts' severities, for the icon."""
+    return max((status.severity for status in statuses), default=Severity.CALM)
+
+
+def _bar_wait(blocked: Blocked, now: int, compact: bool) -> str:
+    if blocked.until is None:
+        return "×" if compact else _("blocked")
+    days, rest = divmod(max(1, -((now - blocked.until) // MINUTE)), DAY // MINUTE)
+    hours, minutes = divmod(rest, 60)
+    units = ((days, _("{days}d")), (hours, _("{hours}h")), (minutes, _("{minutes}m")))
+    parts = [unit.format(days=count, hours=count, minutes=count) for count, unit in units[: 2 if days else 3] if count]
+    return parts[0] if compact else " ".join(parts)
+
+
+def _short_window_name(window: Window) -> str:
+    label = length_label(window.minutes)
+    length = {"Weekly": _("wk"), "Monthly": _("mo"), "Spend": _("Spend")}.get(label, label)
+    return length if window.account_wide or not window.scope else f"{scope_name(window)} {length}"
+
+
+def blocked_line(blocked: Blocked, now: int, zone: Zone) -> str:
+    """Returns a sentence that says why an account is blocked, and until when."""
+    reason = {
+        BlockReason.LIMIT: _("the limit ({window}) is reached"),
+        BlockReason.SPEND_CAP: _("the spending cap is reached"),
+        BlockReason.NO_CREDITS: _("no credits are left"),
+        BlockReason.REFUSED: _("the service allows no more use for now"),
+    }[blocked.reason].format(window=window_name(blocked.gauge.window) if blocked.gauge else "")
+    if blocked.until is None:
+        return _("Blocked: {reason}.").format(reason=reason)
+    return _("Blocked until {time}: {reason}.").format(time=formats.moment(blocked.until, now, zone), reason=reason)
 
 
 def length_name(minutes: int | None) -> str:
@@ -48,7 +122,9 @@ def scope_name(window: Window) -> str:
 
 
 def window_name(window: Window) -> str:
-    return length_name(window.minutes) + (f" · {scope_name(window)}" if window.scope else "")
+    """Returns a window's name. The pool that stands for the whole account has the service's name, so it is left out."""
+    named = window.scope and not window.account_wide
+    return length_name(window.minutes) + (f" · {scope_name(window)}" if named else "")
 
 
 def label_for(typed: str, statuses: Sequence[Status]) -> str:
@@ -57,8 +133,10 @@ def label_for(typed: str, statuses: Sequence[Status]) -> str:
     def words(name: str) -> tuple[str, ...]:
         return tuple(re.findall(r"\w+", name.casefold()))
 
-    shown = {words(window_name(gauge.window)): gauge.label for status in statuses for gauge in status.gauges}
-    return shown.get(words(typed), typed)
+    windows = [gauge.window for status in statuses for gauge in status.gauges]
+    in_full = {words(f"{length_name(window.minutes)} {window.scope}"): window.label for window in windows}
+    shown = {words(window_name(window)): window.label for window in windows}
+    return (shown | in_full).get(words(typed), typed)
 
 
 def figure(gauge: Gauge) -> str:

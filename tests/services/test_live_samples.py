@@ -40,6 +40,8 @@ def test_a_reply_reads_as_expected(home, server, case):
     assert found["headline_percent"] == expected["headline_percent"]
     assert found["plan"] == ("Max 20x" if service == "claude" else expected["plan"])
     assert home.run("status", "--offline").code == 0
+    if "gate_exit" in expected:
+        assert home.run("gate", "--service", service).code == home.run("gate").code == expected["gate_exit"]
 
 
 @pytest.mark.parametrize("case", cases("antigravity-plan"))

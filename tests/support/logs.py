@@ -84,6 +84,16 @@ class CodexLog:
         info = {key: dict(zip(names, counts, strict=True)) for key, counts in info.items()}
         return self.add(ms, "event_msg", type="token_count", info=info)
 
+    def limits(self, ms, five_hour, resets_at, weekly=None, week_resets_at=None):
+        limits = {"primary": {"used_percent": five_hour, "window_minutes": 300, "resets_at": resets_at // 1000}}
+        if weekly is not None:
+            limits["secondary"] = {
+                "used_percent": weekly,
+                "window_minutes": 10_080,
+                "resets_at": week_resets_at // 1000,
+            }
+        return self.add(ms, "event_msg", type="token_count", info=None, rate_limits=limits)
+
     def call(self, ms, tool="exec_command", call="c1", arguments="{}"):
         return self.add(ms, "response_item", type="function_call", name=tool, call_id=call, arguments=arguments)
 

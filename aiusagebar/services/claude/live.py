@@ -11,13 +11,13 @@ from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import EARLIEST, LATEST
 from aiusagebar.services.base import Exchange, Request
 from aiusagebar.services.replies import (
-    SPEND_ORDER,
     decode,
     epoch_seconds,
     in_order,
     percent,
     reset_time,
     short_name,
+    spend_window,
     try_decode,
 )
 
@@ -27,12 +27,17 @@ class _Window(Struct):
     resets_at: datetime | None = None
 
 
-class _Model(Struct):
+class _Named(Struct):
     display_name: str | None = None
 
 
 class _Scope(Struct):
-    model: _Model | None = None
+    model: _Named | None = None
+    surface: _Named | None = None
+
+    def name(self) -> str:
+        names = [each.display_name for each in (self.model, self.surface) if each and each.display_name]
+        return short_name(", ".join(name for name in names if name.lower() != "all models"))
 
 
 class _Limit(Struct):
@@ -44,6 +49,7 @@ class _Limit(Struct):
 
 class _Extra(Struct):
     is_enabled: bool | None = None
+    spend_limit_reached: bool | None = None
     monthly_limit: float | None = None
     used_credits: float | None = None
 
@@ -83,7 +89,7 @@ def read_reply(content: bytes | Raw, now: int) -> LimitReport:
     if reply.five_hour is UNSET and reply.seven_day is UNSET and not any(w.account_wide for w in windows):
         raise ProblemError(Code.REPLY_CHANGED)
     if (spent := _spent_percent(reply)) is not None:
-        windows.append(Window(None, percent(spent), None, account_wide=False, order=SPEND_ORDER))
+        windows.append(spend_window(spent, None))
     return LimitReport(now, now, in_order(windows))
 
 
@@ -99,22 +105,24 @@ def _timed_windows(reply: _Reply) -> Iterator[tuple[int, str, float, datetime | 
     for entry in reply.limits or ():
         if (limit := try_decode(entry, _Limit)) is None:
             continue
-        model = limit.scope and limit.scope.model and limit.scope.model.display_name
         if limit.kind in ("session", "weekly_all"):
             yield FIVE_HOURS if limit.kind == "session" else ONE_WEEK, "", limit.percent, limit.resets_at
-        elif limit.kind == "weekly_scoped" and model and model.lower() != "all models":
-            yield ONE_WEEK, short_name(model), limit.percent, limit.resets_at
+        elif limit.kind == "weekly_scoped" and limit.scope and (scope := limit.scope.name()):
+            yield ONE_WEEK, scope, limit.percent, limit.resets_at
 
 
 def _spent_percent(reply: _Reply) -> float | None:
     extra, spend = try_decode(reply.extra_usage, _Extra), try_decode(reply.spend, _Spend)
-    if extra and extra.is_enabled is False:
-        return None
+    if extra and extra.spend_limit_reached:
+        return 100
     if extra and extra.monthly_limit and extra.used_credits is not None:
-        return 100 * extra.used_credits / extra.monthly_limit
-    if spend and spend.used and spend.limit and spend.limit.amount_minor:
-        return 100 * spend.used.amount_minor / spend.limit.amount_minor
-    return None
+        used = 100 * extra.used_credits / extra.monthly_limit
+    elif spend and spend.used and spend.limit and spend.limit.amount_minor:
+        used = 100 * spend.used.amount_minor / spend.limit.amount_minor
+    else:
+        return None
+    # `is_enabled` is false both when extra usage is switched off and when its cap is reached.
+    return None if extra and extra.is_enabled is False and used < 100 else used
 
 
 class _Identity(Struct, rename="camel"):
@@ -153,6 +161,7 @@ class _LineWindow(Struct):
 class _LineLimits(Struct):
     five_hour: Raw = Raw()
     seven_day: Raw = Raw()
+    spend_limit: Raw = Raw()
 
 
 class _StatusLine(Struct):
@@ -167,4 +176,7 @@ def read_status_line(content: bytes, now: int) -> LimitReport | None:
         for minutes, raw in ((FIVE_HOURS, line.rate_limits.five_hour), (ONE_WEEK, line.rate_limits.seven_day))
         if (window := try_decode(raw, _LineWindow)) and math.isfinite(window.used_percentage)
     )
+    # This is a gateway's cap, which every request counts against.
+    if (cap := try_decode(line.rate_limits.spend_limit, _LineWindow)) and math.isfinite(cap.used_percentage):
+        windows += (spend_window(cap.used_percentage, reset_time(cap.resets_at, now), stops_all_work=True),)
     return LimitReport(now, now, windows, covers=None)

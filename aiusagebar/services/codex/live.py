@@ -1,22 +1,22 @@
 """Codex's limits, from the usage endpoint."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from aiusagebar.model.limits import LimitReport, Window
+from aiusagebar.model.limits import BlockReason, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
 from aiusagebar.services.base import Exchange, Request
 from aiusagebar.services.replies import (
     LONGEST_WINDOW,
-    SPEND_ORDER,
     decode,
     in_order,
     percent,
     reset_time,
     short_name,
+    spend_window,
     try_decode,
 )
 
@@ -33,7 +33,7 @@ class _Resets(Struct, kw_only=True):
 
 class _Window(_Resets):
     used_percent: float
-    limit_window_seconds: Annotated[int, Meta(ge=60, le=LONGEST_WINDOW // SECOND)]
+    limit_window_seconds: Annotated[int, Meta(ge=0, le=LONGEST_WINDOW // SECOND)]
 
 
 class _Cap(_Resets):
@@ -46,7 +46,16 @@ class _Capped(Struct, kw_only=True):
     individual_limit: Raw = Raw()
 
 
+class _SpendControl(_Capped):
+    reached: bool | None = None
+
+
+class _Reached(Struct):
+    type: str
+
+
 class _RateLimit(_Capped):
+    allowed: bool | None = None
     primary_window: _Window | UnsetType | None = UNSET
     secondary_window: _Window | UnsetType | None = UNSET
 
@@ -61,14 +70,37 @@ class _Reply(_Capped):
     plan_type: str | None = None
     rate_limit: _RateLimit | UnsetType | None = UNSET
     additional_rate_limits: list[Raw] | None = None
-    spend_control: _Capped | None = None
+    spend_control: _SpendControl | None = None
     credits: Raw = Raw()
+    rate_limit_reached_type: Raw = Raw()
+
+
+# As Codex's own /status names them.
+_PLANS = {
+    "prolite": "Pro 100",
+    "pro": "Pro 200",
+    "promax": "Pro 500",
+    "team": "Business",
+    "self_serve_business_usage_based": "Business",
+    "self_serve_business_prolite": "Business Premium",
+    "business": "Enterprise",
+    "ent26": "Enterprise",
+    "enterprise_cbp_usage_based": "Enterprise",
+    "enterprise_cbp_automation": "Enterprise (Automation)",
+}
+_REFUSALS = {
+    "rate_limit_reached": BlockReason.REFUSED,
+    "workspace_owner_credits_depleted": BlockReason.NO_CREDITS,
+    "workspace_member_credits_depleted": BlockReason.NO_CREDITS,
+    "workspace_owner_usage_limit_reached": BlockReason.SPEND_CAP,
+    "workspace_member_usage_limit_reached": BlockReason.SPEND_CAP,
+}
 
 
 def plan_name(plan_type: str | None) -> str | None:
     if not plan_type:
         return None
-    return {"pro": "Pro 20x", "prolite": "Pro 5x"}.get(plan_type) or short_name(plan_type.replace("_", " ")).title()
+    return _PLANS.get(plan_type) or short_name(plan_type.replace("_", " ")).title()
 
 
 def fetch(host: str, exchange: Exchange) -> LimitReport:
@@ -88,16 +120,37 @@ def read_reply(content: bytes, now: int) -> LimitReport:
     for order, entry in enumerate(reply.additional_rate_limits or (), 1):
         if (extra := try_decode(entry, _Additional)) and (name := extra.limit_name or extra.metered_feature):
             windows += _windows(extra.rate_limit, short_name(name), order, now)
-    for holder in (reply.spend_control, reply, main):
-        if holder and (cap := try_decode(holder.individual_limit, _Cap)) and cap.limit:
-            used = cap.used_percent if cap.used is None else 100 * cap.used / cap.limit
-            if used is not None:
-                windows.append(Window(None, percent(used), cap.instant(now), account_wide=False, order=SPEND_ORDER))
-    return LimitReport(now, now, in_order(windows), plan=plan_name(reply.plan_type))
+    own = [window for window in windows if window.account_wide]
+    refusal = _refusal(reply, main)
+    if refusal is BlockReason.REFUSED and any(window.used_percent >= 100 for window in own):
+        refusal = None  # the spent window says as much, and says until when
+    cap_reached = bool(reply.spend_control and reply.spend_control.reached) or bool(refusal and not own)
+    if spend := _spend((reply.spend_control, reply, main), cap_reached, now):
+        windows.append(spend)
+    return LimitReport(now, now, in_order(windows), plan=plan_name(reply.plan_type), refusal=refusal)
+
+
+def _refusal(reply: _Reply, main: _RateLimit | None) -> BlockReason | None:
+    """Returns why the reply allows no use, if it does not. Codex heeds these three signals over the percentages."""
+    reached, allowed = try_decode(reply.rate_limit_reached_type, _Reached), main.allowed if main else None
+    named = _REFUSALS.get(reached.type) if reached else None
+    if reply.spend_control and reply.spend_control.reached and named is not BlockReason.NO_CREDITS:
+        return BlockReason.SPEND_CAP
+    return named or (BlockReason.REFUSED if allowed is False or (reached and not allowed) else None)
+
+
+def _spend(holders: Iterable[_Capped | None], reached: bool, now: int) -> Window | None:
+    caps = [cap for holder in holders if holder and (cap := try_decode(holder.individual_limit, _Cap))]
+    if reached:  # it may have no amounts, or be a cap of zero
+        return spend_window(100, caps[0].instant(now) if caps else None)
+    for cap in caps:
+        if cap.limit and (used := cap.used_percent if cap.used is None else 100 * cap.used / cap.limit) is not None:
+            return spend_window(used, cap.instant(now))
+    return None
 
 
 def _windows(limit: _RateLimit, scope: str, order: int, now: int) -> Iterator[Window]:
     for slot in (limit.primary_window, limit.secondary_window):
-        if isinstance(slot, _Window):
+        if isinstance(slot, _Window) and slot.limit_window_seconds >= 60:  # one of no length is a placeholder
             minutes = round(slot.limit_window_seconds / 60)
             yield Window(minutes, percent(slot.used_percent), slot.instant(now), scope, not scope, order)

@@ -17,6 +17,12 @@ _ACCOUNT_TABLES = f"""
         account INTEGER PRIMARY KEY, cache_stamp INT, status_lines TEXT, peak_5h INT, peak_week INT
     );
     CREATE TABLE plans (account INT, sign_in TEXT, plan TEXT NOT NULL, PRIMARY KEY (account, sign_in)) WITHOUT ROWID;
+    -- The last poll's reply said that no use is allowed.
+    CREATE TABLE refusals (
+        account INT, sign_in TEXT, reason TEXT NOT NULL, at INT NOT NULL, PRIMARY KEY (account, sign_in)
+    ) WITHOUT ROWID;
+    -- Windows whose figure may not be the vendor's latest, because some clock was wrong.
+    CREATE TABLE doubts (account INT, sign_in TEXT, label TEXT, PRIMARY KEY (account, sign_in, label)) WITHOUT ROWID;
 """
 
 SCHEMA = f"""
@@ -136,7 +142,8 @@ _UNCHANGED_TABLES = (
     "sign_ins", "readings", "windows", "listings", "polls", "alerts",
 )  # fmt: skip
 HISTORY_TABLES = (
-    *_UNCHANGED_TABLES, "machines", "sources", "account_state", "plans", "logs", "threads", "calls", "claims",
+    *_UNCHANGED_TABLES, "machines", "sources", "account_state", "plans", "refusals", "doubts",
+    "logs", "threads", "calls", "claims",
     "payers", "payer_checks", "repos", "projects",
 )  # fmt: skip
 DERIVED_TABLES = ("rates", "outdated", "usage", "sessions", "summaries")
