@@ -9,7 +9,7 @@ from aiusagebar.text.safe import plain
 
 
 def _file(context: Context) -> str:
-    return os.path.abspath(os.path.expanduser(context.options.file))
+    return os.path.abspath(os.path.expanduser(str(context.options.file)))
 
 
 def backup(context: Context) -> None:

@@ -1,4 +1,4 @@
-"""Calls are stored many to a row, and each still counts by itself."""
+"""Each call counts once, in the right quarter of an hour and at the right price."""
 
 import pytest
 
@@ -35,10 +35,15 @@ def test_a_fork_keeps_the_new_calls_that_lie_among_its_copies(home, slot):
 
 
 def test_a_call_leaves_its_copys_quarter_of_an_hour_when_the_original_turns_up(home, slot):
+    def sums():
+        query = "SELECT slot, id, output FROM usage JOIN threads ON number = thread"
+        assert totals(home)["output"] == 7
+        return home.monitor().store.db.execute(query).fetchall()
+
     ClaudeLog(home, "fork").reply(slot, id="m", output=7)
-    assert totals(home)["output"] == 7
+    assert sums() == [(slot // SLOT, "fork", 7)]
     ClaudeLog(home, "original").reply(slot - SLOT, id="m", output=7)
-    assert totals(home)["output"] == 7
+    assert sums() == [(slot // SLOT - 1, "original", 7)]
 
 
 def test_calls_of_one_millisecond_keep_their_order(home, slot):

@@ -61,15 +61,16 @@ def test_a_full_disk_is_named_and_the_history_is_whole_once_there_is_room(home):
         mount -t tmpfs -o size=2m small "$0" || exit 77
         "$@"; rm -r .claude; mv later .claude
         cat /dev/zero > "$0/filler" 2> /dev/null
-        "$@"; echo $?
+        "$@"
         rm "$0/filler"; "$@"
     """
     command = [*unshare("--map-root-user", "--mount"), "sh", "-c", script, data, *USAGECTL, "report", "--json"]
     result = subprocess.run(command, env=home.environ, cwd=home.path, capture_output=True, text=True)
     if result.returncode == 77:
         pytest.skip("no small disk can be mounted")
-    before, code, after = map(json.loads, result.stdout.splitlines())
-    assert (before["totals"]["output"], code, after["totals"]["output"]) == (1, 1, 21)
+    reports = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [each["totals"]["output"] for each in reports] == [1, 21, 21]
+    assert [[problem["code"] for problem in each["problems"]] for each in reports] == [[], ["disk_full"], []]
     assert "is full. Free some space" in result.stderr and "Traceback" not in result.stderr
 
 
@@ -97,11 +98,15 @@ def test_a_read_only_data_folder_is_named_and_nothing_is_lost(home, what):
     ClaudeLog(home, "new").reply(now, output=20)
     locked = {"folder": data, "files": data / "history.sqlite", "parent": data.parent}[what]
     locked.chmod(0o500)
-    result = as_user(home, "report")
-    for path in (locked, *data.glob("*")):  # SQLite gives its side files the rights of the store
-        path.chmod(0o700)
-    assert result.returncode == 1 and result.stderr.startswith("usagectl: Could not write to ~/.aiusagebar/data")
-    assert output_of(as_user(home, "report", "--json")) == 21
+    report, status, debug = (as_user(home, command, "--json") for command in ("report", "status", "debug"))
+    locked.chmod(0o700)  # only this, though SQLite has given its side files the rights of the store
+    assert output_of(report) == (20 if what == "parent" else 21)
+    for result in (report, status, debug):
+        assert result.returncode == 0 and result.stderr.startswith("usagectl: Could not write to ~/.aiusagebar/data")
+    assert [each["service"] for each in json.loads(status.stdout)["services"]] == ["claude"]
+    assert json.loads(debug.stdout)["store_problem"] == "cannot_write"
+    after = as_user(home, "report", "--json")
+    assert (output_of(after), after.stderr) == (21, "")
 
 
 @linux

@@ -38,21 +38,24 @@ def overwrite(store, offset, content):
         file.write(content)
 
 
-@pytest.mark.parametrize("where", ["header", "first page", "usage", "sessions", "summaries", "logs_by_folder", "meta"])
+@pytest.mark.parametrize(
+    "where", ["header", "first page", "usage", "sessions", "summaries", "logs_by_directory", "meta", "calls", "threads"]
+)
 def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where):
     store = home.host.store_path
     page = 0 if where in ("header", "first page") else first_page_of(store, where)
     overwrite(store, page * PAGE, b"\xa5" * (20 if where == "header" else PAGE))
+    home.now += DAY  # the day's backup checks every page
     told = "".join(home.run(*call, "--all").err for call in (["report"], ["history"], ["agents"]))
     assert told.count("The history was damaged") == 1
     assert b"\xa5" * 20 in Path(home.json("debug")["damaged_store"]).read_bytes()
     assert everything(home) == past
 
 
-@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.unlink"])
+@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.replace"])
 def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monkeypatch, step):
     store = home.host.store_path
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+    overwrite(store, first_page_of(store, "usage") * PAGE, b"\xa5" * PAGE)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(step, interrupt)
         home.run("report")
@@ -60,13 +63,21 @@ def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monk
     assert (everything(home), home.run("report").err) == (past, "")
 
 
-def test_damage_to_the_new_store_during_a_rescue_does_not_abandon_the_old(home, past, monkeypatch):
-    store = home.host.store_path
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+def test_a_rescue_that_is_cut_short_while_it_swaps_the_files_is_finished_by_the_next_run(home, past, monkeypatch):
+    store, replace = home.host.store_path, os.replace
+    overwrite(store, first_page_of(store, "usage") * PAGE, b"\xa5" * PAGE)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("aiusagebar.store.rescue._tie_loose_ends", interrupt)
+        patch.setattr(os, "replace", lambda old, new: interrupt() if new == store else replace(old, new))
         home.run("report")
-    overwrite(store, first_page_of(store, "meta") * PAGE, b"\xa5" * PAGE)
+    assert not os.path.exists(store)
+    assert everything(home) == past
+
+
+def test_a_status_line_leaves_a_rescue_to_the_next_command(home, past, monkeypatch):
+    overwrite(home.host.store_path, 0, b"\xa5" * 20)
+    monkeypatch.setattr("aiusagebar.cli.statusline._read_input", lambda: b"")
+    result = home.run("statusline")
+    assert (result.code, result.out) == (0, "AIUsageBar !\n") and "usagectl report" in result.err
     assert everything(home) == past
 
 
@@ -87,7 +98,7 @@ def test_a_rescue_leaves_calls_with_their_account_when_another_has_a_copy(home):
     home.run("config", "set", "services.claude.accounts.work.folder", "~/work")
     home.run("report")
     shutil.copytree(home.path / "work", home.path / ".claude", copy_function=shutil.copy)
-    overwrite(home.host.store_path, first_page_of(home.host.store_path, "model_usage") * PAGE, b"\xa5" * PAGE)
+    overwrite(home.host.store_path, first_page_of(home.host.store_path, "usage") * PAGE, b"\xa5" * PAGE)
     assert home.json("report", "--account", "work")["totals"]["output"] == 700
 
 
@@ -99,11 +110,11 @@ def test_an_answer_that_is_on_its_way_when_damage_is_found_is_kept(home, server)
     sign_in(home, "claude")
     server.reply("claude", slowly)
     home.run("report")
-    overwrite(home.host.store_path, first_page_of(home.host.store_path, "logs_by_folder") * PAGE, b"\xa5" * PAGE)
+    overwrite(home.host.store_path, first_page_of(home.host.store_path, "logs_by_directory") * PAGE, b"\xa5" * PAGE)
     assert (home.run("gate").code, server.count("claude")) == (0, 1)
 
 
-@pytest.mark.parametrize("lost", [["accounts"], ["accounts", "sqlite_autoindex_accounts_1"]])
+@pytest.mark.parametrize("lost", [["sources"], ["sources", "sqlite_autoindex_sources_1"], ["accounts"]])
 def test_history_keeps_its_service_when_the_list_of_accounts_is_damaged(home, lost):
     CodexLog(home, home.now - 9).prompt(home.now - 9).finish(home.now, output=20)
     home.run("report")
@@ -128,7 +139,7 @@ def test_a_rescue_keeps_each_alert_once_and_a_cleared_baseline_clear(home):
     alert, store = Alert(AlertKind.THRESHOLD, home.now, 1, Window(300, 80, home.now + DAY), 80), home.host.store_path
     with closing(sqlite3.connect(store)) as db, db:
         polls.raise_once(db, "80", alert)
-    overwrite(store, first_page_of(store, "model_usage") * PAGE, b"\xa5" * PAGE)
+    overwrite(store, first_page_of(store, "usage") * PAGE, b"\xa5" * PAGE)
     assert "The history was damaged" in home.run("report").err
     assert polls.alerts_since(home.monitor().store.db, 1, 0) == [alert]
     assert home.json("config", "get", "services.claude.baseline_5h")["value"] == 0
@@ -144,7 +155,7 @@ def test_a_damaged_poll_state_or_alert_is_passed_over(home):
     assert home.json("status")["services"][0]["problem"]["code"] == "signed_out"
 
 
-@pytest.mark.parametrize("index", ["call_keys", "bundles_by_thread"])
+@pytest.mark.parametrize("index", ["calls_by_key", "usage_by_thread"])
 def test_calls_outlive_an_index_of_them_and_do_not_count_again(home, past, index):
     store = home.host.store_path
     overwrite(store, first_page_of(store, index) * PAGE, b"\xa5" * PAGE)
@@ -160,10 +171,7 @@ def test_calls_outlive_an_index_of_them_and_do_not_count_again(home, past, index
         "UPDATE sessions SET history_row = x'c1'",
         "UPDATE timelines SET events = x'010203'",
         "UPDATE threads SET title = CAST(x'ff' AS TEXT)",
-        "UPDATE logs SET carry = x'c1'",
-        "UPDATE bundles SET calls = x'c1'",
-        "UPDATE bundles SET calls = 7",
-        "UPDATE bundles SET slot = slot + 1000",
+        "UPDATE logs SET reader_state = x'c1'",
     ],
 )
 def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home, damage):
@@ -180,19 +188,42 @@ def test_a_value_that_is_damaged_within_a_sound_page_is_mended_from_the_log(home
     }
 
 
-@pytest.mark.parametrize("seed", range(12 * ROUNDS))
-def test_one_changed_bit_among_calls_is_noticed_and_costs_no_other_history(home, seed):
+def test_a_backup_fills_the_gap_and_the_logs_bring_what_is_newer(home):
     gone = ClaudeLog(home, "gone").reply(home.now - DAY, output=5000)
-    log = ClaudeLog(home).reply(home.now, output=1).reply(home.now, output=20)
+    home.run("report")
     home.run("report")
     gone.path.unlink()
-    with closing(sqlite3.connect(home.host.store_path)) as db, db:
-        number, packed = db.execute("SELECT number, calls FROM bundles ORDER BY slot DESC").fetchone()
-        changed = int.from_bytes(packed) ^ 1 << random.Random(seed).randrange(8 * len(packed))
-        db.execute("UPDATE bundles SET calls = ? WHERE number = ?", (changed.to_bytes(len(packed)), number))
-    log.reply(home.now, output=300)
+    ClaudeLog(home).reply(home.now, output=20)
+    home.run("report")
+    Path(home.host.store_path).write_bytes(b"\xa5" * 10 * PAGE)
     assert "The history was damaged" in home.run("report").err
-    assert totals(home)["output"] == 5321
+    assert totals(home)["output"] == 5020
+
+
+def test_one_bad_page_among_many_calls_costs_only_the_calls_on_it(home):
+    for session in range(12):
+        log = ClaudeLog(home, f"s{session}")
+        for step in range(50):
+            log.reply(home.now - DAY + step, output=1)
+    home.run("report")
+    shutil.rmtree(home.path / ".claude")
+    with closing(sqlite3.connect(home.host.store_path)) as db:
+        query = "SELECT pageno, ncell FROM dbstat WHERE name = 'calls' AND pagetype = 'leaf' ORDER BY path"
+        leaves = db.execute(query).fetchall()
+    for page, _ in (leaves[2], leaves[-3]):
+        overwrite(home.host.store_path, (page - 1) * PAGE, b"\xa5" * PAGE)
+    assert "The history was damaged" in home.run("report").err
+    # A read also loses the row that it had fetched ahead, on each side of a bad page.
+    assert 600 - leaves[2][1] - leaves[-3][1] - 8 <= totals(home)["output"] < 600
+
+
+@pytest.mark.parametrize("damage", ["summaries SET session", "sessions SET history_row"])
+def test_a_summary_that_cannot_be_read_is_made_again_without_a_rescue(home, past, damage):
+    rows = home.json("history", "--all")
+    with closing(sqlite3.connect(home.host.store_path)) as db, db:
+        db.execute(f"UPDATE {damage} = x'c1'")
+    assert (home.json("history", "--all"), everything(home)) == (rows, past)
+    assert home.json("debug")["damaged_store"] is None
 
 
 @pytest.mark.parametrize("seed", range(12 * ROUNDS))

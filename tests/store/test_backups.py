@@ -1,0 +1,106 @@
+"""Automatic backups, and the backup and restore commands."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from aiusagebar.model.time import DAY
+from tests.support import old_store
+from tests.support.figures import everything, totals
+from tests.support.logs import ClaudeLog
+from tests.support.server import sign_in
+
+
+def automatic(home):
+    return sorted(file.name for file in Path(home.host.data_dir, "backups").iterdir())
+
+
+def test_the_last_two_days_have_a_backup(home, past):
+    for _ in range(3):
+        home.now += DAY
+        home.run("report")
+    assert automatic(home) == ["daily-2026-12-27.sqlite", "daily-2026-12-28.sqlite"]
+
+
+def test_a_backup_brings_back_an_erased_history_while_the_app_has_the_store_open(home, past):
+    app, file = home.monitor(), home.path / "kept.sqlite"
+    count = "SELECT count(*) FROM calls"
+    calls = app.store.db.execute(count).fetchone()
+    assert home.json("backup", file)["bytes"] == file.stat().st_size
+    home.run("reset", "--erase", "--yes")
+    assert (totals(home)["calls"], home.run("restore", file).code) == (0, 0)
+    assert everything(home) == past
+    assert app.attempt(lambda: app.store.db.execute(count).fetchone()) == calls
+    assert app.store.db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_a_restore_is_topped_up_from_the_logs_and_can_be_undone(home):
+    first = ClaudeLog(home, "first").reply(home.now - DAY, output=1)
+    home.run("backup", home.path / "kept")
+    gone = ClaudeLog(home, "gone").reply(home.now, output=20)
+    ClaudeLog(home, "stays").reply(home.now, output=300)
+    home.run("report")
+    first.path.unlink()
+    gone.path.unlink()
+    replaced = home.json("restore", home.path / "kept")["replaced"]
+    assert totals(home)["output"] == 301
+    home.json("restore", replaced)
+    assert totals(home)["output"] == 321
+
+
+def test_a_backup_of_the_old_format_is_restored_whole_and_left_as_it_is(home):
+    file = old_store.install_rich(home, logs=False).rename(home.path / "old.sqlite")
+    before = file.read_bytes()
+    assert home.run("restore", file).code == 0
+    old_store.assert_whole(home)
+    assert file.read_bytes() == before
+
+
+def test_a_damaged_store_can_be_restored(home, past):
+    home.run("backup", home.path / "kept")
+    shutil.rmtree(Path(home.host.data_dir, "backups"))
+    Path(home.host.store_path).write_bytes(b"\xa5" * 9000)
+    assert home.run("restore", home.path / "kept").code == 0
+    assert everything(home) == past
+
+
+def test_a_429s_wait_outlasts_a_restore(home, server):
+    sign_in(home, "claude")
+    home.run("backup", home.path / "kept")
+    server.reply("claude", {}, status=429)
+    home.run("refresh")
+    home.run("restore", home.path / "kept")
+    assert (home.json("refresh")["services"][0]["problem"]["code"], server.count("claude")) == ("rate_limited", 1)
+
+
+@pytest.mark.parametrize("kind", ["missing", "empty", "text", "folder", "cut short", "bad page", "foreign", "newer"])
+def test_a_file_that_is_no_whole_backup_is_refused_and_nothing_changes(home, past, kind):
+    file = home.path / "kept"
+    home.run("backup", file)
+    content = file.read_bytes()
+    spoilt = {
+        "empty": b"",
+        "text": b"hello" * 99,
+        "cut short": content[:-9000],
+        "bad page": content[:-4096] + bytes(4096),
+    }
+    if kind in spoilt:
+        file.write_bytes(spoilt[kind])
+    elif kind in ("foreign", "newer"):
+        with closing(sqlite3.connect(file)) as db:
+            db.execute("DROP TABLE calls" if kind == "foreign" else "PRAGMA user_version = 99")
+    else:
+        file = home.path if kind == "folder" else home.path / "nowhere"
+    result = home.run("restore", file)
+    assert result.code == 1 and ("a newer AIUsageBar" if kind == "newer" else "cannot be restored") in result.err
+    assert everything(home) == past
+
+
+def test_a_backup_replaces_an_earlier_one_but_no_other_file(home, past):
+    notes = home.write("notes.txt", "mine")
+    codes = [home.run("backup", file).code for file in (notes, home.host.store_path, *[home.path / "kept"] * 2)]
+    assert (codes, notes.read_text()) == ([1, 1, 0, 0], "mine")
+    assert home.json("backup", home.path)["path"] == str(home.path / "aiusagebar-2026-12-25.sqlite")
