@@ -1,8 +1,10 @@
 """Copies what can still be read from a damaged store, in that store's own format and by the columns' names."""
 
 import os
+import re
 import shutil
 import sqlite3
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,7 +14,10 @@ from aiusagebar.store import migrations
 from aiusagebar.store.sql import Db, columns_of
 
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
-_HEADER = 100
+_HEADER, _PAGE = 100, 4096
+_INTERIOR, _LEAF = 5, 13  # a page's first byte
+_MOST_LEAVES = 100
+_DEFINITION = re.compile(rb"table(\w+)\1.{1,4}CREATE TABLE \1 ", re.DOTALL)
 _PAGE_COUNT = slice(28, 32)  # in the header; with zero there, SQLite goes by the file's size
 _NUMBERED = ("number", "thread", "id", "account")  # keys that count up from 1
 _LEAST_ROW_BYTES = 64
@@ -52,14 +57,14 @@ def _format_of(db: Db) -> int | None:
 
 @contextmanager
 def _opened_by_any_means(damaged: str) -> Iterator[tuple[Db | None, int]]:
-    """Yields the store and its format. If its start is damaged, a copy of it is given that of a new store."""
+    """Yields the store and its format. If its start is damaged, a copy of it is given a sound one."""
     with _opened(damaged) as old:
         if version := _format_of(old):
             yield old, version
             return
     with TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
         copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
-        for start in _sound_starts():
+        for start in _sound_starts(damaged):
             with open(copy, "r+b") as file:
                 file.write(start)
             with _opened(copy) as old:
@@ -69,16 +74,23 @@ def _opened_by_any_means(damaged: str) -> Iterator[tuple[Db | None, int]]:
     yield None, migrations.VERSION
 
 
-def _sound_starts() -> list[bytes]:
-    """Returns a new store's header, and the first page of each format. They are much the same in all stores."""
-    pages = []
-    for version in migrations.FORMATS:
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as new:
-            migrations.create(new, version)
-            page = bytearray(new.serialize()[: new.execute("PRAGMA page_size").fetchone()[0]])
-        page[_PAGE_COUNT] = bytes(4)
-        pages.append(bytes(page))
-    return [pages[0][:_HEADER], *pages]
+def _sound_starts(damaged: str) -> Iterator[bytes]:
+    """Yields a sound header, and then a whole first page that leads to the pages that still define tables."""
+    with closing(sqlite3.connect(":memory:")) as new:
+        new.execute("CREATE TABLE any (value)")
+        header = bytearray(new.serialize()[:_HEADER])
+    header[_PAGE_COUNT] = bytes(4)
+    yield bytes(header)
+    with open(damaged, "rb") as file:
+        pages = enumerate(iter(lambda: file.read(_PAGE), b""), 1)
+        leaves = [number for number, page in pages if page[0] == _LEAF and _DEFINITION.search(page)][:_MOST_LEAVES]
+    if leaves:
+        # An interior page of SQLite's file format: a header, the cells' offsets, and a cell for each leaf but the last.
+        cells = b"".join(struct.pack(">IB", leaf, 0) for leaf in leaves[:-1])
+        start = _PAGE - len(cells)
+        top = struct.pack(">BHHHBI", _INTERIOR, 0, len(leaves) - 1, start, 0, leaves[-1])
+        offsets = b"".join(struct.pack(">H", offset) for offset in range(start, _PAGE, 5))
+        yield bytes(header + top + offsets).ljust(start, b"\0") + cells
 
 
 def _copy_table(old: Db, new: Db, table: str, file_size: int) -> bool:

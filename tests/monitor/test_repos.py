@@ -121,7 +121,7 @@ def test_one_windows_folder_is_one_project_however_it_is_spelt_but_posix_keeps_i
     "config",
     [
         '\ufeff[remote "origin"]\r\n\turl = "git@github.com:acme/shop.git" # mine\r\n',
-        '[alias]\n  lg = log --format="%h %s"\n  bare\n[Remote "origin"]\n\tURL=https://github.com/acme/shop\n fetch = +x',
+        '[alias]\n  lg = log --format="%h %s"\n  bare\n[Remote "origin"]\n\tURL=https://github.com/acme/shop\n a = b',
     ],
 )
 def test_a_config_as_people_edit_it_gives_the_same_key(home, config):

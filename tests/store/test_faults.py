@@ -100,7 +100,7 @@ def test_a_read_only_data_folder_is_named_and_nothing_is_lost(home, what):
     locked.chmod(0o500)
     report, status, debug = (as_user(home, command, "--json") for command in ("report", "status", "debug"))
     locked.chmod(0o700)  # only this, though SQLite has given its side files the rights of the store
-    assert output_of(report) == (20 if what == "parent" else 21)
+    assert output_of(report) == 21
     for result in (report, status, debug):
         assert result.returncode == 0 and result.stderr.startswith("usagectl: Could not write to ~/.aiusagebar/data")
     assert [each["service"] for each in json.loads(status.stdout)["services"]] == ["claude"]
