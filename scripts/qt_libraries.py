@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from aiusagebar.ui import preflight
+from aiusagebar.monitor import preflight
 
 
 def install_missing() -> None:

@@ -10,9 +10,9 @@ import qt_libraries
 
 from aiusagebar.cli.main import run as usagectl
 from aiusagebar.demo.stage import staged
+from aiusagebar.monitor import preflight
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.host import Host, this_host
-from aiusagebar.ui import preflight
 from aiusagebar.ui.main import main as start_app
 
 

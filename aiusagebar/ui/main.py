@@ -6,10 +6,10 @@ import sys
 from typing import TYPE_CHECKING, NoReturn
 
 from aiusagebar import __version__
+from aiusagebar.monitor import preflight
 from aiusagebar.monitor.login import adopt_saved_environment
 from aiusagebar.system.host import APP_NAME, Host, this_host
 from aiusagebar.text.language import _, terminal_languages, use_language
-from aiusagebar.ui import preflight
 
 if TYPE_CHECKING:
     from aiusagebar.demo.stage import Demo
