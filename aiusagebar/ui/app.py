@@ -162,6 +162,7 @@ class App(QObject):
                 self.tray.remove()
             self.tray = make_tray(self.hub)
             self.tray.clicked.connect(self.toggle_popover)
+            self.tray.clicked_elsewhere.connect(lambda: self.popover.blur())
             self.tray.availability_changed.connect(self._check_tray)
         self.popover = Popover(self.hub)
         if before is None:

@@ -62,15 +62,16 @@ def _run(host: Host, demo: "Demo | None", screenshots: str | None) -> int | str:
     from aiusagebar.ui import process
     from aiusagebar.ui.app import App
     from aiusagebar.ui.hub import Hub
-    from aiusagebar.ui.instance import SHOW, Instance
+    from aiusagebar.ui.instance import Instance
 
     process.trim_launchd_logs(host)
     instance = Instance(host)
     if not instance.claim():
         if screenshots:
             return _("The app is running. End it first with aiusagebar --quit.")
-        instance.tell(SHOW)
+        instance.show_other()
         return 0  # or launchd would start it again and again
+    process.prepare_environment(host)
     qt = QApplication([APP_NAME])
     qt.setDesktopFileName(APP_NAME.lower())
     process.start_log(host)

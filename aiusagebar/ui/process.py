@@ -26,6 +26,16 @@ class _PrivateLog(RotatingFileHandler):
         create_private(self.baseFilename)
 
 
+def prepare_environment(host: Host) -> None:
+    """Sets the variables that Qt reads as it starts."""
+    if host.platform == "darwin":  # or Qt would take the keyboard at every start, with no window to type in
+        os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
+    elif os.environ.get("QT_IM_MODULE", "").startswith("fcitx"):
+        # PySide6 has no input module for Fcitx, which also serves the IBus protocol.
+        # Unless it is told to use the portal, Qt's IBus module gives up where ibus-daemon is not installed.
+        os.environ.update(QT_IM_MODULE="ibus", IBUS_USE_PORTAL="1")
+
+
 def trim_launchd_logs(host: Host) -> None:
     """launchd appends to these for ever, a crash loop included."""
     for name in ("launchd.out.log", "launchd.err.log"):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QRect
 from aiusagebar.model.time import HOUR
 from aiusagebar.ui.tray.qt import QtTray
 from tests.support.replies import codex_reply
-from tests.support.screen import wait_until
+from tests.support.screen import pause, wait_until
 from tests.support.server import sign_in
 
 
@@ -54,11 +54,15 @@ def cocoa(home, server, monkeypatch):
             "setEventHandler_andSelector_forEventClass_andEventID_", "removeEventHandlerForEventClass_andEventID_"
         ),
         centre=having("deliverNotification_", "setDelegate_"),
+        event=having("addGlobalMonitorForEventsMatchingMask_handler_", "removeMonitor_"),
         notification=having("setTitle_", "setInformativeText_"),
     )
     appkit = SimpleNamespace(
         NSApplication=having(sharedApplication=made.application),
         NSApplicationActivationPolicyAccessory=1,
+        NSEvent=made.event,
+        NSEventMaskLeftMouseDown=1 << 1,
+        NSEventMaskRightMouseDown=1 << 3,
         NSFont=having("monospacedDigitSystemFontOfSize_weight_", menuBarFontOfSize_=having(pointSize=13.0)),
         NSFontWeightRegular=0.0,
         NSScreen=having(screens=[framed(0, 0, 1440, 900)]),
@@ -116,6 +120,26 @@ def test_the_keyboard_goes_back_when_the_last_view_closes(cocoa, start):
     cocoa.application.hide_.assert_not_called()
     screen.app.window.close()
     wait_until(lambda: cocoa.application.hide_.called, 5)
+
+
+def test_a_click_in_another_app_closes_a_popover_that_never_had_the_focus(cocoa, start):
+    screen, watch = start(), cocoa.event.addGlobalMonitorForEventsMatchingMask_handler_
+    watch.assert_not_called()
+    popover = screen.popover()
+    mask, handler = watch.call_args.args
+    assert mask == 0b1010
+    pause(300)
+    assert handler(None) is None  # PyObjC refuses a result from this block
+    assert not popover.isVisible()
+    cocoa.event.removeMonitor_.assert_called_once_with(watch.return_value)
+    screen.app.toggle_popover(QRect(500, 0, 120, 24))  # on macOS 27 that click may have been on the app's own item
+    assert not popover.isVisible()
+
+
+def test_qts_icon_stays_out_of_the_dock_too(cocoa, home, start):
+    home.write(".aiusagebar/config/settings.toml", "[bar]\nnative = false\n")
+    assert isinstance(start().app.tray, QtTray)
+    cocoa.application.setActivationPolicy_.assert_called_once_with(1)
 
 
 def test_the_popover_opens_even_if_appkit_fails(cocoa, start):

@@ -1,7 +1,9 @@
+from unittest import mock
+
 import pytest
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from aiusagebar.model.time import HOUR, MINUTE
 from aiusagebar.ui.popover.panel import place_beside
@@ -60,6 +62,21 @@ def test_losing_focus_closes_it_but_not_as_it_opens(start):
     QApplication.sendEvent(popover, QEvent(QEvent.Type.WindowDeactivate))
     screen.app.toggle_popover(QRect(600, 0, 24, 24))  # the click on the icon that took the focus
     assert not popover.isVisible()
+
+
+@pytest.mark.parametrize("is_granted", [True, False])
+def test_focus_lost_as_it_opens_is_taken_back_or_else_it_closes(start, is_granted):
+    screen, other = start(), QWidget()
+    popover = screen.app.popover
+    with mock.patch.object(popover._since_change, "hasExpired", return_value=False):  # however slow this machine is
+        screen.app.toggle_popover(QRect(600, 0, 24, 24))
+        wait_until(popover.isActiveWindow)
+        other.show()
+        other.activateWindow()
+        wait_until(other.isActiveWindow)
+    with mock.patch.object(popover, "activateWindow", wraps=popover.activateWindow if is_granted else None):
+        wait_until(popover.isActiveWindow if is_granted else popover.isHidden, seconds=10)
+    other.close()
 
 
 def test_a_second_click_and_escape_close_it(start):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, QRect, QRectF, Qt
+from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
     QCursor,
     QGuiApplication,
@@ -54,6 +54,9 @@ class Popover(QWidget):
         self._shown: object = None
         self._since_change = QElapsedTimer()
         self._closed_by_blur = False
+        self._has_asked_for_focus = False
+        self._focus_check = QTimer(self, singleShot=True, interval=_SAME_CLICK)
+        self._focus_check.timeout.connect(self._check_focus)
         # Wayland lets no app place a window, and X11 without a compositor has no see-through corners.
         self._floats = not QGuiApplication.platformName().startswith("wayland")
         self._is_round = QGuiApplication.platformName() in ("cocoa", "windows", "offscreen")
@@ -100,6 +103,27 @@ class Popover(QWidget):
         self._show_progress()
         self.setFocus()
         return True
+
+    def blur(self) -> None:
+        """Closes the panel because the user has turned to something else."""
+        if not self.isVisible():
+            return
+        if self._since_change.hasExpired(_SAME_CLICK):
+            self._closed_by_blur = True
+            self.hide()
+        else:
+            self._focus_check.start()
+
+    def _check_focus(self) -> None:
+        """Asks once for the focus that was lost on opening. Without focus, no later click would close the panel."""
+        if self.isActiveWindow() or not self.isVisible():
+            return
+        if self._has_asked_for_focus:
+            self.blur()
+        else:
+            self._has_asked_for_focus = True
+            self.activateWindow()
+            self._focus_check.start()
 
     def _renew(self) -> None:
         if self._glance_of != self._hub.settings.hide_names:
@@ -181,11 +205,12 @@ class Popover(QWidget):
             paint.rounded(painter, QRectF(self.rect()), c.card, (theme.RADIUS + 2) * self._is_round, c.neutral)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._closed_by_blur = False
+        self._closed_by_blur = self._has_asked_for_focus = False
         self._since_change.start()
         self._hub.watch(self, True)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._focus_check.stop()
         self._since_change.start()
         self._hub.watch(self, False)
 
@@ -193,8 +218,6 @@ class Popover(QWidget):
         self.hide() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
 
     def event(self, event: QEvent) -> bool:
-        lost_focus = event.type() == QEvent.Type.WindowDeactivate and self.isVisible() and self._floats
-        if lost_focus and self._since_change.hasExpired(_SAME_CLICK):
-            self._closed_by_blur = True
-            self.hide()
+        if event.type() == QEvent.Type.WindowDeactivate and self._floats:
+            self.blur()
         return super().event(event)

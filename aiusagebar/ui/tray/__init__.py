@@ -10,11 +10,13 @@ _log = logging.getLogger(__name__)
 
 
 def make_tray(hub: Hub) -> Tray:
-    if hub.host.platform == "darwin" and hub.settings.bar.native:
+    if hub.host.platform == "darwin":
         try:
-            from aiusagebar.ui.tray.mac import MacTray
+            from aiusagebar.ui.tray.mac import MacTray, stay_out_of_dock
 
-            return MacTray(hub)
+            stay_out_of_dock()
+            if hub.settings.bar.native:
+                return MacTray(hub)
         except Exception:  # whatever the cause, an icon is better than nothing
             _log.exception("The native menu bar item failed")
     return QtTray(hub)

@@ -41,6 +41,7 @@ def content_of(overview: Overview, is_demo: bool = False) -> Content:
 
 class Tray(QObject):
     clicked = Signal(QRect)  # where the item is; empty where the system does not say
+    clicked_elsewhere = Signal()  # in another app, while the popover is open
     availability_changed = Signal()
 
     def __init__(self, hub: Hub) -> None:

@@ -29,6 +29,11 @@ def _survived() -> Iterator[None]:
         logging.getLogger(__name__).exception("A call to AppKit failed")
 
 
+def stay_out_of_dock() -> None:
+    """Makes the app an accessory. Outside a bundle there is no LSUIElement to do that."""
+    AppKit.NSApplication.sharedApplication().setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
+
+
 class AIUsageBarTarget(Foundation.NSObject):  # type: ignore[misc]
     on_click: Callable[[], None]
     on_reopen: Callable[[], None]
@@ -59,8 +64,8 @@ class MacTray(Tray):
         self._target = AIUsageBarTarget.alloc().init()  # a control does not retain its target
         self._target.on_click, self._target.on_reopen = self._pressed.emit, lambda: self._reopened.emit("")
         self._target.on_notification = lambda: self._reopened.emit("limits")
-        # Outside a bundle there is no LSUIElement to keep the app out of the Dock.
-        AppKit.NSApplication.sharedApplication().setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
+        self._popover: QWidget | None = None
+        self._click_monitor: Any = None
         events = Foundation.NSAppleEventManager.sharedAppleEventManager()
         events.setEventHandler_andSelector_forEventClass_andEventID_(self._target, "reopen:withReplyEvent:", *_REOPEN)
         size = AppKit.NSFont.menuBarFontOfSize_(0).pointSize()
@@ -84,6 +89,7 @@ class MacTray(Tray):
             centre.deliverNotification_(notification)
 
     def remove(self) -> None:
+        self._stop_watching_clicks()
         events = Foundation.NSAppleEventManager.sharedAppleEventManager()
         events.removeEventHandlerForEventClass_andEventID_(*_REOPEN)
         if centre := Foundation.NSUserNotificationCenter.defaultUserNotificationCenter():
@@ -104,13 +110,37 @@ class MacTray(Tray):
                 )
         super().bring_forward(window)
         window.installEventFilter(self)
+        if everywhere:
+            self._watch_clicks(window)
         if native:
             native.orderFrontRegardless()  # macOS 14 may refuse to activate the app
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Hide:
+            if watched is self._popover:
+                self._stop_watching_clicks()
             QTimer.singleShot(0, self, self._give_focus_back)  # by then another view may have opened
         return False
+
+    def _watch_clicks(self, popover: QWidget) -> None:
+        """Reports clicks in other apps. macOS may refuse to activate the popover, which then has no focus to lose."""
+        self._stop_watching_clicks()
+        self._popover = popover
+        with _survived():
+            # Presses only: macOS 27 also reports the release of the click that opened the popover.
+            presses = AppKit.NSEventMaskLeftMouseDown | AppKit.NSEventMaskRightMouseDown
+            self._click_monitor = AppKit.NSEvent.addGlobalMonitorForEventsMatchingMask_handler_(
+                presses, self._report_click
+            )
+
+    def _report_click(self, event: Any) -> None:
+        self.clicked_elsewhere.emit()
+
+    def _stop_watching_clicks(self) -> None:
+        monitor, self._click_monitor, self._popover = self._click_monitor, None, None
+        if monitor is not None:
+            with _survived():
+                AppKit.NSEvent.removeMonitor_(monitor)
 
     def _give_focus_back(self) -> None:
         """An app with no window left would still hold the keyboard."""
