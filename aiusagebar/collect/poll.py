@@ -1,19 +1,19 @@
 """Asks the vendors for limits, side by side."""
 
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import partial
 
 from msgspec.structs import replace
 
-from aiusagebar.collect.schedule import PollReason, is_due, look_again_at, must_wait, note_outcome
-from aiusagebar.model.accounts import Account, PollState
+from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
+from aiusagebar.collect.schedule import PASSING, PollReason, is_due, look_again_at, must_wait, note_outcome
+from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE
-from aiusagebar.services.base import Exchange, SignIn
+from aiusagebar.services.base import Exchange, Lookup, SignIn
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
@@ -21,6 +21,7 @@ from aiusagebar.store.database import Store
 from aiusagebar.store.polls import poll_state, save_poll_state
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
+from aiusagebar.system.secrets import TYPING_SECONDS
 
 # The keychain, and two requests, each at its own limit.
 _GIVE_UP_SECONDS = 45
@@ -42,7 +43,7 @@ class Polls:
         self._store, self._host, self._settings, self._poll_reason = store, host, settings, poll_reason
         self._errors: list[Exception] = []
         self._threads: dict[threading.Thread, Account] = {}
-        self._deadline = time.monotonic() + _GIVE_UP_SECONDS
+        self._had_their_turn: set[int] = set()
         for account in accounts:
             if account.live and (
                 account_is_due(store, host, settings, account, poll_reason) or self._under_way(account)
@@ -53,49 +54,74 @@ class Polls:
             thread.start()
 
     def _under_way(self, account: Account) -> bool:
-        """In another process, whose answer is worth waiting for."""
-        with self._store.lock(f"poll-{account.id}", wait=False) as held:
+        """Returns whether another process is polling the account. Its answer is worth waiting for."""
+        with self._store.lock(_lock_name(account), wait=False) as held:
             return not held
 
     def finish(self) -> None:
+        """Waits for the polls, and records a problem for any that takes too long."""
+        seconds_left = _GIVE_UP_SECONDS + (TYPING_SECONDS if self._poll_reason is PollReason.REFRESH else 0)
         for thread, account in self._threads.items():
-            thread.join(max(0, self._deadline - time.monotonic()))
-            if thread.is_alive():  # a server that drips its headers
-                state, now = poll_state(self._store.db, account.id), self._host.now()
-                note_outcome(state, Problem(Code.TIMEOUT), now, self._settings.poll_minutes * MINUTE)
-                save_poll_state(self._store.db, account.id, state)
+            while thread.is_alive() and seconds_left > 0:
+                thread.join(BEAT_SECONDS)
+                seconds_left -= BEAT_SECONDS  # counted in steps, so that time spent suspended is not the vendor's
+            if thread.is_alive():  # a server drips its headers, or another process has a dialog open
+                self._give_up(self._store, account)
         if self._errors:
             raise self._errors[0]
 
     def _run(self, account: Account, asked_at: int) -> None:
+        name = _lock_name(account)
         try:
-            with closing(Store(self._store.path)) as store, store.lock(f"poll-{account.id}"):
+            with closing(Store(self._store.path)) as store, store.lock(name, SILENCE_SECONDS) as held:
+                if not held:
+                    self._give_up(store, account)
+                    return
+                self._had_their_turn.add(account.id)
                 just_asked = poll_state(store.db, account.id).attempted_at != asked_at
-                if account_is_due(
-                    store, self._host, self._settings, account, PollReason.TIMER if just_asked else self._poll_reason
-                ):
-                    _poll(store, self._host, self._settings, account, self._poll_reason)
+                reason = PollReason.TIMER if just_asked else self._poll_reason
+                if account_is_due(store, self._host, self._settings, account, reason):
+                    with Heartbeat(partial(store.note_progress, name)) as heartbeat:
+                        _poll(store, self._host, self._settings, account, self._poll_reason, heartbeat)
         except Exception as error:
             self._errors.append(error)
 
+    def _give_up(self, store: Store, account: Account) -> None:
+        if account.id in self._had_their_turn:
+            problem = Problem(Code.TIMEOUT)
+        else:
+            problem = Problem(Code.POLL_HELD, str(store.holder(_lock_name(account)) or "?"))
+        with store.writing() as db:
+            state, now = poll_state(db, account.id), self._host.now()
+            if not must_wait(state, now):  # a 429's wait stays the problem to tell of
+                state.attempted_at = now
+                note_outcome(state, problem, now, self._settings.poll_minutes * MINUTE)
+                save_poll_state(db, account.id, state)
 
-def _poll(store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason) -> None:
+
+def _lock_name(account: Account) -> str:
+    return f"poll-{account.id}"
+
+
+def _poll(
+    store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason, heartbeat: Heartbeat
+) -> None:
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
     state.sign_in_stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
+    lookup = Lookup(state, may_prompt=poll_reason is PollReason.REFRESH)
     if must_wait(state, host.now()):
         with suppress(ProblemError):  # the wait stays the problem to tell of
-            _read_sign_in(store, host, account, state)
+            _read_sign_in(store, host, account, lookup)
         save_poll_state(store.db, account.id, state)
         return
     # Only the timer will be there to try again.
     just_woken = poll_reason is PollReason.TIMER and 0 < state.attempted_at < host.now() - 2 * interval
     state.attempted_at, state.retry_at = host.now(), 0
     save_poll_state(store.db, account.id, state)  # first, so that a crash cannot turn into a stream of requests
-    report, problem = None, None
-    try:
-        report = _ask(store, host, settings, account, state)
-    except ProblemError as error:
-        problem = error.problem
+    report, problem = _try_asking(store, host, settings, account, lookup)
+    if heartbeat.was_suspended and (problem is None or problem.code in PASSING):
+        # An answer from before the pause would be saved as new, and a timeout would be blamed on the vendor.
+        report, problem = _try_asking(store, host, settings, account, lookup)
     now = host.now()
     note_outcome(state, problem, now, interval, just_woken)
     with store.writing() as db:
@@ -106,8 +132,9 @@ def _poll(store: Store, host: Host, settings: Settings, account: Account, poll_r
         save_poll_state(db, account.id, state)
 
 
-def _read_sign_in(store: Store, host: Host, account: Account, state: PollState) -> SignIn:
-    sign_in, now = SERVICES[account.vendor.id].read_sign_in(account, host), host.now()
+def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) -> SignIn:
+    sign_in = SERVICES[account.vendor.id].read_sign_in(account, host, lookup)
+    state, now = lookup.state, host.now()
     state.token_expires_at = sign_in.expires_at if sign_in.expires_at and 0 < sign_in.expires_at < 2 * now else None
     if sign_in.id:
         with store.writing() as db:
@@ -117,9 +144,18 @@ def _read_sign_in(store: Store, host: Host, account: Account, state: PollState) 
     return sign_in
 
 
-def _ask(store: Store, host: Host, settings: Settings, account: Account, state: PollState) -> LimitReport:
-    service, now = SERVICES[account.vendor.id], host.now()
-    sign_in = _read_sign_in(store, host, account, state)
+def _try_asking(
+    store: Store, host: Host, settings: Settings, account: Account, lookup: Lookup
+) -> tuple[LimitReport | None, Problem | None]:
+    try:
+        return _ask(store, host, settings, account, lookup), None
+    except ProblemError as error:
+        return None, error.problem
+
+
+def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup: Lookup) -> LimitReport:
+    sign_in = _read_sign_in(store, host, account, lookup)
+    service, state, now = SERVICES[account.vendor.id], lookup.state, host.now()
     if sign_in.expires_at is not None and sign_in.expires_at <= now:
         raise ProblemError(Code.EXPIRED)
     if sign_in.fault:

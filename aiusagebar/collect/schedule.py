@@ -7,11 +7,13 @@ from aiusagebar.model.accounts import PollState
 from aiusagebar.model.limits import SAME_RESET, Window
 from aiusagebar.model.problems import SIGN_IN_CODES, Code, Problem
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
+from aiusagebar.system.secrets import was_unanswered
 
 _LEAST_429_WAIT = 5 * MINUTE
 _KEYCHAIN_WAIT = 30 * MINUTE
-_PASSING = (Code.NETWORK, Code.TIMEOUT, Code.PROXY_UNREACHABLE)
-_FOUND_LOCALLY = SIGN_IN_CODES | {Code.BAD_API_URL}
+PASSING = (Code.NETWORK, Code.TIMEOUT, Code.PROXY_UNREACHABLE)
+# These are found with no request, so looking again costs the vendor nothing.
+_FOUND_LOCALLY = {Code.BAD_API_URL, Code.BAD_BASE_URL, Code.BAD_PROXY, Code.POLL_HELD, Code.SIGN_IN_ENCRYPTED}
 
 
 class PollReason(Enum):
@@ -42,11 +44,14 @@ def is_due(state: PollState, now: int, interval: int, poll_reason: PollReason, s
         return True
     if now < state.keychain_until:
         return False
-    problem = state.problem
-    # A problem with a detail, its HTTP status, took a request to find.
-    if poll_reason is PollReason.USER_VIEWING and problem and problem.code in _FOUND_LOCALLY and not problem.detail:
+    if poll_reason is PollReason.USER_VIEWING and state.problem and _was_found_locally(state.problem):
         return True
     return now >= next_poll_at(state, interval) or sign_in_stamp != state.sign_in_stamp
+
+
+def _was_found_locally(problem: Problem) -> bool:
+    # A sign-in's problem with a detail, its HTTP status, took a request to find.
+    return problem.code in _FOUND_LOCALLY or (problem.code in SIGN_IN_CODES and not problem.detail)
 
 
 def note_outcome(state: PollState, problem: Problem | None, now: int, interval: int, just_woken: bool = False) -> None:
@@ -62,11 +67,14 @@ def note_outcome(state: PollState, problem: Problem | None, now: int, interval: 
         state.rate_limits += 1
         backed_off = min(HOUR, _LEAST_429_WAIT << min(state.rate_limits - 1, 4))
         state.retry_at = state.blocked_until = max(problem.retry_at or 0, now + backed_off)
-    elif code is Code.KEYCHAIN_LOCKED:
+    elif was_unanswered(problem):
         state.keychain_until = now + _KEYCHAIN_WAIT
-    elif code in _PASSING:
+    elif code in (Code.KEYCHAIN_LOCKED, Code.POLL_HELD):
+        # No dialog was shown, and another process may do better: the desktop's app, after a command over SSH.
+        state.retry_at = now + (30 * SECOND << min(state.failures - 1, 10))
+    elif code in PASSING:
         if just_woken and state.failures == 1:
             state.retry_at = now + 15 * SECOND  # the network may not be up yet, so say nothing
             return
         state.retry_at = now + (30 * SECOND << min(state.failures - 1, 10))
-    state.problem = Problem(code, problem.detail, retry_at=next_poll_at(state, interval))
+    state.problem = Problem(code, problem.detail, problem.path, retry_at=next_poll_at(state, interval))

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from aiusagebar.model.accounts import Account, PollState, Vendor
 from aiusagebar.model.limits import LimitReport, Window
@@ -21,9 +21,18 @@ class SignIn(Struct, frozen=True):
     plan: str | None = None
     id: str | None = None  # the vendor's account id
     fault: Code | None = None  # why a request with it would fail
+    url: str | None = None  # where to ask with it, if the tool's own settings decide that
+    headers: Mapping[str, str] = {}  # what requests with it must carry, besides the token
 
     def __repr__(self) -> str:
         return "SignIn(…)"
+
+
+class Lookup(Struct, frozen=True):
+    """The circumstances in which a sign-in is read."""
+
+    state: PollState = field(default_factory=PollState)
+    may_prompt: bool = False  # the user asked for this poll, so the secret store may show a dialog
 
 
 class Request(Struct, frozen=True):
@@ -54,13 +63,14 @@ class Service(ABC):
         """Watched, so that a renewed token is used at once."""
 
     @abstractmethod
-    def read_sign_in(self, account: Account, host: Host) -> SignIn: ...
+    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+        """Returns the sign-in that the vendor's own tool would use, or raises ProblemError."""
 
     @abstractmethod
     def fetch(self, exchange: Exchange) -> LimitReport: ...
 
     def poll_host(self, account: Account) -> str:
-        """Returns the server that this account's polls go to."""
+        """Returns the server that this account's polls go to. Raises ProblemError if its settings name a bad one."""
         return self.api_host
 
     def authorization(self, sign_in: SignIn) -> Mapping[str, str]:

@@ -93,7 +93,7 @@ def test_each_token_goes_only_to_its_own_vendor(home, signed_in, monkeypatch):
 
     for service, path in zip(REPLIES, signed_in, strict=True):
         path.write_text(path.read_text().replace(TOKEN, f"{TOKEN}-{service}"))
-    home.write(".codex/config.toml", 'chatgpt_base_url = "http://127.0.0.1:9"')
+    home.write(".codex/config.toml", 'openai_base_url = "https://127.0.0.1:9"')  # for the model's calls alone
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", stop_before_the_socket)
     del home.environ["AIUSAGEBAR_API_URL"]
     home.run("refresh")

@@ -3,34 +3,16 @@
 import base64
 import json
 import logging
-import sys
 
 import pytest
 
 from aiusagebar.model.time import HOUR, MINUTE
 from aiusagebar.system import secrets
 from tests.support.replies import REPLIES, entry
+from tests.support.secret_stores import asked, may_fork, move_to_store, needs_sh, stand_in
 from tests.support.server import TOKEN, sign_in
 
-needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
-# `sh` forks from a polling thread, which Python 3.12 and later warn of.
-pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
-
-
-def move_to_store(home, server, service):
-    """Sign in, and leave the value in ~/item in place of the CLI's file."""
-    home.run("config", "set", "services.gemini.live", "true")
-    server.reply(service, REPLIES[service](16, home.now + 4 * HOUR))
-    return sign_in(home, service).rename(home.path / "item")
-
-
-def stand_in(home, tool, script='/bin/cat "$HOME/item"'):
-    home.platform = "darwin" if tool == "security" else "linux"
-    home.write(f"bin/{tool}", f'#!/bin/sh\necho "$@" >> "$HOME/asked"\n{script}\n').chmod(0o755)
-
-
-def asked(home):
-    return (home.path / "asked").read_text().splitlines()
+pytestmark = may_fork
 
 
 @needs_sh
@@ -49,8 +31,8 @@ def test_a_token_is_read_through_the_systems_tool_and_never_logged(home, server,
     stored = move_to_store(home, server, service).read_text()
     home.write(".codex/config.toml", 'cli_auth_credentials_store = "keyring"')
     stand_in(home, tool)
-    assert entry(home, service)["headline_percent"] == 16
-    assert [line[: len(arguments)] for line in asked(home)] == [arguments]
+    assert entry(home, service, "refresh")["headline_percent"] == 16
+    assert [line[: len(arguments)] for line in asked(home) if not line.startswith("search ")] == [arguments]
     assert caplog.text
     assert TOKEN not in caplog.text
     assert stored[:20] not in caplog.text
@@ -69,8 +51,8 @@ def test_the_keychain_outranks_a_stale_file_which_serves_when_there_is_no_item(h
 
 
 @needs_sh
-@pytest.mark.parametrize("script", ["/bin/sleep 4", '/bin/cat "$HOME/item"; exit 36', "kill -9 $$"])
-def test_a_locked_keychain_is_left_alone_for_half_an_hour_or_until_refresh(home, server, monkeypatch, script):
+@pytest.mark.parametrize("script", ["/bin/sleep 4", '/bin/cat "$HOME/item"; exit 128', "kill -9 $$"])
+def test_an_unanswered_keychain_is_left_alone_for_half_an_hour_or_until_refresh(home, server, monkeypatch, script):
     move_to_store(home, server, "claude")
     stand_in(home, "security")
     entry(home)
@@ -81,7 +63,7 @@ def test_a_locked_keychain_is_left_alone_for_half_an_hour_or_until_refresh(home,
         found = entry(home)
     assert (found["tier"], found["headline_percent"], found["problem"]["code"]) == ("observed", 16, "keychain_locked")
     assert "Unlock it" in found["problem"]["message"]
-    stand_in(home, "security", "exit 36")
+    stand_in(home, "security", "exit 51")
     for wait, command, total in ((29 * MINUTE, "status", 2), (MINUTE, "status", 3), (0, "gate", 3), (0, "refresh", 4)):
         home.now += wait
         home.run(command)

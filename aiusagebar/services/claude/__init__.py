@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code
-from aiusagebar.services.base import Exchange, Service, SignIn
+from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -35,10 +35,10 @@ class Claude(Service):
             return host.environ["CLAUDE_SECURESTORAGE_CONFIG_DIR"] or None
         return account.folder_as_set
 
-    def read_sign_in(self, account: Account, host: Host) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
         from aiusagebar.services.claude.sign_in import read_sign_in
 
-        return read_sign_in(host, self.storage_folder(account, host), self.sign_in_file(account, host))
+        return read_sign_in(host, self.storage_folder(account, host), self.sign_in_file(account, host), lookup)
 
     def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.claude.live import fetch

@@ -3,16 +3,22 @@
 import base64
 import hashlib
 import math
+import os
 import re
+import sys
 import unicodedata
+from contextlib import suppress
 
 from msgspec import Struct
 
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.services.base import SignIn
+from aiusagebar.services.base import Lookup, SignIn
+from aiusagebar.services.fallback import file_in_place_of_store
 from aiusagebar.services.replies import decode, header_safe, read_sign_in_file, short_name
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
+
+_ANY_USER = "claude-code-user"
 
 
 class _OAuth(Struct, rename="camel"):
@@ -37,18 +43,31 @@ def item_name(folder: str | None) -> str:
     return "Claude Code-credentials-" + hashlib.sha256(unicodedata.normalize("NFC", folder).encode()).hexdigest()[:8]
 
 
-def read_sign_in(host: Host, folder: str | None, file: str) -> SignIn:
+def read_sign_in(host: Host, folder: str | None, file: str, lookup: Lookup) -> SignIn:
     content = None
     if host.platform == "darwin":  # the keychain outranks the file, which can be stale
-        user = host.environ.get("USER") or host.environ.get("LOGNAME", "")  # cron may set only the second
-        content = secrets.read_keychain(host, item_name(folder), user)
+        try:
+            content = secrets.read_keychain(host, item_name(folder), _keychain_account(host), lookup.may_prompt)
+        except ProblemError as error:  # over SSH, where Claude Code signs in to the file instead
+            return file_in_place_of_store(error, host, file, parse_sign_in)
     if content is None:
         content = read_sign_in_file(file)
     if content is None and host.platform == "win32":
-        content = _read_credential(f"{item_name(folder)}/claude-code-user")
+        content = _read_credential(f"{item_name(folder)}/{_ANY_USER}")
     if content is None:
         raise ProblemError(Code.SIGNED_OUT)
     return parse_sign_in(content)
+
+
+def _keychain_account(host: Host) -> str:
+    """Returns the account under which Claude Code files its item: the user's name, if that is a plain one."""
+    user = host.environ.get("USER", "")
+    if not user and sys.platform != "win32":  # cron and launchd may set none
+        import pwd
+
+        with suppress(KeyError):
+            user = pwd.getpwuid(os.getuid()).pw_name
+    return user if re.fullmatch(r"[A-Za-z0-9._-]+", user) else _ANY_USER
 
 
 def _read_credential(target: str) -> bytes | None:

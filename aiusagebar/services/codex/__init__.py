@@ -2,10 +2,11 @@
 
 import os
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.services.base import Exchange, Service, SignIn
+from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -20,15 +21,20 @@ class Codex(Service):
     def sign_in_file(self, account: Account, host: Host) -> str:
         return os.path.join(account.folder, "auth.json")
 
-    def read_sign_in(self, account: Account, host: Host) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
         from aiusagebar.services.codex.sign_in import read_sign_in
 
-        return read_sign_in(host, account.folder, self.sign_in_file(account, host))
+        return read_sign_in(host, account.folder, self.sign_in_file(account, host), lookup)
+
+    def poll_host(self, account: Account) -> str:
+        from aiusagebar.services.codex.config import read_config
+
+        return urlsplit(read_config(account.folder).usage_url).netloc
 
     def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.codex.live import fetch
 
-        return fetch(self.api_host, exchange)
+        return fetch(exchange)
 
     def demo(self) -> "ServiceDemo":
         from aiusagebar.services.codex.demo import DEMO

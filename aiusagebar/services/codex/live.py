@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
@@ -103,9 +104,9 @@ def plan_name(plan_type: str | None) -> str | None:
     return _PLANS.get(plan_type) or short_name(plan_type.replace("_", " ")).title()
 
 
-def fetch(host: str, exchange: Exchange) -> LimitReport:
-    headers = {"ChatGPT-Account-Id": exchange.sign_in.id} if exchange.sign_in.id else {}
-    return read_reply(exchange.send(Request(host, "/backend-api/wham/usage", headers)), exchange.now)
+def fetch(exchange: Exchange) -> LimitReport:
+    url = urlsplit(exchange.sign_in.url or "")
+    return read_reply(exchange.send(Request(url.netloc, url.path, exchange.sign_in.headers)), exchange.now)
 
 
 def read_reply(content: bytes, now: int) -> LimitReport:

@@ -3,34 +3,39 @@
 import base64
 import hashlib
 import os
-import tomllib
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import SignIn
+from aiusagebar.services.base import Lookup, SignIn
+from aiusagebar.services.codex.config import Config, read_config
 from aiusagebar.services.codex.live import plan_name
+from aiusagebar.services.fallback import file_in_place_of_store
 from aiusagebar.services.replies import decode, header_safe, read_sign_in_file, try_decode
 from aiusagebar.system import secrets
-from aiusagebar.system.files import read_small
 from aiusagebar.system.host import Host
 
 _KEYRING_SERVICE = "Codex Auth"
+_APPROVED = "keychain approved"
 
 
 class _Tokens(Struct):
     access_token: str
     account_id: str | None = None
+    id_token: str | None = None
 
 
 class _Stored(Struct):
+    auth_mode: str | None = None
     tokens: _Tokens | None = None
 
 
 class _AuthClaim(Struct):
     chatgpt_account_id: str | None = None
     chatgpt_plan_type: str | None = None
+    chatgpt_account_is_fedramp: bool | None = None
 
 
 class _Claims(Struct):
@@ -38,43 +43,79 @@ class _Claims(Struct):
     auth: _AuthClaim | None = field(default=None, name="https://api.openai.com/auth")
 
 
-def keyring_account(folder: str) -> str:
+def keyring_account(folder: str, platform: str = "linux") -> str:
+    """Returns the name of a folder's item in the keyring. On Windows, Codex hashes the folder's long form."""
+    if platform == "win32" and not folder.startswith("\\\\?\\"):
+        folder = "\\\\?\\" + ("UNC" + folder[1:] if folder.startswith("\\\\") else folder)
     return "cli|" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
-def read_sign_in(host: Host, folder: str, file: str) -> SignIn:
-    content = read_sign_in_file(file)
-    if content is None and _uses_keyring(folder):
-        account = keyring_account(folder)
-        if host.platform == "darwin":
-            content = secrets.read_keychain(host, _KEYRING_SERVICE, account)
-        elif host.platform == "win32":
-            content = secrets.read_credential(f"{account}.{_KEYRING_SERVICE}")
-            content = content and content.decode("utf-16-le", "replace").encode()  # as Rust's keyring writes it
-        else:
-            content = secrets.read_secret_service(host, _KEYRING_SERVICE, account)
+def read_sign_in(host: Host, folder: str, file: str, lookup: Lookup) -> SignIn:
+    config = read_config(folder)
+    return replace(_find_sign_in(host, folder, file, config, lookup), url=config.usage_url)
+
+
+def _find_sign_in(host: Host, folder: str, file: str, config: Config, lookup: Lookup) -> SignIn:
+    """Looks where Codex does: in `keyring` mode only there, and in `auto` mode there before the file."""
+    store, content = config.credentials_store, None
+    has_encrypted_file = os.path.exists(os.path.join(folder, "secrets", "codex_auth.age"))
+    if store in ("keyring", "auto"):
+        if has_encrypted_file and (host.platform == "win32" if config.encrypts is None else config.encrypts):
+            raise ProblemError(Code.SIGN_IN_ENCRYPTED)
+        try:
+            content = _read_keyring(host, keyring_account(folder, host.platform), lookup)
+        except ProblemError as error:
+            if store == "keyring" or error.problem.code is Code.KEYCHAIN_NEEDS_APPROVAL:
+                raise
+            if error.problem.code is not Code.NO_SECRET_TOOL or not os.path.exists(file):
+                return file_in_place_of_store(error, host, file, parse_sign_in)
+    if content is None and store not in ("keyring", "ephemeral"):
+        content = read_sign_in_file(file)
     if content is None:
-        raise ProblemError(Code.SIGNED_OUT)
+        raise ProblemError(Code.SIGN_IN_ENCRYPTED if has_encrypted_file else Code.SIGNED_OUT)
     return parse_sign_in(content)
 
 
-def _uses_keyring(folder: str) -> bool:
+def _read_keyring(host: Host, account: str, lookup: Lookup) -> bytes | None:
+    if host.platform == "darwin":
+        return _read_keychain(host, account, lookup)
+    if host.platform == "win32":
+        content = secrets.read_credential(f"{account}.{_KEYRING_SERVICE}")
+        return content and content.decode("utf-16-le", "replace").encode()  # as Rust's keyring writes it
+    return secrets.read_secret_service(host, _KEYRING_SERVICE, account, lookup.may_prompt)
+
+
+def _read_keychain(host: Host, account: str, lookup: Lookup) -> bytes | None:
+    """Reads Codex's item on macOS, which asks for a password until the user has allowed `security` to read it."""
+    state = lookup.state
+    if state.memo != _APPROVED and not lookup.may_prompt:
+        if secrets.keychain_has(host, _KEYRING_SERVICE, account):
+            raise ProblemError(Code.KEYCHAIN_NEEDS_APPROVAL)
+        return None
     try:
-        config = tomllib.loads(read_small(os.path.join(folder, "config.toml")).decode())
-    except (OSError, ValueError):
-        return False
-    return config.get("cli_auth_credentials_store") in ("keyring", "auto")
+        content = secrets.read_keychain(host, _KEYRING_SERVICE, account, lookup.may_prompt)
+    except ProblemError as error:
+        if not secrets.was_unanswered(error.problem):
+            raise
+        state.memo = None
+        raise ProblemError(Code.KEYCHAIN_NEEDS_APPROVAL) from None
+    state.memo = None if content is None else _APPROVED
+    return content
 
 
 def parse_sign_in(content: bytes) -> SignIn:
-    tokens = decode(content, _Stored, Code.SIGN_IN_UNREADABLE).tokens
-    if tokens is None:
+    stored = decode(content, _Stored, Code.SIGN_IN_UNREADABLE)
+    tokens = stored.tokens
+    if tokens is None or (stored.auth_mode or "").lower() == "apikey":  # Codex then ignores any tokens left over
         raise ProblemError(Code.API_KEY)
     claims = _claims(header_safe(tokens.access_token))
-    auth = claims.auth or _AuthClaim()
+    auth, identity = claims.auth or _AuthClaim(), _claims(tokens.id_token or "").auth or _AuthClaim()
     account = tokens.account_id or auth.chatgpt_account_id
+    headers = {"ChatGPT-Account-Id": header_safe(account)} if account else {}
+    if identity.chatgpt_account_is_fedramp or auth.chatgpt_account_is_fedramp:
+        headers["X-OpenAI-Fedramp"] = "true"
     expires_at = None if claims.exp is None else claims.exp * SECOND
-    return SignIn(tokens.access_token, expires_at, plan_name(auth.chatgpt_plan_type), account and header_safe(account))
+    return SignIn(tokens.access_token, expires_at, plan_name(auth.chatgpt_plan_type), account, headers=headers)
 
 
 def _claims(token: str) -> _Claims:

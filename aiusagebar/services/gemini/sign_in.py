@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import SignIn
+from aiusagebar.services.base import Lookup, SignIn
 from aiusagebar.services.replies import decode, epoch_seconds, header_safe, read_sign_in_file
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
@@ -22,13 +22,13 @@ class _Stored(Struct):
     token: _Token | None = None
 
 
-def read_sign_in(host: Host, file: str, use_secret_store: bool) -> SignIn:
+def read_sign_in(host: Host, file: str, use_secret_store: bool, lookup: Lookup) -> SignIn:
     content = read_sign_in_file(file)
     from_file = None if content is None else parse_sign_in(content)
     # agy writes the file only where it has no secret store, so an expired one may be left over from an SSH session.
     if use_secret_store and (from_file is None or (from_file.expires_at or 0) <= host.now()):
         try:
-            if (stored := _read_secret_store(host)) is not None:
+            if (stored := _read_secret_store(host, lookup.may_prompt)) is not None:
                 return parse_sign_in(stored)
         except ProblemError as error:
             if from_file is None or error.problem.code is not Code.NO_SECRET_TOOL:
@@ -38,12 +38,12 @@ def read_sign_in(host: Host, file: str, use_secret_store: bool) -> SignIn:
     return from_file
 
 
-def _read_secret_store(host: Host) -> bytes | None:
+def _read_secret_store(host: Host, may_prompt: bool) -> bytes | None:
     if host.platform == "darwin":
-        return secrets.read_keychain(host, "gemini", "antigravity")
+        return secrets.read_keychain(host, "gemini", "antigravity", may_prompt)
     if host.platform == "win32":
         return secrets.read_credential("gemini:antigravity")
-    return secrets.read_secret_service(host, "gemini", "antigravity")
+    return secrets.read_secret_service(host, "gemini", "antigravity", may_prompt)
 
 
 def parse_sign_in(content: bytes) -> SignIn:
