@@ -5,11 +5,9 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from aiusagebar.model.limits import SAME_RESET, Reading
+from aiusagebar.model.limits import JITTER, SAME_RESET, Reading
 from aiusagebar.model.time import MINUTE
 
-# Parallel sessions can log figures that are a little behind each other.
-_JITTER = 3
 # However fast the meter was rising, a larger step than this is believed only once another reading bears it out.
 _LARGEST_PLAIN_STEP = 20
 
@@ -49,16 +47,16 @@ def steady(run: Run) -> list[Reading]:
     for index, reading in enumerate(readings):
         top, used = kept[-1].used_percent, reading.used_percent
         following = readings[index + 1].used_percent if index + 1 < len(readings) else None
-        if used < top - _JITTER:
-            if following is None or following >= top - _JITTER:
+        if used < top - JITTER:
+            if following is None or following >= top - JITTER:
                 continue  # a dip, or not yet known to be more
             if used <= top / 2:
                 kept = [Reading(readings[index - 1].at, 0, run.resets_at)]
             else:  # the vendor has taken some points back
                 kept = [Reading(each.at, each.used_percent * used / top, each.resets_at) for each in kept]
-        elif following is not None and top - _JITTER <= following < used - _JITTER:
+        elif following is not None and top - JITTER <= following < used - JITTER:
             after = readings[index + 2].used_percent if index + 2 < len(readings) else following
-            if after < used - _JITTER and len(kept) > 1:
+            if after < used - JITTER and len(kept) > 1:
                 continue  # a spike
         kept.append(Reading(reading.at, max(used, kept[-1].used_percent), reading.resets_at))
     return kept
@@ -68,7 +66,7 @@ def believed(run: Run) -> list[Reading]:
     """`steady`, less its starting point, and less a last step that is out of line with the one before it."""
     readings = steady(run)[1:]
     steps = [0, 0, *(after.used_percent - before.used_percent for before, after in pairwise(readings[-3:]))]
-    return readings if steps[-1] <= min(_LARGEST_PLAIN_STEP, _JITTER + 2 * steps[-2]) else readings[:-1]
+    return readings if steps[-1] <= min(_LARGEST_PLAIN_STEP, JITTER + 2 * steps[-2]) else readings[:-1]
 
 
 def level_at(readings: Sequence[Reading], at: int) -> float:

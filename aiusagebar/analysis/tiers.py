@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from aiusagebar.analysis.blocks import blocks
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Blocked, BlockReason, Gauge, Refusal, Status, Tier, Window
 from aiusagebar.model.time import LATEST, MINUTE, WEEK
 from aiusagebar.model.usage import Slot
@@ -18,21 +19,20 @@ def live_span(interval: int) -> int:
 
 def is_live(window: Window, at: int, now: int, interval: int) -> bool:
     """Returns whether a figure from `at` still stands for the present."""
-    return now - at <= live_span(interval) and (window.resets_at is None or now < window.resets_at)
+    return -CLOCK_TOLERANCE <= now - at <= live_span(interval) and (window.resets_at is None or now < window.resets_at)
 
 
 def can_estimate(account: Account, window: Window) -> bool:
     return account.vendor.has_estimate and window.account_wide and window.minutes in (FIVE_HOURS, ONE_WEEK)
 
 
-def observed(
-    window: Window, at: int, last_call_at: int, now: int, interval: int, estimate: Callable[[], Gauge] | None
-) -> Gauge:
-    """A vendor's figure from `at`, or the estimate to which it has given way."""
+def observed(figure: Figure, last_call_at: int, now: int, interval: int, estimate: Callable[[], Gauge] | None) -> Gauge:
+    """Returns a vendor's figure as it stands now, or the estimate to which it has given way."""
+    window, at = figure.window, figure.at
     if window.resets_at is not None and now >= window.resets_at:
         used_since = last_call_at >= window.resets_at
         return estimate() if estimate and used_since else Gauge(window, Tier.OBSERVED, 0, None, at, used_since)
-    if is_live(window, at, now, interval):
+    if is_live(window, at, now, interval) and not figure.doubt:
         return Gauge(window, Tier.LIVE, window.used_percent, window.resets_at, at)
     used_since = last_call_at > at
     if estimate and used_since and window.resets_at is None:

@@ -7,8 +7,9 @@ from aiusagebar.collect.payers import add_default_rules, add_proxy_rules, usual_
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import LogUpdate
 from aiusagebar.model.usage import PriceKey, Rate
-from aiusagebar.store import calls, logs, pricing, readings, sources
+from aiusagebar.store import calls, logs, pricing, sources
 from aiusagebar.store.calls import CallWriter, Owner
+from aiusagebar.store.reports import save_second_hand
 from aiusagebar.store.sql import Db
 from aiusagebar.store.threads import ThreadWriter
 
@@ -25,7 +26,7 @@ def unrated(db: Db, updates: list[LogUpdate], tools: Mapping[int, str]) -> dict[
 
 
 def commit(
-    db: Db, updates: list[LogUpdate], tools: Mapping[int, str], new_rates: Mapping[PriceKey, list[Rate]]
+    db: Db, updates: list[LogUpdate], tools: Mapping[int, str], new_rates: Mapping[PriceKey, list[Rate]], now: int
 ) -> None:
     """Writes within the caller's transaction. `tools` has each source's tool."""
     pricing.save_rates(db, new_rates)
@@ -43,15 +44,15 @@ def commit(
                 call_writer.drop_misread(owner, thread)
             if thread.calls:
                 call_writer.merge(owner, thread)
-    _save_readings(db, updates)
+    _save_readings(db, updates, now)
     add_default_rules(db, calls.providers_of(db, call_writer.changed))
     settle(db, thread_writer.touched, call_writer.changed)
 
 
-def _save_readings(db: Db, updates: list[LogUpdate]) -> None:
+def _save_readings(db: Db, updates: list[LogUpdate], now: int) -> None:
     reports: dict[int, list[LimitReport]] = {}
     for update in updates:
         if update.reports:
             reports.setdefault(update.log.source, []).extend(update.reports)
     for source, account in usual_accounts(db, reports).items():
-        readings.save(db, account, reports[source])
+        save_second_hand(db, account, reports[source], now)

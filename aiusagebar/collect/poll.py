@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import partial
 
-from msgspec.structs import replace
-
 from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
 from aiusagebar.collect.schedule import PASSING, PollReason, is_due, look_again_at, must_wait, note_outcome
 from aiusagebar.model.accounts import Account
@@ -19,6 +17,7 @@ from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
 from aiusagebar.store.database import Store
 from aiusagebar.store.polls import poll_state, save_poll_state
+from aiusagebar.store.reports import save_poll
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.system.secrets import TYPING_SECONDS
@@ -127,8 +126,7 @@ def _poll(
     with store.writing() as db:
         if report is not None:
             state.retry_at = look_again_at(report.windows, now)
-            readings.pull_back(db, account.id, now)
-            readings.save(db, account.id, [replace(report, first_at=now, last_at=now)])
+            save_poll(db, account.id, report, now)
         save_poll_state(db, account.id, state)
 
 

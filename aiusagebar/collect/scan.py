@@ -153,7 +153,7 @@ class Scanner:
                         if missing and small:  # the price list is too heavy to load into the app
                             result.put_off = True
                             return
-                        commit(db, updates, tools, look_up_rates(missing, prices))
+                        commit(db, updates, tools, look_up_rates(missing, prices), self._host.now())
                         read.update([update.log.number for update in updates])
                         result.bytes_read += sum([update.bytes_read for update in updates])
                         result.logs_read = len(read)

@@ -17,7 +17,7 @@ from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
-from aiusagebar.store import readings
+from aiusagebar.store.reports import save_second_hand
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
 
@@ -49,7 +49,7 @@ class Demo:
                 if account.id not in self._meters and (demo := SERVICES[account.vendor.id].demo()):
                     self._meters[account.id] = Meter(db, demo, account.id, self._start)
             for account_id, meter in self._meters.items():
-                readings.save(db, account_id, meter.reports(db, now))
+                save_second_hand(db, account_id, meter.reports(db, now), now)
 
     def _all_lines(self) -> Iterator[Line]:
         """Yields every line of the script, with its file's path under the home folder."""

@@ -13,6 +13,8 @@ ONE_WEEK = 10_080
 SPEND = "Spend"
 # Vendors' reset times stray a little between readings of one window.
 SAME_RESET = 2 * MINUTE
+# Parallel sessions can log figures that are a few points behind each other.
+JITTER = 3
 NEARLY_FULL = 80  # percent
 
 
@@ -74,6 +76,19 @@ class Reading(Struct, frozen=True, gc=False):
     at: int
     used_percent: float
     resets_at: int | None
+
+
+class LimitHit(Struct, frozen=True):
+    """A stretch of time for which one limit was spent."""
+
+    label: str
+    account_wide: bool
+    at: int  # when it was first seen to be spent
+    last_seen_at: int
+    until: int | None  # its reset, or an earlier reading with room; None if neither is known
+
+    def blocked_for(self, now: int) -> int:
+        return max(0, min(now, self.until or now) - self.at)
 
 
 class Tier(StrEnum):

@@ -7,16 +7,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.analysis import alerts as rules
-from aiusagebar.analysis.meter import Run, run_ending, runs
+from aiusagebar.analysis.meter import Run, believed, run_ending, runs
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Alert, AlertKind, Gauge, Reading, Status, Window
+from aiusagebar.model.figures import CLOCK_TOLERANCE
+from aiusagebar.model.limits import Alert, AlertKind, Gauge, Reading, Status, Window, same_reset
 from aiusagebar.model.query import Query
-from aiusagebar.model.time import HOUR, MINUTE, Period
+from aiusagebar.model.time import DAY, HOUR, LATEST, MINUTE, Period
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.insight import calls_against
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import readings, sessions, threads, usage
 from aiusagebar.store.polls import alerts_since, raise_once
+
+_CAP_HISTORY = 31 * DAY
 
 
 class ShownAlert(Struct, frozen=True):
@@ -41,12 +44,15 @@ def recent_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) ->
     """For each account, the last of each kind that still holds."""
     now, shown = monitor.host.now(), []
     for status in statuses:
-        account, is_free = status.account, all((gauge.used_percent or 0) < 100 for gauge in status.blocking)
+        account, is_free = (
+            status.account,
+            not status.blocked and all((each.used_percent or 0) < 100 for each in status.blocking),
+        )
         latest = {alert.kind: alert for alert in alerts_since(monitor.store.db, account.id, now - HOUR)}
         shown += [
             _shown(monitor, account, alert, names)
             for alert in latest.values()
-            if (is_free if alert.kind is AlertKind.FREE_AGAIN else now < (alert.window.resets_at or 0))
+            if (is_free if alert.kind is AlertKind.FREE_AGAIN else now < (alert.window.resets_at or LATEST))
         ]
     return shown
 
@@ -70,6 +76,7 @@ def _readings(monitor: Monitor, account: Account, window: Window) -> tuple[list[
         return [], []
     since = monitor.host.now() - window.minutes * MINUTE - _news(monitor)
     series = readings.series(monitor.store.db, account.id, window.label, since)
+    series = [each for each in series if each.at <= monitor.host.now() + CLOCK_TOLERANCE]
     return series, runs(series, window.minutes)
 
 
@@ -80,7 +87,7 @@ def _alert(monitor: Monitor, account: Account, kind: AlertKind, window: Window, 
 
 def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Alert]]:
     """Of all the windows that were spent, only the last to reset frees the user."""
-    if not monitor.settings.alerts.free_again or any(gauge.is_spent for gauge in status.blocking):
+    if not monitor.settings.alerts.free_again or status.blocked:
         return
     spent = []
     for gauge in status.blocking:
@@ -92,9 +99,25 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
             yield "", _alert(monitor, status.account, AlertKind.FREE_AGAIN, window, run)
 
 
+def _cap_warnings(monitor: Monitor, account: Account, window: Window) -> Iterator[tuple[object, Alert]]:
+    """A spending cap may have no reset time, so each crossing of a threshold is known by its own time."""
+    now, wanted = monitor.host.now(), monitor.settings.alerts
+    series = readings.series(monitor.store.db, account.id, window.label, now - _CAP_HISTORY)
+    series = [each for each in series if each.at <= now and same_reset(each.resets_at, window.resets_at)]
+    if not (wanted.threshold and series):
+        return
+    run = Run(series[0].at, window.resets_at or LATEST, series)
+    if threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor)):
+        crossed_at = next(each.at for each in believed(run) if each.used_percent >= threshold)
+        yield f"{threshold} {crossed_at}", Alert(AlertKind.THRESHOLD, now, account.id, window, threshold)
+
+
 def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[object, Alert]]:
     """Each with what tells it from others of its kind in the same window."""
     account, window, wanted, now = status.account, gauge.window, monitor.settings.alerts, monitor.host.now()
+    if window.minutes is None:
+        yield from _cap_warnings(monitor, account, window)
+        return
     run = run_ending(_readings(monitor, account, window)[1], gauge.resets_at) if gauge.is_official else None
     if run is None:
         return
@@ -103,7 +126,7 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
         yield threshold, replace(alert(AlertKind.THRESHOLD), points=threshold)
     if wanted.running_out and (until := rules.runs_out_at(run, now)):
         yield "", replace(alert(AlertKind.RUNNING_OUT), until_at=until)
-    shortest = min((each.window.minutes or 0 for each in status.blocking), default=0)
+    shortest = min((each.window.minutes or LATEST for each in status.blocking), default=0)
     if wanted.runaway and window.account_wide and window.minutes == shortest:
         past = partial(
             usage.slot_weights, monitor.store.db, Query(period=rules.usual_period(now), payers=(account.id,))

@@ -178,8 +178,9 @@ class Monitor:
         self.change_settings({settings_key(account, name): value for (account, name), value in baselines.items()})
 
     def read_cached_replies(self) -> None:
-        from aiusagebar.collect.token_free import read_cached_reply
+        from aiusagebar.collect.token_free import allow_for_clock, read_cached_reply
 
+        allow_for_clock(self.store, self.host)
         for account in self.all_accounts():
             read_cached_reply(self.store, self.host, account)
 

@@ -8,11 +8,12 @@ from typing import Any
 from aiusagebar import __version__
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.problems import Code
-from aiusagebar.model.time import iso
+from aiusagebar.model.time import SECOND, iso
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import next_poll
 from aiusagebar.monitor.names import shown_account
 from aiusagebar.store import logs, migrations, readings
+from aiusagebar.store.limit_hits import limit_hits
 from aiusagebar.store.polls import poll_state
 from aiusagebar.store.sql import get_meta
 from aiusagebar.tools.registry import TOOLS
@@ -55,6 +56,15 @@ def diagnose(monitor: Monitor, accounts: Sequence[Account], hide: bool) -> dict[
                     "observed_at": iso(at),
                 }
                 for window, at in readings.current_windows(db, account.id)[0]
+            ],
+            "limit_hits": [
+                {
+                    "window": hit.label,
+                    "at": iso(hit.at),
+                    "until": iso(hit.until),
+                    "blocked_seconds": hit.blocked_for(host.now()) // SECOND,
+                }
+                for hit in limit_hits(db, account.id)
             ],
             "faults": [
                 {"path": path(fault.path), "unreadable_lines": fault.unreadable, "problem": fault.problem or None}

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
 from aiusagebar.model.limits import BlockReason, Gauge, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
@@ -52,19 +53,24 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     def estimate(window: Window) -> Gauge:
         return tiers.estimated(account, window, slots(), now)
 
-    gauges = []
+    gauges, doubts = [], readings.doubts(db, account.id)
     for window, at in windows:
         since = min(at, window.resets_at or at)
         last_call_at = usage.last_call_at(
             db, usage.paid_by(account.id, Period(since), models_of(monitor, account, window))
         )
         fallback = partial(estimate, window) if tiers.can_estimate(account, window) and not blind else None
-        gauge = tiers.observed(window, at, last_call_at, now, monitor.interval, fallback)
+        gauge = tiers.observed(
+            Figure(window, at, doubts.get(window.label)), last_call_at, now, monitor.interval, fallback
+        )
         gauges.append(_with_forecast(monitor, account, gauge) if forecasts else gauge)
-    has_own = any(window.account_wide for window, _ in windows)
+    # A limit hit in a log tells of one window only, so the other keeps its estimate.
+    own = [window for window, _ in windows if window.account_wide]
+    has_own = any(window.used_percent < 100 or window.minutes is None for window in own)
     needs_estimate = account.vendor.has_estimate and not (answered or has_own or blind)
     if needs_estimate and usage.last_call_at(db, usage.paid_by(account.id, Period())):
-        gauges[:0] = map(estimate, tiers.ESTIMATED)
+        gauges += [estimate(each) for each in tiers.ESTIMATED if all(each.label != known.label for known in own)]
+        gauges.sort(key=lambda gauge: (gauge.window.order, gauge.window.minutes or 0))
 
     problems = [Problem(Code.LOGS_CHANGED)] if blind else []
     if account.live and state.problem:
@@ -104,11 +110,11 @@ def _with_forecast(monitor: Monitor, account: Account, gauge: Gauge) -> Gauge:
     from aiusagebar.analysis.forecast import forecast
     from aiusagebar.analysis.meter import run_ending, runs
 
-    minutes = gauge.window.minutes
+    minutes, latest = gauge.window.minutes, monitor.host.now() + CLOCK_TOLERANCE
     if not (gauge.is_official and gauge.resets_at and minutes):
         return gauge
     series = readings.series(monitor.store.db, account.id, gauge.label, gauge.resets_at - minutes * MINUTE)
-    run = run_ending(runs(series, minutes), gauge.resets_at)
+    run = run_ending(runs([each for each in series if each.at <= latest], minutes), gauge.resets_at)
     return replace(gauge, forecast=forecast(run, monitor.host.now())) if run else gauge
 
 

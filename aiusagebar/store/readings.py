@@ -1,40 +1,27 @@
-"""Vendors' figures, filed under the sign-in to which they belong."""
+"""Reads vendors' figures, which are filed under the sign-in to which they belong."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
-
-from msgspec import Struct
-
+from aiusagebar.model.figures import Doubt
 from aiusagebar.model.limits import (
     EVERY_SCOPE,
     FIVE_HOURS,
     SAME_RESET,
     BlockReason,
-    LimitReport,
     Reading,
     Refusal,
     Window,
     length_label,
-    same_reset,
 )
+from aiusagebar.store.clock_steps import pull_back
 from aiusagebar.store.sql import Db, get_meta, set_meta
 
-_NOT_YET_KNOWN = ""
-
-
-class _Run(Struct, gc=False):
-    """A window that read the same from one time to another."""
-
-    first_at: int
-    last_at: int
-    window: Window
+NOT_YET_KNOWN = ""
 
 
 def sign_in_of(db: Db, account: int) -> str:
     row = db.execute(
         "SELECT sign_in FROM sign_ins WHERE account = ? ORDER BY since DESC LIMIT 1", (account,)
     ).fetchone()
-    return str(row[0]) if row else _NOT_YET_KNOWN
+    return str(row[0]) if row else NOT_YET_KNOWN
 
 
 def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
@@ -42,7 +29,7 @@ def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
     before = sign_in_of(db, account)
     if before == sign_in:
         return False
-    if before == _NOT_YET_KNOWN:
+    if before == NOT_YET_KNOWN:
         for table in ("readings", "windows", "listings", "alerts", "refusals", "doubts"):
             db.execute(
                 f"UPDATE OR REPLACE {table} SET sign_in = ? WHERE account = ? AND sign_in = ''", (sign_in, account)
@@ -51,40 +38,7 @@ def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
         "INSERT INTO sign_ins SELECT ?1, max(?2, coalesce(max(since) + 1, 0)), ?3 FROM sign_ins WHERE account = ?1",
         (account, now if before else 0, sign_in),
     )
-    return before != _NOT_YET_KNOWN
-
-
-def save(db: Db, account: int, reports: Iterable[LimitReport]) -> None:
-    changes = db.execute("SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since", (account,)).fetchall()
-    times = [since for since, _ in changes]
-    runs: dict[tuple[str, int | None, str], list[_Run]] = {}
-    listings: dict[tuple[str, str], int] = {}
-    for report in sorted(reports, key=lambda report: report.first_at):
-        sign_in = report.sign_in or (changes[bisect_right(times, report.last_at) - 1][1] if changes else _NOT_YET_KNOWN)
-        if report.covers is not None and report.last_at > listings.get((sign_in, report.covers), 0):
-            listings[sign_in, report.covers] = report.last_at
-        if report.plan:
-            db.execute("REPLACE INTO plans (account, sign_in, plan) VALUES (?, ?, ?)", (account, sign_in, report.plan))
-        if report.covers == EVERY_SCOPE:
-            _save_refusal(db, account, sign_in, report)
-        for window in report.windows:
-            series = runs.setdefault((sign_in, window.minutes, window.scope), [])
-            if series and series[-1].window == window:
-                series[-1].last_at = max(series[-1].last_at, report.last_at)
-            else:
-                series.append(_Run(report.first_at, report.last_at, window))
-    for (sign_in, _, _), series in runs.items():
-        _save_series(db, (account, sign_in, series[0].window.label), series)
-    db.executemany(
-        "INSERT INTO listings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
-        [(account, *key, at) for key, at in listings.items()],
-    )
-
-
-def _save_refusal(db: Db, account: int, sign_in: str, report: LimitReport) -> None:
-    db.execute("DELETE FROM refusals WHERE account = ? AND sign_in = ?", (account, sign_in))
-    if report.refusal:
-        db.execute("INSERT INTO refusals VALUES (?, ?, ?, ?)", (account, sign_in, report.refusal, report.last_at))
+    return before != NOT_YET_KNOWN
 
 
 def refusal_of(db: Db, account: int) -> Refusal | None:
@@ -93,42 +47,10 @@ def refusal_of(db: Db, account: int) -> Refusal | None:
     return Refusal(BlockReason(row[0]), row[1]) if row else None
 
 
-def _save_series(db: Db, key: tuple[int, str, str], series: list[_Run]) -> None:
-    head = series[0]
-    before = db.execute(
-        """SELECT first_at, used_percent, resets_at FROM readings
-           WHERE account = ? AND sign_in = ? AND label = ? AND first_at <= ? ORDER BY first_at DESC LIMIT 1""",
-        (*key, head.first_at),
-    ).fetchone()
-    if before and before[1] == head.window.used_percent and same_reset(before[2], head.window.resets_at):
-        head.first_at = before[0]
-    db.executemany(
-        """INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET last_at = max(last_at, excluded.last_at)""",
-        [(*key, run.first_at, run.window.used_percent, run.last_at, run.window.resets_at) for run in series],
-    )
-    newest = max(reversed(series), key=lambda run: run.last_at)
-    window = newest.window
-    db.execute(
-        """REPLACE INTO windows SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
-           WHERE NOT EXISTS (SELECT 1 FROM windows WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND at > ?4)""",
-        (
-            *key,
-            newest.last_at,
-            window.minutes,
-            window.used_percent,
-            window.resets_at,
-            window.scope,
-            window.account_wide,
-            window.order,
-        ),
-    )
-
-
-def pull_back(db: Db, account: int, now: int) -> None:
-    """After the clock has stepped back, figures from the future must not outrank those that follow."""
-    for table in ("windows", "listings"):
-        db.execute(f"UPDATE {table} SET at = ?2 - 1 WHERE account = ?1 AND at > ?2 + {SAME_RESET}", (account, now))
+def doubts(db: Db, account: int, sign_in: str | None = None) -> dict[str, Doubt]:
+    """Returns, by label, why some windows' figures may not be the vendor's latest."""
+    query = "SELECT label, doubt FROM doubts WHERE account = ? AND sign_in = ?"
+    return {label: Doubt(doubt) for label, doubt in db.execute(query, (account, sign_in or sign_in_of(db, account)))}
 
 
 def known_windows(db: Db, account: int, sign_in: str | None = None) -> list[tuple[Window, int]]:
@@ -163,6 +85,7 @@ def current_windows(db: Db, account: int) -> tuple[list[tuple[Window, int]], boo
 
 
 def clear_current(db: Db, now: int) -> None:
+    pull_back(db, now)
     set_meta(db, "cleared_at", now)
     db.execute("DELETE FROM plans")
     db.execute("DELETE FROM refusals")

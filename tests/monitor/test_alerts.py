@@ -192,3 +192,15 @@ def test_free_again_is_not_shown_beside_a_week_that_has_filled_since(home, serve
 def test_one_call_is_no_runaway_even_with_no_history_to_compare(home, play):
     ClaudeLog(home).reply(home.now + 4 * MINUTE, input=3000)
     assert [line for _, line in play(42, 100) if "took" in line] == []
+
+
+def test_a_spending_cap_tells_each_threshold_once_a_month(home, server):
+    sign_in(home, "claude")
+    raised = []
+    for used in (77, 79, 81, 81, 0, 81, 93, 96, 96, 2, 3, 78, 79, 80, 81):  # with one odd 0, and then a new month
+        extra = {"is_enabled": True, "monthly_limit": 100, "used_credits": used}
+        poll(home, server, {"five_hour": None, "seven_day": None, "extra_usage": extra})
+        raised += [(used, line) for line in look(home)]
+    told = "Claude has passed {}% of its limit (Spend).".format
+    assert raised == [(81, told(80)), (96, told(95)), (80, told(80))]
+    assert look(home, recent=True) == [told(80)]

@@ -139,10 +139,9 @@ def test_claude_codes_cached_reply_counts_from_when_it_was_fetched_and_the_newes
     assert offline(home, "tier", "used_percent") == [("live", 33)]
 
 
-@pytest.mark.parametrize(("of", "age"), [("someone else", MINUTE), ("account-a", -DAY)])
-def test_a_cached_reply_of_another_sign_in_or_from_the_future_does_not_show(home, of, age):
+def test_a_cached_reply_of_another_sign_in_does_not_show(home):
     sign_in(home, "claude")
-    cache(home, claude_reply(100, home.now + HOUR), home.now - age, of)
+    cache(home, claude_reply(100, home.now + HOUR), home.now - MINUTE, "someone else")
     assert bar(home) == "Claude –"
 
 

@@ -17,7 +17,7 @@ from aiusagebar.services.codex import live as codex
 from aiusagebar.services.codex import sign_in as codex_sign_in
 from aiusagebar.services.gemini import live as gemini
 from aiusagebar.services.gemini import sign_in as gemini_sign_in
-from aiusagebar.store import readings
+from aiusagebar.store.reports import save_poll
 from aiusagebar.text import limits as words
 from tests.support.home import RECORDED, at
 from tests.support.replies import claude_reply
@@ -107,7 +107,7 @@ def test_what_was_accepted_can_be_stored_shown_and_watched(home, kind):
     for report in reports(kind, 200):
         home.now = report.first_at = report.last_at = home.now + MINUTE
         with monitor.store.writing() as db:
-            readings.save(db, account.id, [report])
+            save_poll(db, account.id, report, report.last_at)
         [status] = statuses(monitor, [account])
         raise_alerts(monitor, [status], Names(monitor, False))
         assert {gauge.label for gauge in status.gauges} == {window.label for window in report.windows}

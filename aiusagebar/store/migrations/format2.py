@@ -22,7 +22,9 @@ _ACCOUNT_TABLES = f"""
         account INT, sign_in TEXT, reason TEXT NOT NULL, at INT NOT NULL, PRIMARY KEY (account, sign_in)
     ) WITHOUT ROWID;
     -- Windows whose figure may not be the vendor's latest, because some clock was wrong.
-    CREATE TABLE doubts (account INT, sign_in TEXT, label TEXT, PRIMARY KEY (account, sign_in, label)) WITHOUT ROWID;
+    CREATE TABLE doubts (
+        account INT, sign_in TEXT, label TEXT, doubt TEXT NOT NULL, PRIMARY KEY (account, sign_in, label)
+    ) WITHOUT ROWID;
 """
 
 SCHEMA = f"""
