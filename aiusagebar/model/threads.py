@@ -171,3 +171,5 @@ class Reason(StrEnum):
     INTERRUPTED = "interrupted"
     FAILED = "failed"
     TURN_ENDED = "turn_ended"
+    LIMIT_HIT = "limit_hit"  # a limit stopped it, and has yet to reset
+    LIMIT_RESET = "limit_reset"  # a limit stopped it, and has reset since

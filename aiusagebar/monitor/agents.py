@@ -17,6 +17,7 @@ from aiusagebar.model.threads import Outcome, Reason, Session
 from aiusagebar.model.time import Period
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import Scope
+from aiusagebar.monitor.limits import hits_for_sessions
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import logs, sessions, threads, usage
 
@@ -45,7 +46,10 @@ def _live(monitor: Monitor, roots: Collection[int], now: int) -> list[Session]:
 
 def _view(monitor: Monitor, found: list[Session], now: int, names: Names, tails: Tails | None) -> Agents:
     found.sort(key=lambda session: (-session.root.start, session.root.id))
-    attention = {n: reason for each in found if each.spans for n, reason in needs_attention(each, now).items()}
+    hits = hits_for_sessions(monitor)
+    attention = {
+        n: reason for each in found if each.spans for n, reason in needs_attention(each, now, hits(each)).items()
+    }
     activity = {}
     if tails is not None and not names.hide:
         running = [(each, thread) for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]

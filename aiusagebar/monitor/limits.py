@@ -1,6 +1,6 @@
 """How much is left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import PurePath
 
@@ -9,14 +9,16 @@ from msgspec.structs import replace
 from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
-from aiusagebar.model.limits import BlockReason, Gauge, Status, Tier, Window
+from aiusagebar.model.limits import BlockReason, Gauge, LimitHit, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
+from aiusagebar.model.threads import Outcome, Session
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import logs, pricing, readings, usage
+from aiusagebar.store.limit_hits import limit_hits
 from aiusagebar.store.polls import poll_state
 from aiusagebar.tools.registry import TOOLS
 
@@ -116,6 +118,19 @@ def _with_forecast(monitor: Monitor, account: Account, gauge: Gauge) -> Gauge:
     series = readings.series(monitor.store.db, account.id, gauge.label, gauge.resets_at - minutes * MINUTE)
     run = run_ending(runs([each for each in series if each.at <= latest], minutes), gauge.resets_at)
     return replace(gauge, forecast=forecast(run, monitor.host.now())) if run else gauge
+
+
+def hits_for_sessions(monitor: Monitor) -> Callable[[Session], list[LimitHit]]:
+    """Returns a function that gives the limit hits that could have stopped a session's threads."""
+
+    @cache
+    def of_source(source_id: int) -> list[LimitHit]:
+        accounts = [account for account, source in monitor.configured() if source.id == source_id]
+        return [hit for account in accounts for hit in limit_hits(monitor.store.db, account.id)]
+
+    return lambda session: (
+        of_source(session.source) if any(t.outcome is Outcome.FAILED for t in session.threads) else []
+    )
 
 
 def next_poll(monitor: Monitor, account: Account) -> int | None:

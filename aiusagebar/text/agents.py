@@ -40,6 +40,8 @@ def state_now(thread: Thread, reason: Reason | None, now: int) -> str:
         return _("No breakdown")
     if reason is Reason.QUESTION:
         name = _("Has a question")
+    elif reason in (Reason.LIMIT_HIT, Reason.LIMIT_RESET):
+        return _("Waits for reset") if reason is Reason.LIMIT_HIT else _("Can resume")
     elif thread.outcome is Outcome.FAILED:
         return _("Failed")
     elif thread.outcome is Outcome.INTERRUPTED and thread.state is not State.CHILD_WAIT:
@@ -57,6 +59,8 @@ def reason_line(thread: Thread, reason: Reason, now: int) -> str:
         Reason.SILENT_TOOL: _("tool silent for {duration}"),
         Reason.INTERRUPTED: _("interrupted {duration} ago"),
         Reason.FAILED: _("failed {duration} ago"),
+        Reason.LIMIT_HIT: _("stopped by a limit {duration} ago"),
+        Reason.LIMIT_RESET: _("stopped {duration} ago by a limit that has now reset"),
         Reason.TURN_ENDED: _("finished its turn {duration} ago"),
     }[reason]
     return words.format(duration=formats.age(now - thread.heard_at))
