@@ -15,9 +15,6 @@ STALE_AFTER = 30 * MINUTE
 # No step of a turn takes this long: the machine slept, or its clock jumped.
 LONGEST_STEP = DAY
 
-# Plain names, which are far faster than an enum's members: this loop runs for every event of every log.
-_THINKING, _TOOL, _CHILD_WAIT, _OTHER_WAIT, _INPUT_WAIT = map(int, State)
-_STATES, _RUNNING = tuple(State), Outcome.RUNNING
 _ASKING = 5  # input wait, whatever the children do
 _ENDINGS = {events.TURN_END: Outcome.COMPLETED, events.INTERRUPTED: Outcome.INTERRUPTED, events.FAILED: Outcome.FAILED}
 _OPENINGS = frozenset({events.TURN_START, events.TOOL_START, events.WAIT_START, events.QUESTION_START})
@@ -48,8 +45,8 @@ def _own_time(thread: StoredThread) -> _Own | None:
     spans: list[Span] = []
     if 0 < start - thread.asked_at < STALE_AFTER:
         start = thread.asked_at
-    state, outcome = _THINKING, _RUNNING
-    since, span_state = start, _THINKING
+    state: int = State.THINKING
+    since, span_state, outcome = start, state, Outcome.RUNNING
     tools = waits = questions = 0
     for event in packed[first:]:
         at, kind, spent = event >> TIME_SHIFT, event & KIND_MASK, state
@@ -58,7 +55,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
         elif kind == TOOL_END:
             tools = tools and tools - 1
         elif kind == events.TURN_START:
-            spent, outcome, tools, waits, questions = _INPUT_WAIT, _RUNNING, 0, 0, 0
+            spent, outcome, tools, waits, questions = State.INPUT_WAIT, Outcome.RUNNING, 0, 0, 0
         elif kind in _ENDINGS:
             outcome, tools, waits, questions = _ENDINGS[kind], 0, 0, 0
         elif kind == events.WAIT_START:
@@ -69,22 +66,22 @@ def _own_time(thread: StoredThread) -> _Own | None:
             questions += 1
         elif kind == events.QUESTION_END:
             questions -= questions > 0
-        elif kind == events.CONTINUED and state == _INPUT_WAIT:
-            spent, outcome = _THINKING, _RUNNING
-        elif kind == events.APPROVED and state == _TOOL:
+        elif kind == events.CONTINUED and state == State.INPUT_WAIT:
+            spent, outcome = State.THINKING, Outcome.RUNNING
+        elif kind == events.APPROVED and state == State.TOOL:
             spent = _ASKING
         if at > last:
             if at - last > LONGEST_STEP:
-                spent = _INPUT_WAIT
+                spent = State.INPUT_WAIT
             if spent != span_state:
                 if last > since:
                     spans.append((since, last, span_state))
                 since, span_state = last, spent
             last = at
         if tools or waits or questions:
-            state, outcome = _ASKING if questions else _TOOL if tools else _OTHER_WAIT, _RUNNING
+            state, outcome = _ASKING if questions else State.TOOL if tools else State.OTHER_WAIT, Outcome.RUNNING
         else:
-            state = _THINKING if outcome is _RUNNING else _INPUT_WAIT
+            state = State.THINKING if outcome is Outcome.RUNNING else State.INPUT_WAIT
     if last > since:
         spans.append((since, last, span_state))
     return _Own(spans, start, last, state, outcome)
@@ -110,11 +107,11 @@ def _union(intervals: list[Interval]) -> list[Interval]:
 def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], list[int], list[Interval]]:
     """Final spans, time by state, and the stretches in which the thread worked. `busy` is when descendants did."""
     final: list[Span] = []
-    times, working, cursor = [0] * len(_STATES), [], 0
+    times, working, cursor = [0] * len(State), [], 0
     working_since = -1
     for span in spans:
         start, end, state = span
-        if state <= _TOOL:
+        if state <= State.TOOL:
             if working_since < 0:
                 working_since = start
             times[state] += end - start
@@ -124,7 +121,7 @@ def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], l
             working.append((working_since, start))
             working_since = -1
         if state == _ASKING:
-            state = _INPUT_WAIT
+            state = State.INPUT_WAIT
         else:
             while cursor < len(busy) and busy[cursor][0] < end:
                 overlap_start, overlap_end = max(start, busy[cursor][0]), min(end, busy[cursor][1])
@@ -132,8 +129,8 @@ def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], l
                     if overlap_start > start:
                         final.append((start, overlap_start, state))
                         times[state] += overlap_start - start
-                    final.append((overlap_start, overlap_end, _CHILD_WAIT))
-                    times[_CHILD_WAIT] += overlap_end - overlap_start
+                    final.append((overlap_start, overlap_end, State.CHILD_WAIT))
+                    times[State.CHILD_WAIT] += overlap_end - overlap_start
                     start = overlap_end
                 if busy[cursor][1] > end:
                     break
@@ -231,21 +228,22 @@ def _branch(
         thread.start, thread.end = min(starts), max(reach, last_at)
         thread.state_since = thread.end
     else:
-        if own.outcome is _RUNNING and stored.last_at - own.end < LONGEST_STEP:
+        if own.outcome is Outcome.RUNNING and stored.last_at - own.end < LONGEST_STEP:
             _extend(own, stored.last_at, own.state)
         last_at, heard_at = max(last_at, own.end), own.end
-        if own.outcome is _RUNNING:
+        if own.outcome is Outcome.RUNNING:
             if now - last_at < STALE_AFTER:
                 _extend(own, max(now, reach), own.state)
             else:
-                own.outcome, own.state = Outcome.INTERRUPTED, _INPUT_WAIT
-        _extend(own, reach, _INPUT_WAIT)
+                own.outcome, own.state = Outcome.INTERRUPTED, State.INPUT_WAIT
+        _extend(own, reach, State.INPUT_WAIT)
         spans, times, worked = _split_waits(own.spans, busy)
         thread.start, thread.end, thread.times, thread.outcome = own.start, own.end, tuple(times), own.outcome
         thread.asking, thread.heard_at = own.state == _ASKING, heard_at
-        state = _INPUT_WAIT if thread.asking else _CHILD_WAIT if child_working and own.state > _TOOL else own.state
-        thread.state = _STATES[state]
+        waits_for_child = child_working and own.state > State.TOOL
+        state = State.INPUT_WAIT if thread.asking else State.CHILD_WAIT if waits_for_child else own.state
+        thread.state = State(state)
         thread.state_since = spans[-1][0] if spans and spans[-1][2] == state else own.end
-        thread.warm_up = bool(stored.maybe_warm_up and not stored.asked_at and usage.calls <= 1 and not times[_TOOL]
-                              and not stored.title and own.outcome is Outcome.COMPLETED)  # fmt: skip
+        thread.warm_up = bool(stored.maybe_warm_up and not stored.asked_at and usage.calls <= 1 and not stored.title
+                              and not times[State.TOOL] and own.outcome is Outcome.COMPLETED)  # fmt: skip
     return _Branch(thread, below, busy + worked, last_at, child_working or thread.working), spans, worked

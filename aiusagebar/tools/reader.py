@@ -1,9 +1,8 @@
 """What every log reader shares: decoding lines, timestamps, call keys and titles."""
 
 import re
-import struct
 from abc import ABC, abstractmethod
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import blake2b
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
@@ -12,7 +11,7 @@ from msgspec import Meta, Struct
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import ThreadUpdate
-from aiusagebar.model.time import DAY, EARLIEST, SECOND, WEEK
+from aiusagebar.model.time import EARLIEST, SECOND, WEEK
 from aiusagebar.services.replies import UNDECODABLE, try_decode
 
 # Ten times the largest context window: a count past it is a fault, not use.
@@ -29,18 +28,12 @@ MOST_OBJECTS = 2_000_000
 _LONG_LINE = 1 << 20
 
 R = TypeVar("R")
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_HASHER = blake2b(digest_size=8)
-_INTEGER = struct.Struct(">q")
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _KEY_LIKE = re.compile(r"[A-Za-z0-9_+=-]{28,}\S*")
 
 
 def call_key(identity: str) -> int:
-    hasher = _HASHER.copy()  # faster than making one
-    hasher.update(identity.encode())
-    key: int = _INTEGER.unpack(hasher.digest())[0]
-    return key
+    return int.from_bytes(blake2b(identity.encode(), digest_size=8).digest(), signed=True)
 
 
 def branch_from(logged: str | None) -> str:
@@ -140,8 +133,7 @@ class LineReader(Reader, ABC, Generic[R]):
         if moment is None:
             return otherwise
         if moment.tzinfo is not None:
-            since = moment - _EPOCH  # twice as fast as timestamp()
-            at = since.days * DAY + since.seconds * SECOND + since.microseconds // 1000
+            at = int(moment.timestamp()) * SECOND + moment.microsecond // 1000
             if EARLIEST <= at <= self.horizon:
                 return at
         self.unreadable += 1
