@@ -10,14 +10,16 @@ else:
 
 MOST_BYTES = 2 << 30
 MOST_LINES = 1_000_000
-BROKEN = (zstd.ZstdError, EOFError)  # the second if it is cut short
+BROKEN = (zstd.ZstdError, EOFError)  # EOFError means that the file is cut short
 
 
 class TooLargeError(Exception):
-    pass
+    """The log unpacks to more than MOST_BYTES or MOST_LINES."""
 
 
 class Unpacked:
+    """A stream of a compressed log's bytes."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._stream, self._bytes, self._lines = zstd.ZstdFile(file), 0, 0
 

@@ -19,7 +19,7 @@ from aiusagebar.tools.registry import TOOLS
 
 LONGEST_LINE = 64 << 20
 _CHUNK = 1 << 19
-_BYTES_PER_UPDATE = 32 << 20
+BYTES_PER_UPDATE = 32 << 20
 _FINGERPRINT = 256
 _BOM = b"\xef\xbb\xbf"
 
@@ -30,7 +30,6 @@ class _LogRead:
         self._path = os.fsdecode(job.log.path)
         self._base = LogState()
         self._bytes_read = 0
-        self._first_chunk = b""
 
     def updates(self) -> Iterator[LogUpdate]:
         job = self._job
@@ -69,26 +68,23 @@ class _LogRead:
         return not self._path.endswith(".zst") and self._fingerprint(file, before.offset) == before.fingerprint
 
     def _fingerprint(self, file: BinaryIO, offset: int) -> int:
+        """Returns a checksum of the first bytes and of those before the offset, which shows a rewritten log."""
         length = min(offset, _FINGERPRINT)
-        if offset <= len(self._first_chunk):  # most logs, which spares them four system calls
-            head, tail = self._first_chunk[:length], self._first_chunk[offset - length : offset]
-        else:
-            file.seek(0)
-            head = file.read(length)
-            file.seek(offset - length)
-            tail = file.read(length)
+        file.seek(0)
+        head = file.read(length)
+        file.seek(offset - length)
+        tail = file.read(length)
         return crc32(head) << 31 ^ crc32(tail)
 
     def _plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         start = self._base.offset
         file.seek(max(0, start - 1))
-        # Only a line that was too long leaves the offset in its middle.
+        # The offset is in the middle of a line only if that line was too long and is being skipped.
         too_long = start > 0 and file.read(1) not in b"\n\r\t }"
         for consumed, finished in self._feed(file.read, reader, start == 0, too_long):
-            position = 0 if finished else file.tell()
+            position = file.tell()
             yield self._update(reader, start + consumed, self._fingerprint(file, start + consumed), finished)
-            if not finished:
-                file.seek(position)
+            file.seek(position)
 
     def _compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         from aiusagebar.collect.compressed import BROKEN, TooLargeError, Unpacked
@@ -105,14 +101,14 @@ class _LogRead:
     def _feed(
         self, read: Callable[[int], bytes], reader: LineReader[Any], at_start: bool, too_long: bool = False
     ) -> Iterator[tuple[int, bool]]:
-        """Give the reader whole lines. Now and then, yield how many bytes it has had, and whether that is all."""
+        """Gives the reader whole lines. After each stretch, yields the bytes consumed and whether the log has ended."""
         consumed = total = reported = 0
         unfinished = bytearray()
         while chunk := read(_CHUNK):
             total += len(chunk)
             self._bytes_read += len(chunk)
             if at_start:
-                self._first_chunk, chunk, at_start = chunk, chunk.removeprefix(_BOM), False
+                chunk, at_start = chunk.removeprefix(_BOM), False
             end = chunk.rfind(b"\n") + 1
             if end:
                 first = chunk.find(b"\n") + 1 if unfinished or too_long else 0
@@ -126,7 +122,7 @@ class _LogRead:
             if len(unfinished) > LONGEST_LINE:
                 reader.skipped_line(bytes(unfinished[:200]))
                 unfinished, too_long = bytearray(), True
-            if consumed - reported >= _BYTES_PER_UPDATE and not too_long:
+            if consumed - reported >= BYTES_PER_UPDATE and not too_long:
                 reported = consumed
                 yield consumed, False
         # A last line with no newline is either still being written, or whole.
@@ -154,4 +150,5 @@ class _LogRead:
 
 
 def read_log(job: Job, now: int) -> Iterator[LogUpdate]:
+    """Yields what is new in a log. Each update's state says where a later read can resume."""
     return _LogRead(job, now).updates()

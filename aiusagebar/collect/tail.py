@@ -11,7 +11,7 @@ _FIRST_LOOK, _FURTHEST = 1 << 17, 1 << 22
 
 
 class Tails:
-    """Remembers where it stopped, so that a log that is watched is read only as it grows."""
+    """Reads the ends of logs. It remembers its offsets, so that a watched log is read only as it grows."""
 
     def __init__(self) -> None:
         self._seen: dict[str, tuple[str, int, Activity]] = {}
@@ -21,7 +21,7 @@ class Tails:
         self._seen = {thread: seen for thread, seen in self._seen.items() if thread in threads}
 
     def activity(self, tool: str, path: str, thread: str) -> Activity:
-        """Nothing, for a log that is gone or compressed."""
+        """Returns what a thread did last, which is empty if its log is gone or compressed."""
         seen_path, offset, activity = self._seen.get(thread, ("", 0, Activity()))
         try:
             with open_regular(path) as file:

@@ -1,34 +1,31 @@
-"""Reads many logs in batches, over the cores when there is enough to read."""
+"""Reads many logs in batches, in child processes when there is enough to read."""
 
-import gc
 import os
+import signal
 import sys
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
 
 import msgspec
-from msgspec import Raw
+from msgspec.structs import replace
 
 from aiusagebar.collect.changes import Job
-from aiusagebar.collect.read import read_log
+from aiusagebar.collect.read import BYTES_PER_UPDATE, read_log
 from aiusagebar.model.logs import LogUpdate
 from aiusagebar.model.problems import Code, ProblemError
 
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
 WORTH_SPREADING = 32 << 20
 _MOST_WORKERS = 4  # one writer cannot keep up with more
-_NEIGHBOURS = 200  # logs of about the same time make one batch, so that a session arrives together
-_BATCH_BYTES = 1 << 19
-_BATCH_SECONDS = 0.5
-_MOST_IN_A_ROUND = 12  # others wait for its commit, and a status line for only a second
-_MOST_UNSENT = 12
-_PIECES = msgspec.msgpack.Decoder(list[LogUpdate])
+_LOGS_PER_BATCH = 200
+_BATCHES_PER_WORKER = 4  # that are under way or unwritten at one time, which bounds the memory
+# Other writers wait for a round's commit, and a status line waits for only a second.
+_BATCHES_PER_ROUND, _SECONDS_PER_ROUND = 12, 1.5
+_DECODER = msgspec.msgpack.Decoder(list[LogUpdate])
 
-Round = Iterator[list[LogUpdate]]  # batches for one transaction
+Round = Iterator[list[LogUpdate]]  # the batches of one transaction
 Rounds = Generator[Round, None, None]
 
 
@@ -37,121 +34,104 @@ def cores() -> int:
 
 
 def may_fork() -> bool:
-    """fork starts at once, but is safe only on Linux and with no other thread."""
+    """Tells whether children can be forked, which is faster than spawning but unsafe on macOS or with threads."""
     return sys.platform == "linux" and threading.active_count() == 1 and "PySide6" not in sys.modules
 
 
 def read_logs(jobs: list[Job], now: int) -> tuple[Rounds, int]:
-    """What they hold, and how many child processes read them. Empties `jobs`, which is large on a first scan."""
-    count = min(cores(), _MOST_WORKERS, len(jobs))
-    if count < 2 or sum(job.unread for job in jobs) < WORTH_SPREADING:
-        count = 0
-    shares: list[list[Raw]] = [[] for _ in range(count or 1)]
-    loads, step = [0] * len(shares), max(1, min(_NEIGHBOURS, len(jobs) // (4 * count)) if count else _NEIGHBOURS)
-    for first in range(0, len(jobs), step):
-        lightest = loads.index(min(loads))
-        shares[lightest].append(Raw(msgspec.msgpack.encode(jobs[first : first + step])))
-        loads[lightest] += sum(job.unread for job in jobs[first : first + step])
-    jobs.clear()
-    batches = _spread([msgspec.msgpack.encode(share) for share in shares], now) if count else _read(shares[0], now)
-    return _in_rounds(batches, sum(map(len, shares))), count
+    """Returns what is new in these logs, and the number of child processes that read them."""
+    workers = min(cores(), _MOST_WORKERS, len(jobs))
+    if workers < 2 or sum(job.unread for job in jobs) < WORTH_SPREADING:
+        workers = 0
+    pending = _batches(jobs, min(_LOGS_PER_BATCH, len(jobs) // (_BATCHES_PER_WORKER * workers or 1)))
+    results = _read_in_children(pending, now, workers) if workers else _read_here(pending, now)
+    return _in_rounds(results, len(pending)), workers
 
 
-def _in_rounds(batches: Generator[bytes, None, None], expected: int) -> Rounds:
-    """Each commit writes most pages of call keys anew, so a long scan commits seldom until it nears its end."""
+def _batches(jobs: list[Job], most_logs: int) -> deque[list[Job]]:
+    """Divides the jobs in their order, so that a session's logs tend to arrive together."""
+    batches: deque[list[Job]] = deque()
+    size = 0
+    for job in jobs:
+        if not batches or len(batches[-1]) >= most_logs or size + job.unread > BYTES_PER_UPDATE:
+            batches.append([])
+            size = 0
+        batches[-1].append(job)
+        size += job.unread
+    return batches
+
+
+def _in_rounds(results: Generator[bytes, None, None], expected: int) -> Rounds:
+    """Groups batches into transactions, which are short at first and last and long in between.
+
+    Each commit rewrites most of the index of call keys, so few commits make a faster scan.
+    """
     waiting, began = [], time.monotonic()
-    try:
-        for done, batch in enumerate(batches):
-            waiting.append(batch)
-            if len(waiting) >= min(_MOST_IN_A_ROUND, done, expected - done) or time.monotonic() - began > 1.5:
-                yield map(_PIECES.decode, waiting)
+    with closing(results):
+        for done, result in enumerate(results):
+            waiting.append(result)
+            is_full = len(waiting) >= min(_BATCHES_PER_ROUND, done, expected - done)
+            if is_full or time.monotonic() - began > _SECONDS_PER_ROUND:
+                yield map(_DECODER.decode, waiting)
                 waiting, began = [], time.monotonic()
         if waiting:
-            yield map(_PIECES.decode, waiting)
-    finally:
-        batches.close()
+            yield map(_DECODER.decode, waiting)
 
 
-def _read(share: Iterable[Raw], now: int) -> Generator[bytes, None, None]:
-    """Each piece is packed as soon as it is read, while its objects are still in the processor's cache."""
-    encode = msgspec.msgpack.Encoder().encode
-    for neighbours in share:
-        batch, size, began = [], 0, time.monotonic()
-        for job in msgspec.msgpack.decode(neighbours, type=list[Job]):
-            for piece in read_log(job, now):
-                batch.append(Raw(encode(piece)))
-                size += len(batch[-1])
-                if size >= _BATCH_BYTES or time.monotonic() - began > _BATCH_SECONDS:
-                    yield encode(batch)
-                    batch, size, began = [], 0, time.monotonic()
-        if batch:
-            yield encode(batch)
+def _read_batch(jobs: list[Job], now: int) -> tuple[bytes, list[Job]]:
+    """Returns the packed updates, and the jobs that are left: a long log is read one stretch at a time."""
+    updates = []
+    for index, job in enumerate(jobs):
+        start = job.before.offset if job.before else 0
+        for update in read_log(job, now):
+            updates.append(update)
+            if update.state.reader_state and start + BYTES_PER_UPDATE <= update.state.offset < job.size:
+                return msgspec.msgpack.encode(updates), [replace(job, before=update.state), *jobs[index + 1 :]]
+    return msgspec.msgpack.encode(updates), []
 
 
-def _spread(shares: list[bytes], now: int) -> Generator[bytes, None, None]:
+def _read_here(pending: deque[list[Job]], now: int) -> Generator[bytes, None, None]:
+    while pending:
+        packed, rest = _read_batch(pending.popleft(), now)
+        if rest:
+            pending.appendleft(rest)
+        yield packed
+
+
+def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Generator[bytes, None, None]:
+    # Imported late, as most scans have too little to read and these would slow each of them.
     import multiprocessing
-    from multiprocessing.connection import wait
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    # Once it has freed a block this large, glibc stops handing each chunk's pages back to the system.
-    bytes(8 << 20)
-    forking = may_fork()
-    context = multiprocessing.get_context("fork") if forking else multiprocessing.get_context("spawn")
-    processes, pipes = [], []
+    running: deque[Future[tuple[bytes, list[Job]]]] = deque()
+    context = multiprocessing.get_context("fork" if may_fork() else "spawn")
     try:
-        for _ in shares:
-            ours, theirs = context.Pipe()
-            pipes.append(ours)
-            process = context.Process(target=_work, args=(now, theirs, pipes if forking else []), daemon=True)
-            process.start()
-            processes.append(process)
-            theirs.close()
-        for pipe, share in zip(pipes, shares, strict=True):
-            pipe.send_bytes(share)  # as an argument, it would block for ever if a spawned child died first
-        unfinished = list(pipes)
-        while unfinished:
-            ready = wait(unfinished)
-            for pipe in [pipe for pipe in unfinished if pipe in ready]:
-                if message := pipe.recv_bytes():
-                    yield message
-                else:
-                    unfinished.remove(pipe)
-    except (EOFError, OSError):  # a worker was killed, or the system had no room for one
+        with ProcessPoolExecutor(workers, context, _start_worker) as pool:
+            try:
+                while pending or running:
+                    while pending and len(running) < _BATCHES_PER_WORKER * workers:
+                        running.append(pool.submit(_read_batch, pending.popleft(), now))
+                    packed, rest = running.popleft().result()
+                    if rest:
+                        running.append(pool.submit(_read_batch, rest, now))
+                    yield packed
+            finally:
+                pool.shutdown(cancel_futures=True)
+    except (BrokenExecutor, OSError):  # a worker was killed, or the system had no room for one
         raise ProblemError(Code.SCAN_FAILED) from None
-    finally:
-        for process in processes:
-            process.kill()
-            process.join()
-        for pipe in pipes:
-            pipe.close()
 
 
-def _work(now: int, pipe: "Connection", inherited: list["Connection"]) -> None:
-    import queue
-    import signal
-
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    gc.disable()  # the readers make no cycles, and a collection would copy the parent's pages
-    for other in inherited:  # or a write would not fail when the parent is killed
-        other.close()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)  # the one writer must never wait for a core, nor the user's own work
-    try:
-        share = pipe.recv_bytes()
-    except (EOFError, OSError):
-        return
-    outbox: queue.Queue[bytes] = queue.Queue(_MOST_UNSENT)
+        os.nice(5)  # neither the one writer nor the user's own work should wait for a core
 
-    def send() -> None:
-        try:
-            while message := outbox.get():
-                pipe.send_bytes(message)
-            pipe.send_bytes(b"")
-        except OSError:
-            os._exit(0)
 
-    sender = threading.Thread(target=send, daemon=True)  # so that reading goes on while the parent writes
-    sender.start()
-    for batch in _read(msgspec.msgpack.decode(share, type=list[Raw]), now):
-        outbox.put(batch)
-    outbox.put(b"")
-    sender.join()
+def _exit_with_parent() -> None:
+    """Ends this worker when its parent has gone. A pool's workers would otherwise outlive a parent that is killed."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

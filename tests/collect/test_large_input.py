@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from aiusagebar.collect import compressed, read
+from aiusagebar.collect import compressed, read, workers
 from aiusagebar.tools.reader import MOST_OBJECTS
 from tests.benchmarks.faults import MB, large_log
 from tests.support.figures import totals
@@ -33,6 +33,18 @@ def monitor(home):
 def test_memory_does_not_follow_a_logs_size(home, monitor):
     calls, _ = large_log(home, 20 * MB)
     assert scan_with_peak(monitor) < 5 * MB
+    assert totals(home)["output"] == calls
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_long_logs_are_handed_over_a_stretch_at_a_time_and_read_once(home, monitor, monkeypatch, cores):
+    for module in (read, workers):
+        monkeypatch.setattr(module, "BYTES_PER_UPDATE", MB // 2)
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 1)
+    monkeypatch.setattr(workers, "cores", lambda: cores)
+    calls = sum(large_log(home, 3 * MB, name)[0] for name in ("one", "two"))
+    size = sum(ClaudeLog(home, name).path.stat().st_size for name in ("one", "two"))
+    assert size <= monitor.scan().bytes_read < 1.05 * size  # a line that a stretch cuts is read again
     assert totals(home)["output"] == calls
 
 
