@@ -1,4 +1,4 @@
-"""Builds the bundle into dist/, with packages of its own under .build/ unless this Python has them all."""
+"""Builds the bundle, in a Python environment of its own unless this Python has every package."""
 
 import importlib.metadata
 import importlib.util
@@ -6,28 +6,34 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tomllib
 from pathlib import Path
 
-from places import Failure, bundle_name
+from packages import Environment, Project, run_logged
+from places import Failure, Places, bundle_name
+from systems import qt_obstacle
 
 
-def build(checkout: Path) -> Path:
-    work, dist = checkout / ".build", checkout / "dist"
-    project = tomllib.loads((checkout / "pyproject.toml").read_text("utf-8"))["project"]
-    requirements = [*project["dependencies"], *project["optional-dependencies"]["bundle"]]
+def build(checkout: Path, places: Places) -> Path:
+    if obstacle := qt_obstacle():
+        raise Failure(f"{obstacle} To install usagectl alone, run this again with --no-qt.")
+    work, dist = places.build_folders(checkout)
+    project = Project(checkout)
+    requirements = [*project.requirements(), *project.extra("bundle")]
     _check_tools()
     python = Path(sys.executable)
     if not _all_here(requirements):
-        python = _environment(work / "venv", requirements, checkout / "constraints.txt")
+        environment = Environment(work / "venv")
+        environment.install("build", requirements, project.pins)
+        python = environment.python
     if sys.platform == "linux":
         _check_qt(checkout, python)
     print("Building the app. This takes a minute or two.")
     recipe = checkout / "build" / "aiusagebar.spec"
     arguments = ["--noconfirm", "--workpath", work / "pyinstaller", "--distpath", dist, recipe]
     # -I: the checkout's build/ and installer/ must not pass for the PyPI modules of those names.
-    _run([python, "-I", "-m", "PyInstaller", *arguments], work / "build.log", "The build failed.")
-    bundle = dist / bundle_name(sys.platform)
+    complaint = "The build failed. Nothing installed was changed."
+    run_logged([python, "-I", "-m", "PyInstaller", *arguments], work / "build.log", complaint)
+    bundle = dist / bundle_name(places.platform)
     size = sum(path.lstat().st_size for path in bundle.rglob("*") if not path.is_dir())
     print(f"Built {bundle} ({size / 1e6:.0f} MB).")
     return bundle
@@ -63,21 +69,6 @@ def _all_here(requirements: list[str]) -> bool:
         return False
 
 
-def _environment(folder: Path, requirements: list[str], constraints: Path) -> Path:
-    """Made once: later builds need no network."""
-    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    stamp = folder / "made-from.txt"
-    made_from = "\n".join([sys.version, str(folder), *requirements, constraints.read_text("utf-8")])
-    if not (python.exists() and stamp.exists() and stamp.read_text("utf-8") == made_from):
-        print(f"Installing the build's Python packages into {folder}.")
-        log = folder.parent / "pip.log"
-        _run([sys.executable, "-m", "venv", "--clear", folder], log, "Could not make a Python environment.")
-        pip = ["-m", "pip", "install", "-c", constraints]
-        _run([python, "-I", *pip, *requirements], log, "Could not install the Python packages. Check the network.")
-        stamp.write_text(made_from, "utf-8")
-    return python
-
-
 def _check_qt(checkout: Path, python: Path) -> None:
     """PyInstaller only warns of a library that it cannot find, and the bundle would then not start."""
     script = (
@@ -86,12 +77,3 @@ def _check_qt(checkout: Path, python: Path) -> None:
     done = subprocess.run([python, "-c", script], cwd=checkout, capture_output=True, text=True)
     if done.returncode:
         raise Failure(done.stderr.strip())
-
-
-def _run(command: list[object], log: Path, complaint: str) -> None:
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("wb") as output:
-        done = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-    if done.returncode:
-        end = log.read_text("utf-8", "replace").splitlines()[-12:]
-        raise Failure("\n".join([*end, "", f"{complaint} Nothing installed was changed. The whole log is {log}."]))

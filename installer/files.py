@@ -54,25 +54,27 @@ def remove_bundle(bundle: Path) -> None:
 
 def add_entries(places: Places, bundle: Path) -> Iterator[str]:
     """Yields what the user should know."""
-    cli = places.program(bundle, "usagectl")
-    if places.platform == "win32":
-        yield f"usagectl is {cli}. Add its folder to PATH to run it by name."
-        return
     if places.platform == "linux":
         for path in (places.icon, places.menu_entry):
             path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(_ICON, places.icon)
         entry = desktop_entry([str(places.program(bundle))], places.icon.stem)
         places.menu_entry.write_text(entry, "utf-8", "surrogateescape")
+    yield link_usagectl(places, places.program(bundle, "usagectl"))
+
+
+def link_usagectl(places: Places, cli: Path) -> str:
+    """Makes usagectl a command, and returns what the user should know."""
+    if places.platform == "win32":
+        return f"usagectl is {cli}. Add its folder to PATH to run it by name."
     link = places.link
     if link.exists() and not _is_our_link(places):
-        yield f"{link} belongs to another installation, and was left alone. This one's usagectl is {cli}."
-        return
+        return f"{link} belongs to another installation, and was left alone. This one's usagectl is {cli}."
     link.parent.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)
     link.symlink_to(cli)
     on_path = str(link.parent) in places.environ.get("PATH", "").split(os.pathsep)
-    yield f"Linked {link}." + ("" if on_path else " Add its folder to PATH to run usagectl by name.")
+    return f"Linked {link}." + ("" if on_path else " Add its folder to PATH to run usagectl by name.")
 
 
 def remove_entries(places: Places) -> None:
@@ -84,7 +86,7 @@ def remove_entries(places: Places) -> None:
 
 
 def _is_our_link(places: Places) -> bool:
-    ours = [places.program(bundle, "usagectl") for bundle in places.candidates()]
+    ours = [places.usagectl_without_qt, *(places.program(bundle, "usagectl") for bundle in places.candidates())]
     return places.link.is_symlink() and places.link.readlink() in ours
 
 

@@ -11,6 +11,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 FLAGS = {
     "--install": "build, then put the app in place",
     "--register": "install, start the app at login, and start it now",
+    "--no-qt": "install only usagectl, without the app and Qt; builds nothing",
     "--launch": "start or restart the installed app",
     "--unregister": "no longer start it at login; builds nothing",
     "--uninstall": "unregister and remove the app; history and settings are kept",
@@ -26,6 +27,8 @@ def parse(arguments: "list[str]") -> argparse.Namespace:
         parser.error("--register and --unregister contradict each other")
     if options.uninstall and (options.install or options.register or options.launch):
         parser.error("--uninstall cannot go with --install, --register or --launch")
+    if options.no_qt and (options.register or options.launch or options.unregister or options.uninstall):
+        parser.error("--no-qt installs only usagectl, and cannot go with any other flag but --install")
     return options
 
 
@@ -46,7 +49,7 @@ def main() -> int:
 
     places = Places(sys.platform, Path.home(), os.environ)
     try:
-        return Installer(places, lambda: build(CHECKOUT)).run(options)
+        return Installer(places, lambda: build(CHECKOUT, places)).run(options)
     except KeyboardInterrupt:
         return 130
 

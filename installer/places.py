@@ -1,6 +1,7 @@
 """Where the installed files go on each system."""
 
 import os
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,38 @@ class Places:
         if self.platform == "darwin":
             return bundle / "Contents" / "MacOS" / name
         return bundle / (f"{name}.exe" if self.platform == "win32" else name)
+
+    def build_folders(self, checkout: Path) -> tuple[Path, Path]:
+        """Returns the folder for the build's own files, and the one for the bundle."""
+        if self.platform == "darwin":  # a checkout may be in iCloud Drive, whose attributes codesign refuses
+            cache = self.home / "Library" / "Caches" / APP_EXECUTABLE
+            return cache / "build", cache / "dist"
+        return checkout / ".build", checkout / "dist"
+
+    @property
+    def without_qt(self) -> Path:
+        """The virtual environment of the install without Qt."""
+        if self.platform == "win32":
+            return self.candidates()[0].with_name("aiusagebar-cli")
+        return self._data / "aiusagebar-cli"
+
+    @property
+    def usagectl_without_qt(self) -> Path:
+        return self.without_qt / ("Scripts/usagectl.exe" if self.platform == "win32" else "bin/usagectl")
+
+    def refuse_if_redirected(self) -> None:
+        """Refuses the Microsoft Store's Python, whose new folders under AppData no other program can see."""
+        if self.platform != "win32":
+            return
+        programs = self.candidates()[0].parent
+        programs.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=programs) as probe:
+            redirected = "Packages" in set(Path(os.path.realpath(probe)).parts) - set(Path(probe).parts)
+        if redirected:
+            raise Failure(
+                "This Python is from the Microsoft Store, and Windows hides what it installs from other programs. "
+                "Run this again with a Python from https://www.python.org/downloads/."
+            )
 
     @property
     def link(self) -> Path:

@@ -10,12 +10,18 @@ sys.path.insert(1, str(CHECKOUT))
 
 from packages import Environment, Project  # noqa: E402
 from places import Failure  # noqa: E402
+from systems import qt_obstacle  # noqa: E402
 
 
 def prepare(dev: bool) -> None:
     project, environment = Project(CHECKOUT), Environment(CHECKOUT / ".venv")
+    if obstacle := qt_obstacle():
+        if dev:
+            raise Failure(f"{obstacle} The tests need the app.")
+        print(f"{obstacle} Only usagectl works here.")
     # With the build's own packages at hand, the checkout can be installed again offline.
-    environment.install("app", [*project.requirements(), *project.build_requirements, "editables"], project.pins)
+    requirements = [*project.requirements(qt=not obstacle), *project.build_requirements, "editables"]
+    environment.install("app", requirements, project.pins)
     if dev:
         environment.install("test", project.extra("dev"), project.pins)
     # Installing also writes the entry points and compiles the translations.

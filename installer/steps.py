@@ -10,10 +10,13 @@ from pathlib import Path
 import files
 from places import Failure, Places
 from running import Runner
+from without_qt import install_without_qt
 
 from aiusagebar.system.autostart import registration_for
 from aiusagebar.system.autostart.base import LaunchError, under_sudo
 from aiusagebar.system.autostart.environment import SavedEnvironment
+
+CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 def warn(message: str) -> None:
@@ -52,7 +55,10 @@ class Installer:
             return
         if options.unregister:
             self._unregister()
-        if options.install or options.register:
+        if options.no_qt:
+            self._install_without_qt()
+        elif options.install or options.register:
+            self._places.refuse_if_redirected()
             self._install(self._build(), options.register, options.launch)
         elif options.launch:
             self._launch()
@@ -85,6 +91,8 @@ class Installer:
             # By the app's own code, which also saves the folders and the proxy, and records the setting.
             started = json.loads(self._runner.usagectl(target, "autostart", "on", "--json"))["started"]
             print(f"Registered to start at login: {self._registration.place}")
+            if not self._is_registered(target):
+                warn("But it is switched off. Allow AIUsageBar in System Settings, under Login Items.")
         elif registered and not registered.switched_off and not self._is_registered(target):
             warn(f"Another copy starts at login ({registered.program}). --register changes that to this one.")
             started = self._registration.load()
@@ -92,6 +100,12 @@ class Installer:
             print("Started.")
         elif launch or was_running or self._is_registered(target):
             self._runner.start(target, self._is_registered(target), needed=launch and not self._is_registered(target))
+
+    def _install_without_qt(self) -> None:
+        self._places.refuse_if_redirected()
+        install_without_qt(CHECKOUT, self._places.without_qt)
+        print(f"Installed {self._places.without_qt}.")
+        print(files.link_usagectl(self._places, self._places.usagectl_without_qt))
 
     def _launch(self) -> None:
         if not (installed := self._places.installed()):
@@ -123,7 +137,10 @@ class Installer:
                 warn(f"Warning: {failure}")
             files.remove_bundle(bundle)
             print(f"Removed {bundle}.")
-        if not installed:
+        if self._places.without_qt.exists():
+            files.remove_bundle(self._places.without_qt)
+            print(f"Removed {self._places.without_qt}.")
+        elif not installed:
             print("AIUsageBar was not installed.")
         print("Your history and settings are kept" + (":" if folders else "; docs/install.md says where."))
         for name, folder in folders.items():

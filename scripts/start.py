@@ -12,6 +12,7 @@ from aiusagebar.cli.main import run as usagectl
 from aiusagebar.demo.stage import staged
 from aiusagebar.monitor import preflight
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.system.autostart.base import has_qt
 from aiusagebar.system.host import Host, this_host
 from aiusagebar.ui.main import main as start_app
 
@@ -33,13 +34,14 @@ def answer_for_demo() -> int:
 
 
 def main(arguments: list[str]) -> NoReturn:
-    if arguments in ([], ["--demo"]) and not preflight.has_display():
+    if arguments in ([], ["--demo"]) and not (has_qt() and preflight.has_display()):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
-        print("There is no display for the app, so here is the answer in the terminal.")
+        reason = "There is no display for the app" if has_qt() else "The app cannot run here"
+        print(f"{reason}, so here is the answer in the terminal.")
         sys.exit(answer_for_demo() if arguments else answer_in_terminal(this_host(), demo=False))
     opens_windows = not {"-h", "--help", "--version", "--quit"} & set(arguments)
-    if opens_windows and preflight.check():
+    if opens_windows and has_qt() and preflight.check():
         qt_libraries.install_missing()
     start_app()
 

@@ -36,8 +36,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install -c constraints.txt -e '.[dev]'
-      - run: python -m pytest
+      - if: runner.os == 'macOS'
+        run: sh scripts/test
+      - if: runner.os == 'Windows'
+        run: python -m pip install -c constraints.txt -e '.[dev]' && python -m pytest
 
   bundle:
     strategy:
@@ -55,7 +57,9 @@ jobs:
         run: python installer/install.py
       - run: python -m pip install -c constraints.txt -e '.[dev]'
       - name: Run the frozen app and usagectl
-        run: python -m pytest -ra --basetemp "$RUNNER_TEMP/shipped" tests/install/shipped/check_programs.py
+        run: |
+          if [ "$RUNNER_OS" = macOS ]; then export AIUSAGEBAR_TEST_DIST=~/Library/Caches/AIUsageBar/dist; fi
+          python -m pytest -ra --basetemp "$RUNNER_TEMP/shipped" tests/install/shipped/check_programs.py
 
       # The runner is thrown away afterwards, so these use its real login items.
       - name: Install, install again and uninstall, with the real launchd

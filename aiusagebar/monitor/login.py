@@ -4,17 +4,21 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.autostart import registration_for
-from aiusagebar.system.autostart.base import LaunchError, Registration, app_command, under_sudo
+from aiusagebar.system.autostart.base import LaunchError, Registration, app_command, has_qt, under_sudo
 from aiusagebar.system.autostart.environment import SavedEnvironment
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
+
+# macOS lets a terminal read these folders, but not a job of launchd's.
+_PROTECTED_FOLDERS = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 
 
 class LoginError(Exception):
@@ -44,6 +48,21 @@ def starts_at_login(host: Host) -> bool:
     return registered is not None and not (registered.switched_off or registered.dangling)
 
 
+def protected_folder_warning(host: Host, program: str) -> str | None:
+    """Returns a warning if the registered program, or the package that it runs, is where launchd may not read."""
+    if host.platform != "darwin":
+        return None
+    # Only the folder is resolved: a virtual environment's python is a link that leads out of it.
+    folders = [Path(program).parent, *([Path(__file__).parent] if program == app_command()[0] else [])]
+    for name in _PROTECTED_FOLDERS:
+        if any(folder.resolve().is_relative_to(Path(host.home).resolve() / name) for folder in folders):
+            return _(
+                "macOS may not let the app start at login from {folder}. "
+                "Move it elsewhere, or install it with python3 installer/install.py --register."
+            ).format(folder=f"~/{name}")
+    return None
+
+
 def set_start_at_login(monitor: Monitor, on: bool) -> None:
     """Takes effect at the next login, and leaves a running app alone."""
     _register(monitor.host, on)
@@ -67,8 +86,8 @@ def apply_start_at_login(monitor: Monitor) -> None:
 def hand_to_system(host: Host, on: bool) -> bool:
     """Tell the service manager now, which starts or ends the app: not for the app to call. True if it started."""
     with _in_words(host):
-        if on:
-            return registration_of(host).load()
+        if on:  # only the user can undo the switch in Login Items, and until then the job cannot load
+            return starts_at_login(host) and registration_of(host).load()
         registration_of(host).unload()
         return False
 
@@ -76,6 +95,8 @@ def hand_to_system(host: Host, on: bool) -> bool:
 def _register(host: Host, on: bool) -> None:
     if under_sudo(host.environ):
         raise LoginError(_("Under sudo this would apply to root, not to you. Run it again without sudo."))
+    if on and not has_qt():
+        raise LoginError(_("This installation has only usagectl. For the app, run the installer without --no-qt."))
     registration, environment = registration_of(host), saved_environment(host.platform, host.home)
     with _in_words(host):
         if not on:

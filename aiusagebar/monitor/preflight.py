@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Mapping
 
+from aiusagebar.system.autostart.base import has_qt
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
@@ -34,6 +35,8 @@ _BY_PLUGIN = {
 
 def check() -> str | None:
     """None if Qt can start; otherwise what is missing, and the command that mends it."""
+    if not has_qt():
+        return _("This installation has only usagectl. For the app, run the installer without --no-qt.")
     if sys.platform != "linux":
         return None
     # Qt tries each in turn.

@@ -62,6 +62,15 @@ def test_the_xdg_folders_are_followed(linux):
         assert (linux.path / name).exists()
 
 
+def test_the_install_without_qt_links_usagectl_and_is_uninstalled(linux, monkeypatch):
+    usagectl = linux.path / ".local/share/aiusagebar-cli/bin/usagectl"
+    monkeypatch.setattr("steps.install_without_qt", lambda checkout, folder: linux.write(folder / "bin/usagectl", ""))
+    linux.succeeds("--no-qt")
+    assert (linux.places.link.readlink(), linux.builds) == (usagectl, 0)
+    linux.succeeds("--uninstall")
+    assert not linux.places.link.is_symlink() and not usagectl.parents[1].exists()
+
+
 def test_what_a_killed_run_left_behind_is_cleared(linux):
     linux.succeeds("--install")
     shutil.copytree(linux.bundle, linux.bundle.with_name(".aiusagebar-app.new") / "aiusagebar-app")
@@ -78,6 +87,7 @@ def test_what_a_killed_run_left_behind_is_cleared(linux):
         (["--uninstall"], 0, "was not installed"),
         (["--launch"], 1, "--install --launch"),
         (["--register", "--unregister"], 2, "contradict"),
+        (["--no-qt", "--register"], 2, "cannot go with"),
         (["--uninstall", "--launch"], 2, "cannot go with"),
     ],
 )

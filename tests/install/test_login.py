@@ -85,6 +85,12 @@ def test_it_works_while_the_settings_have_a_mistake(home):
     assert settings.read_text() == "poll_minutes = soon"
 
 
+def test_an_installation_without_qt_registers_nothing(home, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PySide6", None)
+    result = home.run("autostart", "on")
+    assert (result.code, "only usagectl" in result.err, (home.path / ENTRY).exists()) == (1, True, False)
+
+
 @posix
 def test_sudo_is_refused(home, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 0)

@@ -3,10 +3,12 @@
 import os
 import plistlib
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
+from aiusagebar.monitor import login
 from aiusagebar.system.autostart import macos
 
 PLIST = "Library/LaunchAgents/io.github.aiusagebar.plist"
@@ -125,8 +127,9 @@ def test_a_refusal_to_load_is_a_failure_that_does_not_suggest_sudo(mac, monkeypa
     assert "Bootstrap failed: 5: Input/output error" in result.err and "root" not in result.err
 
 
-def test_over_ssh_the_plist_is_written_for_the_next_login(mac):
-    mac.launchd(ssh=True)
+@pytest.mark.parametrize("code", [112, 125])
+def test_over_ssh_the_plist_is_written_for_the_next_login(mac, code):
+    mac.launchd(ssh=code)
     assert "starts at the next login" in mac.succeeds("--register").out
     assert ((mac.path / PLIST).exists(), mac.calls("bootstrap"), mac.events(0)) == (True, [], [])
     mac.succeeds("--unregister")
@@ -195,4 +198,47 @@ def test_the_checkbox_neither_ends_nor_starts_the_app(mac):
     for value, there in (("false", False), ("true", True)):
         assert mac.run("config", "set", "start_at_login", value).code == 0
         assert (mac.path / PLIST).exists() is there
-    assert (mac.launchd()["calls"], mac.events(1)) == ([], ["started v1 by launchd"])
+    assert (mac.calls("bootout", "bootstrap", "kickstart"), mac.events(1)) == ([], ["started v1 by launchd"])
+
+
+def test_a_disabled_job_reads_as_off_and_only_registering_enables_it(mac):
+    registered(mac)
+    mac.quit_app()
+    mac.launchd(disabled=True, job=None)
+    assert mac.json("autostart", "status")["enabled"] is False
+    mac.succeeds("--install", version="v2")
+    assert (mac.calls("enable", "bootstrap"), len(mac.events(2))) == ([], 2)
+    mac.succeeds("--register")
+    assert mac.events(3)[-1] == "started v2 by launchd"
+
+
+def test_the_switch_in_login_items_is_seen_and_left_to_the_user(mac):
+    registered(mac)
+    mac.quit_app()
+    mac.launchd(job=None)
+    mac.write("bin/osascript", "#!/bin/sh\necho 2\n").chmod(0o755)  # SMAppServiceStatusRequiresApproval
+    assert mac.json("autostart", "status")["enabled"] is False
+    assert "Login Items" in mac.run("autostart", "on").err
+    mac.succeeds("--install")
+    assert "Login Items" in mac.succeeds("--register").err
+    assert mac.calls("bootstrap") == []
+    mac.write("bin/osascript", "#!/bin/sh\necho 1\n")
+    assert mac.json("autostart", "status")["enabled"] is True
+
+
+@pytest.mark.parametrize(("folder", "warned"), [("Documents", True), ("Downloads", True), ("Documents 2", False)])
+def test_an_environment_that_launchd_may_not_read_is_warned_of(mac, monkeypatch, folder, warned):
+    mac.launchd(ssh=112)
+    python = mac.path / folder / "app" / ".venv" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.symlink_to(sys.executable)
+    monkeypatch.setattr(sys, "executable", str(python))
+    for action in ("on", "status"):
+        result = mac.run("autostart", action)
+        assert (result.code, f"~/{folder}" in result.err, "installer/install.py" in result.err) == (0, warned, warned)
+
+
+def test_an_editable_package_that_launchd_may_not_read_is_warned_of(mac, monkeypatch):
+    mac.launchd(ssh=112)
+    monkeypatch.setattr(login, "__file__", str(mac.path / "Desktop/app/aiusagebar/monitor/login.py"))
+    assert "~/Desktop" in mac.run("autostart", "on").err

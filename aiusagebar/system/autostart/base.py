@@ -1,5 +1,6 @@
 """What a registration is, on any system."""
 
+import importlib.util
 import os
 import sys
 from abc import ABC, abstractmethod
@@ -49,6 +50,11 @@ class Registration(ABC):
 
 def under_sudo(environ: Mapping[str, str]) -> bool:
     return sys.platform != "win32" and os.geteuid() == 0 and bool(environ.get("SUDO_USER"))
+
+
+def has_qt() -> bool:
+    """Tells whether this installation includes the app. A bundle always does, though its usagectl cannot import Qt."""
+    return getattr(sys, "frozen", False) or importlib.util.find_spec("PySide6") is not None
 
 
 def app_command() -> list[str]:

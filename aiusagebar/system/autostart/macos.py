@@ -3,6 +3,7 @@
 import contextlib
 import os
 import plistlib
+import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -13,8 +14,15 @@ from aiusagebar.system.autostart.base import LaunchError, Registered, Registrati
 BUNDLE_ID = "io.github.aiusagebar"
 PATIENCE_SECONDS = 30.0
 _PAUSE_SECONDS = 0.2
-_NOT_LOADED, _NO_GUI_DOMAIN, _NO_SUCH_SERVICE = 3, 112, 113
+_NOT_LOADED, _NO_SUCH_SERVICE = 3, 113
+_NO_GUI_DOMAIN = (112, 125)  # with nobody at the desktop, launchctl gives either
 _NOT_YET = (5, 36, 37)  # the catch-all, and the two kinds of "in progress"
+# Asked through osascript, since the installer has no PyObjC.
+_LOGIN_ITEM_STATUS = (
+    "ObjC.import('ServiceManagement');"
+    "function run(paths) { return String($.SMAppService.statusForLegacyURL($.NSURL.fileURLWithPath(paths[0]))) }"
+)
+_REQUIRES_APPROVAL = "2"
 
 
 def agent_plist(command: Sequence[str], log_dir: str) -> dict[str, object]:
@@ -34,15 +42,17 @@ class LaunchAgent(Registration):
     def __init__(self, home: str, tools_dir: str) -> None:
         self.place = os.path.join(home, "Library", "LaunchAgents", f"{BUNDLE_ID}.plist")
         self._tool = os.path.join(tools_dir.removeprefix("/usr"), "launchctl")  # it lives in /bin
+        self._osascript = os.path.join(tools_dir, "osascript")
         self._domain = f"gui/{os.getuid()}"
         self._service = f"{self._domain}/{BUNDLE_ID}"
 
     def read(self) -> Registered | None:
         try:
             with open(self.place, "rb") as file:
-                return Registered(str(plistlib.load(file)["ProgramArguments"][0]))
+                program = str(plistlib.load(file)["ProgramArguments"][0])
         except (OSError, ValueError, ExpatError, LookupError, TypeError):
             return None  # launchd would make nothing of it either
+        return Registered(program, self._is_switched_off())
 
     def write(self, command: Sequence[str], log_dir: str) -> None:
         from aiusagebar.system.files import create_private, replace_text
@@ -52,16 +62,17 @@ class LaunchAgent(Registration):
         for key in ("StandardOutPath", "StandardErrorPath"):  # launchd would make them readable by all
             create_private(str(plist[key]))
         replace_text(self.place, text)
+        with contextlib.suppress(LaunchError):  # a job that is still disabled reads as switched off
+            self._launchctl("enable", self._service)
 
     def remove(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(self.place)
 
     def load(self) -> bool:
-        if self._launchctl("print", self._domain).returncode == _NO_GUI_DOMAIN:
+        if self._launchctl("print", self._domain).returncode in _NO_GUI_DOMAIN:
             return False
         self.unload()  # launchd reads the plist only when it loads the job
-        self._launchctl("enable", self._service)  # a disabled job fails to load, with 5
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (done := self._launchctl("bootstrap", self._domain, self.place)).returncode in _NOT_YET:
             if time.monotonic() > deadline:
@@ -90,21 +101,31 @@ class LaunchAgent(Registration):
             raise _refusal(done)
         return True
 
+    def _is_switched_off(self) -> bool:
+        """Tells whether the job is disabled in launchd or off in Login Items. Both leave the plist in place."""
+        try:
+            disabled = self._launchctl("print-disabled", self._domain).stdout
+            if re.search(rf'"{re.escape(BUNDLE_ID)}"\s*=>\s*(disabled|true)', disabled):
+                return True
+            status = _run(self._osascript, "-l", "JavaScript", "-e", _LOGIN_ITEM_STATUS, self.place).stdout
+        except LaunchError:
+            return False
+        return status.strip() == _REQUIRES_APPROVAL
+
     def _loaded(self) -> bool:
         return self._launchctl("print", self._service).returncode == 0
 
     def _launchctl(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
-        try:
-            return subprocess.run(
-                [self._tool, *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=60,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise LaunchError(str(error)) from None
+        return _run(self._tool, *arguments)
+
+
+def _run(*command: str) -> "subprocess.CompletedProcess[str]":
+    try:
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace", timeout=60
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise LaunchError(str(error)) from None
 
 
 def _refusal(done: "subprocess.CompletedProcess[str]") -> LaunchError:

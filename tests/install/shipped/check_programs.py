@@ -19,6 +19,7 @@ from tests.support.figures import make_corpus
 from tests.support.home import tokens
 from tests.support.server import TOKEN
 
+DIST = Path(os.environ.get("AIUSAGEBAR_TEST_DIST", ROOT / "dist"))  # on macOS it is outside the checkout
 VIEWS = ("popover", "limits", "usage", "now", "history", "settings", "welcome")
 RECORDINGS = ("claude/non-ascii", "codex/archived-compressed", "antigravity/basic")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
@@ -33,7 +34,7 @@ class Copy(NamedTuple):
 def shipped(request, tmp_path_factory):
     if request.param == "bundle":
         places, name = Places(sys.platform, ROOT, {}), bundle_name(sys.platform)
-        moved = shutil.copytree(ROOT / "dist" / name, tmp_path_factory.mktemp("bundle") / "내 앱" / name, symlinks=True)
+        moved = shutil.copytree(DIST / name, tmp_path_factory.mktemp("bundle") / "내 앱" / name, symlinks=True)
         yield Copy(places.program(moved), places.program(moved, "usagectl"))
         shutil.rmtree(moved, ignore_errors=True)
     elif folder := os.environ.get(f"AIUSAGEBAR_TEST_{request.param.upper()}_BIN"):
@@ -145,7 +146,7 @@ def test_an_outside_program_does_not_inherit_the_bundles_libraries(user, copy):
 def test_the_mac_app_is_signed_and_has_no_dock_icon():
     import plistlib
 
-    app = ROOT / "dist" / "AIUsageBar.app"
+    app = DIST / "AIUsageBar.app"
     assert subprocess.run(["/usr/bin/codesign", "--verify", "--deep", "--strict", app]).returncode == 0
     info = plistlib.loads((app / "Contents" / "Info.plist").read_bytes())
     assert (info["CFBundleExecutable"], info["LSUIElement"], info["LSBackgroundOnly"]) == ("AIUsageBar", True, False)

@@ -1,7 +1,8 @@
 """A stand-in for launchctl, with the real one's exit codes. It runs the job for real.
 
 As on a Mac, a job lingers after bootout, and loading it again fails for a while after that.
-Its state is in launchd.json beside it, where tests can also set `ssh`, `disabled`, `stuck` and `broken`.
+Its state is in launchd.json beside it, where tests can also set `disabled`, `stuck`, `broken`, and `ssh` to the
+exit code that says that nobody is at the desktop.
 """
 
 import json
@@ -19,6 +20,7 @@ WORDS = {
     37: "Operation already in progress",
     112: "Could not find domain",
     113: "Could not find service",
+    125: "Domain does not support specified action",
 }
 
 
@@ -41,7 +43,7 @@ def end(state):
 def answer(state, verb, target, *more):
     target = more[0] if target == "-k" else target
     if state.get("ssh") or not (target + "/").startswith(DOMAIN + "/"):
-        return 112
+        return state.get("ssh") or 112
     if state.get("lingering") and not state.get("stuck"):
         state["lingering"] -= 1
         if not state["lingering"]:
@@ -50,7 +52,10 @@ def answer(state, verb, target, *more):
     loaded = bool(state.get("job")) and target == f"{DOMAIN}/{state['job']['Label']}"
     if verb == "print":
         return 0 if loaded or target == DOMAIN else 113
-    if verb == "enable":
+    if verb == "print-disabled":
+        ours = "disabled" if state.get("disabled") else "enabled"
+        print(f'disabled services = {{\n\t"com.example.other" => disabled\n\t"io.github.aiusagebar" => {ours}\n}}')
+    elif verb == "enable":
         state["disabled"] = False
     elif verb == "bootout":
         if not loaded:
