@@ -54,6 +54,7 @@ def test_a_variable_that_does_not_apply_does_not_stop_the_poll(home, proxy, expo
     ("name", "scheme", "protocol"),
     [
         ("HTTPS_PROXY", "http://", "connect"),
+        ("HTTPS_PROXY", "https://", "connect"),
         ("https_proxy", "", "connect"),
         ("ALL_PROXY", "http://", "connect"),
         ("ALL_PROXY", "socks5://", "socks"),

@@ -1,6 +1,7 @@
 """A company's inspecting proxy on loopback: it takes CONNECT or SOCKS5, then answers as the vendor over TLS."""
 
 import base64
+import select
 import socket
 import ssl
 import subprocess
@@ -50,11 +51,23 @@ class Proxy(Server):
         self.address = self.url.removeprefix("http://")
 
     def finish_request(self, request, client):
-        is_socks = request.recv(1, socket.MSG_PEEK) == b"\x05"
-        if target := self._socks(request) if is_socks else self._connect(request):
+        first = request.recv(1, socket.MSG_PEEK)
+        is_socks = first == b"\x05"
+        if first == b"\x16":  # a client that speaks TLS to the proxy itself
+            self._unwrap(request)
+        elif target := self._socks(request) if is_socks else self._connect(request):
             self.tunnels.append(("socks" if is_socks else "connect", target))
             with self.tls.wrap_socket(socket.socket(fileno=request.detach()), server_side=True) as secured:
                 super().finish_request(secured, client)
+
+    def _unwrap(self, request):
+        """Relays what comes through TLS to this proxy's plain port."""
+        with (
+            self.tls.wrap_socket(socket.socket(fileno=request.detach()), server_side=True) as outer,
+            socket.create_connection(self.server_address) as inner,
+        ):
+            while data := (ready := select.select([outer, inner], [], [])[0][0]).recv(1 << 16):
+                (inner if ready is outer else outer).sendall(data)
 
     def _connect(self, request):
         head = b""

@@ -31,6 +31,7 @@ def read_config(folder: str) -> Config:
         if _BASE_URL.encode() in content:  # the user chose a server, and the public one must not take its place
             raise ProblemError(Code.BAD_BASE_URL, _BASE_URL, path) from None
         settings = {}
+    # Codex 0.177 no longer accepts `profile`, but older versions take the address from the profile that it selects.
     profile = _table(_table(settings, "profiles"), str(settings.get("profile")))
     base = str(profile.get(_BASE_URL, settings.get(_BASE_URL, _PUBLIC_BASES[0]))).strip().rstrip("/")
     if not _HTTPS_URL.fullmatch(base):
