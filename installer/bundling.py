@@ -71,9 +71,7 @@ def _all_here(requirements: list[str]) -> bool:
 
 def _check_qt(checkout: Path, python: Path) -> None:
     """PyInstaller only warns of a library that it cannot find, and the bundle would then not start."""
-    script = (
-        "import sys; from aiusagebar.monitor.preflight import missing_libraries; sys.exit(missing_libraries('xcb'))"
-    )
+    script = "import sys; from aiusagebar.monitor import preflight; sys.exit(preflight.missing_libraries('xcb'))"
     done = subprocess.run([python, "-c", script], cwd=checkout, capture_output=True, text=True)
     if done.returncode:
         raise Failure(done.stderr.strip())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 
 from aiusagebar import __version__
+from aiusagebar.model.payers import PAYER_KEYS
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
@@ -15,7 +16,8 @@ from aiusagebar.text.language import N_, _, terminal_languages, use_language
 COMMANDS = {
     "status": "limits", "refresh": "limits", "report": "report", "agents": "agents", "history": "agents", "why": "why",
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
-    "reset": "upkeep", "autostart": "autostart", "payers": "payers", "backup": "backups", "restore": "backups",
+    "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
+    "backup": "backups", "restore": "backups",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 GROUPINGS = (
@@ -92,7 +94,7 @@ def _groupings(text: str) -> list[str]:
     return names
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="usagectl",
         description=_("Limits, tokens and activity of your coding agents."),
@@ -145,10 +147,22 @@ def _parser() -> argparse.ArgumentParser:
             start.add_argument("--all", action="store_true", help=_("the whole history"))
             sub.add_argument("--until", type=_date, metavar="DATE", help=_("up to and including this day"))
             narrow = sub.add_argument_group(_("filters"))
-            narrow.add_argument("--tool", type=_service, help=_("only this tool"))
+            narrow.add_argument("--tool", type=_service, choices=offered(SERVICES), help=_("only this tool"))
             for flag in filters:
-                narrow.add_argument(f"--{flag}", metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
+                values = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
+                narrow.add_argument(f"--{flag}", choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
         return sub
+
+    def offered(values: Iterable[str]) -> list[str] | None:
+        """Values for a shell to offer. The parser itself accepts more, and checks them later."""
+        return list(values) if for_completion else None
+
+    def add_file(sub: argparse.ArgumentParser) -> None:
+        argument = sub.add_argument("file", metavar="FILE")
+        if for_completion:
+            import shtab
+
+            argument.complete = shtab.FILE  # type: ignore[attr-defined]
 
     offline = _("send no request")
     command("status", _("show the limits (the default command)")).add_argument(
@@ -164,7 +178,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("report", _("show tokens and list-price cost"), period=True, csv=True)
     about = _("what a row is (default: day): {names}; or several, as in repo,model").format(names=", ".join(GROUPINGS))
-    sub.add_argument("--by", type=_groupings, default="day", metavar="ROW", help=about)
+    sub.add_argument("--by", type=_groupings, choices=offered(GROUPINGS), default="day", metavar="ROW", help=about)
 
     sub = command("agents", _("show what parents and children are doing"), period=True)
     sub.add_argument("session", nargs="?", metavar="SESSION", help=_("a session's id, or the start of it"))
@@ -233,11 +247,21 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("debug", _("show folders, scan figures and polls; never a token"))
     sub.add_argument("--dedup", action="store_true", help=_("also count records before and after de-duplication"))
 
+    sub = command("prices", _("show which price list is in force, or fetch the newest"), accounts=False)
+    sub.add_argument("action", nargs="?", choices=["update"], help=_("fetch the newest list from genai-prices"))
+
+    sub = command(
+        "doctor", _("check folders, sign-ins, network, clock and history, and say what to do"), accounts=False
+    )
+    sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+    sub.add_argument("--offline", action="store_true", help=offline)
+    sub.add_argument("--translated", action="store_true", help=argparse.SUPPRESS)  # the app's: JSON in its language
+
     sub = command("backup", _("copy the history into a file; safe while the app runs"), accounts=False)
-    sub.add_argument("file", metavar="FILE")
+    add_file(sub)
 
     sub = command("restore", _("check a backup, and put it in the history's place"), accounts=False)
-    sub.add_argument("file", metavar="FILE")
+    add_file(sub)
 
     sub = command("reset", _("stop showing the last limit figures, and read all logs again"), accounts=False)
     sub.add_argument("--erase", action="store_true", help=_("also erase the history"))
@@ -245,6 +269,9 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("autostart", _("start the app at login"), accounts=False)
     sub.add_argument("action", choices=["on", "off", "status"])
+
+    sub = command("completion", _("print a shell's completion script"), accounts=False)
+    sub.add_argument("shell", choices=["bash", "zsh", "fish"])
     return parser
 
 
@@ -270,7 +297,7 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
     """Also sets the language, in which help and mistakes are worded too."""
     use_language(_language(host), terminal_languages(host.environ))
     argparse._ = _  # type: ignore[attr-defined]
-    parser = _parser()
+    parser = make_parser()
     options = parser.parse_args(command_first(arguments))
     if options.since and options.until and options.since > options.until:
         parser.error(_("--since is after --until"))
@@ -284,6 +311,6 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
         given = [word is not None for word in (options.key, options.value)]
         if options.action and given != [True, options.action == "set"]:
             parser.error(_("expected: config set KEY VALUE, config get KEY or config unset KEY"))
-    if options.json:
+    if options.json and not getattr(options, "translated", False):
         use_language("en")
     return options

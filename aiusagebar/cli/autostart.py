@@ -25,22 +25,9 @@ def _report(context: Context, started: bool) -> None:
     host = context.host
     registration, environment = login.registration_of(host), login.saved_environment(host.platform, host.home)
     registered, enabled = registration.read(), login.starts_at_login(host)
-    saved, here = environment.read(), environment.among(host.environ)
-    differing = sorted(name for name in saved.keys() | here.keys() if saved.get(name) != here.get(name))
-    if registered and registered.dangling:
-        message = _("The registered app no longer exists: {path}. Run usagectl autostart on or off.")
-        context.warn(plain(message.format(path=registered.program)))
-    elif registered and registered.switched_off and host.platform == "darwin":
-        context.warn(
-            _("It is switched off. Allow it in System Settings, under Login Items, and run usagectl autostart on.")
-        )
-    elif registered and registered.switched_off:
-        context.warn(_("It was switched off in the system's own list. usagectl autostart on switches it on again."))
-    elif enabled and differing:  # names only: a proxy's address can hold a password
-        message = _("The app was registered with another {names}. usagectl autostart on saves this shell's.")
-        context.warn(message.format(names=", ".join(differing)))
-    if registered and (warning := login.protected_folder_warning(host, registered.program)):
-        context.warn(warning)
+    saved = environment.read()
+    for doubt in filter(None, (*login.faults(host), login.other_environment(host))):
+        context.warn(doubt)
     if context.options.json:
         context.print_json(
             {

@@ -15,9 +15,11 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.analysis.blocks import Peaks
     from aiusagebar.analysis.gate import Verdict
     from aiusagebar.analysis.history import ChildModelRow, ChildRow, History, ParentRow, TotalRow
+    from aiusagebar.model.checks import Check
     from aiusagebar.monitor.agents import Agents
     from aiusagebar.monitor.core import Scanned
     from aiusagebar.monitor.insight import WindowView
+    from aiusagebar.monitor.prices import PricesView
     from aiusagebar.monitor.usage import Gaps, Row
 
 Json = dict[str, Any]
@@ -360,3 +362,23 @@ def calibrate(found: Sequence[tuple[Account, "Peaks"]]) -> Json:
         for account, peaks in found
     ]
     return {"baselines": rows}
+
+
+# prices and doctor
+
+
+def prices(view: "PricesView") -> Json:
+    return {
+        "package": view.package,
+        "fetched_at": iso(view.fetched_at),
+        "guessed": view.guessed,
+        "unpriced": view.unpriced,
+    }
+
+
+def doctor(checks: Sequence["Check"]) -> Json:
+    rows = [
+        {"area": each.area, "subject": each.subject, "health": each.health, "code": each.code, "message": each.message}
+        for each in checks
+    ]
+    return {"checks": rows}

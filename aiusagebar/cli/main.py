@@ -17,6 +17,11 @@ def run(arguments: "Sequence[str]", host: "Host") -> int:
     from aiusagebar.cli.arguments import parse
 
     options = parse(arguments, host)
+    if options.command == "completion":  # a shell may ask at every start
+        from aiusagebar.cli.completion import completion
+
+        completion(options)
+        return 0
     from aiusagebar.cli.dispatch import dispatch
 
     return dispatch(options, host)

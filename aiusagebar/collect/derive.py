@@ -9,12 +9,12 @@ from aiusagebar.analysis.clock import build_session
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.rollup import session_row
 from aiusagebar.collect.payers import add_default_rules
-from aiusagebar.collect.prices import look_up_rates, prices_version
+from aiusagebar.collect.price_list import PriceList
+from aiusagebar.collect.prices import look_up_rates
 from aiusagebar.model.payers import OWN_PROVIDER
 from aiusagebar.model.query import fold
 from aiusagebar.model.threads import Session, StoredThread, ThreadUsage
 from aiusagebar.model.time import LATEST
-from aiusagebar.settings.schema import Price
 from aiusagebar.store import calls, pricing, projects, sessions, sources, threads, usage
 from aiusagebar.store.database import Store
 from aiusagebar.store.sql import Db, set_meta
@@ -64,20 +64,20 @@ def settle_outdated(store: Store) -> None:
             time.sleep(_PAUSE_SECONDS)
 
 
-def reprice(store: Store, own: Mapping[str, Price]) -> None:
+def reprice(store: Store, prices: PriceList) -> None:
     """Looks up every rate again, which outdates all the sums."""
-    rates = look_up_rates(_price_keys(store.db), own)
+    rates = look_up_rates(_price_keys(store.db), prices)
     with store.writing() as db:
         pricing.replace_rates(db, rates)
-        set_meta(db, "prices", prices_version(own))
+        set_meta(db, "prices", prices.version)
 
 
-def rebuild(db: Db, own: Mapping[str, Price]) -> None:
+def rebuild(db: Db, prices: PriceList) -> None:
     """Fills every derived table within the caller's transaction, as after a migration or a rescue."""
     _fill_in_providers(db)
     add_default_rules(db, {(source, provider or "") for source, provider, *_ in calls.kinds_of_calls(db)})
-    pricing.replace_rates(db, look_up_rates(_price_keys(db), own))
-    set_meta(db, "prices", prices_version(own))
+    pricing.replace_rates(db, look_up_rates(_price_keys(db), prices))
+    set_meta(db, "prices", prices.version)
     while changed := pricing.take_outdated(db, _THREADS_AT_ONCE):
         settle(db, (), changed)
 

@@ -53,6 +53,17 @@ def download(host: Host, url: str, largest: int) -> bytes:
         raise
 
 
+def server_time(host: Host, server: str) -> int | None:
+    """Asks a server for its front page, with no token, and returns the time in its answer if that has one."""
+    told = perform(
+        host, Request(server, "/"), lambda response: response.headers.get("Date", "").encode(), TIMEOUT_SECONDS
+    )
+    try:
+        return instant(parsedate_to_datetime(told.decode()))
+    except (ValueError, OverflowError):
+        return None
+
+
 def _read_answer(host: Host, service: Service, response: httpx.Response) -> bytes:
     status, now = response.status_code, host.now()
     if status == 429:

@@ -1,17 +1,14 @@
 """Rates for a model: the user's, the price list's, its family's, or failing those a mere weight."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from importlib.util import find_spec
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec.structs import replace
 
-from aiusagebar import __version__
+from aiusagebar.collect.price_list import PriceList
 from aiusagebar.model.time import day_start
 from aiusagebar.model.usage import WEIGHT_DOLLARS, PriceKey, Rate
 from aiusagebar.settings.schema import Price
@@ -25,17 +22,11 @@ _PER_TOKEN = ("input", "cache_write", "cache_write_1h", "cache_read", "output")
 _NO_LIMIT = 2**62
 
 
-def prices_version(own: Mapping[str, Price]) -> str:
-    """Changes when any rate may have. Asking the package or importlib.metadata would cost more than a report."""
-    spec = find_spec("genai_prices")
-    packages = os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else "."
-    installed = sorted(name for name in os.listdir(packages) if name.startswith("genai_prices-"))
-    return msgspec.json.encode([__version__, installed, own], order="sorted").decode()
-
-
-def look_up_rates(keys: Mapping[PriceKey, str], own: Mapping[str, Price]) -> dict[PriceKey, list[Rate]]:
+def look_up_rates(keys: Mapping[PriceKey, str], prices: PriceList) -> dict[PriceKey, list[Rate]]:
     """Returns the rates of each model, speed and region, given the tool that called it."""
-    return {key: _rates_for(*key, tool_id, own) for key, tool_id in keys.items()}
+    if keys:
+        prices.activate()
+    return {key: _rates_for(*key, tool_id, prices.own) for key, tool_id in keys.items()}
 
 
 def _rates_for(model: str, speed: str, region: str, tool_id: str, own: Mapping[str, Price]) -> list[Rate]:

@@ -1,19 +1,20 @@
 """Finds what is new in the logs and brings it into the store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from msgspec import Struct
 
 from aiusagebar.collect.changes import Changes, Job
 from aiusagebar.collect.payers import check_settings
-from aiusagebar.collect.prices import look_up_rates, prices_version
+from aiusagebar.collect.price_list import PriceList, price_list
+from aiusagebar.collect.prices import look_up_rates
 from aiusagebar.collect.walk import Walk, Watch
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import HOUR
-from aiusagebar.settings.schema import Price, Settings
+from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs, pricing, projects
 from aiusagebar.store.database import SCAN_PATIENCE_SECONDS, Store
 from aiusagebar.store.sql import get_meta
@@ -70,19 +71,20 @@ class Scanner:
                 stuck = Problem(Code.SCAN_STUCK, str(store.holder("scan"))) if store.has_stalled("scan") else None
                 return Scanned(busy=True, stuck=stuck)
             store.back_up_daily(self._host.now())
+            prices = price_list(self._host, settings)
             is_empty = get_meta(store.db, "prices") is None
-            if get_meta(store.db, "prices") != prices_version(settings.prices) and (reprices or is_empty):
+            if get_meta(store.db, "prices") != prices.version and (reprices or is_empty):
                 if small:
                     return Scanned(put_off=True)
                 from aiusagebar.collect.derive import reprice
 
-                reprice(store, settings.prices)
+                reprice(store, prices)
             jobs = self._find(sources, result, small, only_recent)
             if small and (len(jobs) > _FEW or sum(job.unread for job in jobs) > SMALL):
                 result.put_off = True
             elif jobs:
                 jobs.sort(key=lambda job: -job.modified_at)
-                self._read(jobs, sources, settings.prices, result, small, progress)
+                self._read(jobs, sources, prices, result, small, progress)
             if not result.put_off:
                 self._finish(pairs, settings)
             if pricing.has_outdated(store.db) and not result.put_off:
@@ -129,7 +131,7 @@ class Scanner:
         self,
         jobs: list[Job],
         sources: Sequence[Source],
-        prices: Mapping[str, Price],
+        prices: PriceList,
         result: Scanned,
         small: bool,
         progress: Progress | None,

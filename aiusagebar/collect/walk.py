@@ -84,6 +84,8 @@ class Walk:
                 elif (stem := name.removesuffix(companion_ending)) != name:
                     companions[stem + ending] = _time_and_size(prefix + name) if tool.companion_changes else True
             except OSError:
+                if not os.access(path, os.X_OK):  # the folder may be listed, but not entered
+                    raise
                 continue  # it vanished, or is a loop of links
         logs = [self._found(name, status, companions.get(name)) for name, status in files]
         if any(log.modified_ns >= self._recent_ns for log in logs):

@@ -51,6 +51,7 @@ class Code(StrEnum):
     SCAN_STUCK = "scan_stuck"
     FOLDER_MISSING = "folder_missing"
     READ_ONLY = "read_only"
+    BAD_PRICE_TABLE = "bad_price_table"
     BAD_BACKUP = "bad_backup"
     FILE_EXISTS = "file_exists"
     NO_SUCH_ACCOUNT = "no_such_account"

@@ -51,8 +51,9 @@ class Monitor:
 
     def _rebuild(self, db: Db) -> None:
         from aiusagebar.collect.derive import rebuild
+        from aiusagebar.collect.price_list import price_list
 
-        rebuild(db, self.settings.prices)
+        rebuild(db, price_list(self.host, self.settings))
 
     def close(self) -> None:
         self.store.close()

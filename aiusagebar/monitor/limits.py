@@ -83,6 +83,7 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
         problems.append(Problem(Code.POLLING_OFF))
     if source and any(gauge.tier is Tier.ESTIMATE for gauge in gauges):
         problems += _unread_logs(monitor, source)[:1]
+    problems += monitor.folder_problems(source) if source else []
     plan = state.plan or readings.plan_of(db, account.id)
     status = Status(account, plan, tuple(gauges), tiers.headline(gauges, settings.pin), tuple(problems), answered)
     return replace(status, blocked=tiers.blocked(status, _refusal(monitor, account, gauges)))

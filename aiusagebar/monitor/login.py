@@ -48,6 +48,32 @@ def starts_at_login(host: Host) -> bool:
     return registered is not None and not (registered.switched_off or registered.dangling)
 
 
+def faults(host: Host, hide: bool = False) -> Iterator[str]:
+    """Yields a sentence for each reason why an app that is registered may not start."""
+    if (registered := registration_of(host).read()) is None:
+        return
+    if registered.dangling:
+        message = _("The registered app no longer exists: {path}. Run usagectl autostart on or off.")
+        yield plain(message.format(path="…" if hide else registered.program))
+    elif registered.switched_off and host.platform == "darwin":
+        yield _("It is switched off. Allow it in System Settings, under Login Items, and run usagectl autostart on.")
+    elif registered.switched_off:
+        yield _("It was switched off in the system's own list. usagectl autostart on switches it on again.")
+    if warning := protected_folder_warning(host, registered.program):
+        yield warning
+
+
+def other_environment(host: Host) -> str | None:
+    """Names the variables that the app will see otherwise than this shell does. A value could hold a password."""
+    environment = saved_environment(host.platform, host.home)
+    saved, here = environment.read(), environment.among(host.environ)
+    differing = sorted(name for name in saved.keys() | here.keys() if saved.get(name) != here.get(name))
+    if not (differing and starts_at_login(host)):
+        return None
+    message = _("The app was registered with another {names}. usagectl autostart on saves this shell's.")
+    return message.format(names=", ".join(differing))
+
+
 def protected_folder_warning(host: Host, program: str) -> str | None:
     """Returns a warning if the registered program, or the package that it runs, is where launchd may not read."""
     if host.platform != "darwin":

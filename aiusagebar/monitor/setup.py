@@ -5,11 +5,8 @@ from msgspec import Struct
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.sources import Source
-from aiusagebar.monitor import usage
 from aiusagebar.monitor.baselines import peaks_of
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.filters import Filters, resolve
-from aiusagebar.monitor.names import Names
 from aiusagebar.services.registry import SERVICES
 
 
@@ -39,8 +36,3 @@ def tools(monitor: Monitor) -> list[Tool]:
 
 def peaks(monitor: Monitor) -> dict[int, Peaks]:
     return {account.id: found for account, found in peaks_of(monitor, monitor.all_accounts())}
-
-
-def unpriced_models(monitor: Monitor) -> list[str]:
-    rows = usage.report(monitor, resolve(monitor, Filters(), Names(monitor, hide=False)), ["model"])
-    return [row.key for row in rows if row.key and row.usage.unpriced_calls]

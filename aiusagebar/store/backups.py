@@ -43,7 +43,7 @@ def in_memory(store: str) -> Db:
     """Returns a copy of a store, or an empty database if there is none. It needs no right to write, and no space."""
     copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     # Only `immutable` works without making SQLite's side files, but it does not see a write-ahead log.
-    has_log = os.path.exists(f"{store}-wal") and os.path.getsize(f"{store}-wal") > 0
+    has_log = any(os.path.exists(side) and os.path.getsize(side) for side in (f"{store}-wal", f"{store}-shm"))
     if os.path.exists(store):
         address = f"{Path(store).absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
         with closing(sqlite3.connect(address, uri=True)) as db:

@@ -107,20 +107,34 @@ class Store:
     def note_progress(self, name: str) -> None:
         locks.note_progress(self.path, name)
 
-    def use_snapshot(self) -> None:
-        """Goes on with a copy in memory, for when the store can be read but not written. Nothing is saved then."""
+    def use_snapshot(self, empty: bool = False) -> None:
+        """Goes on with a checked copy in memory, for when the store can be read but not written. Nothing is saved."""
         from aiusagebar.store import backups
 
         self.close()
         try:
-            db = backups.in_memory(self.path)
+            db = backups.in_memory("" if empty else self.path)
             if version_of(db) > VERSION:
                 raise ProblemError(Code.STORE_NEWER, path=self.path)
+            backups.check(db)
             with transaction(db):
                 self._create_or_upgrade(db)
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from None
         self._db, self.is_snapshot = db, True
+
+    def examine(self) -> list[Problem]:
+        """Returns what is wrong with the store, and changes nothing. From here on it is a snapshot, perhaps empty."""
+        problems = []
+        if self.has_stalled("scan"):
+            with suppress(ProblemError, sqlite3.Error), self.lock("scan", wait=False) as is_free:
+                problems += [] if is_free else [Problem(Code.SCAN_STUCK, str(self.holder("scan")))]
+        try:
+            self.use_snapshot()
+        except ProblemError as error:
+            problems.append(error.problem)
+            self.use_snapshot(empty=True)
+        return problems
 
     def changes(self) -> tuple[int, int, int]:
         """Returns a value that differs whenever any process has written."""

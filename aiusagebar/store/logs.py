@@ -71,6 +71,10 @@ def how_many(db: Db) -> int:
     return int(db.execute("SELECT count(*) FROM logs").fetchone()[0])
 
 
+def newest_change(db: Db) -> int:
+    return int(db.execute("SELECT coalesce(max(modified_at), 0) FROM logs").fetchone()[0])
+
+
 def read_again(db: Db) -> None:
     db.execute("UPDATE logs SET stamp = 0, offset = 0")
 

@@ -88,6 +88,9 @@ _MESSAGES = {
     ),
     Code.FOLDER_MISSING: N_("The folder {path} is named in the settings but does not exist. Correct it or remove it."),
     Code.READ_ONLY: N_("{path} is read-only, and was left alone. Change it where you manage it, or make it writable."),
+    Code.BAD_PRICE_TABLE: N_(
+        "The price list that came is not understood, so the prices are unchanged. Update AIUsageBar."
+    ),
     Code.BAD_BACKUP: N_("{path} cannot be restored ({detail}). The history is unchanged."),
     Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),

@@ -27,6 +27,16 @@ def usagectl() -> list[str]:
     return [sys.executable, "-P", "-m", "aiusagebar.cli"]  # -P: nothing is imported from the working folder
 
 
+def start_usagectl(process: QProcess, host: Host, arguments: list[str]) -> None:
+    """Starts usagectl with the app's environment and language."""
+    environment = QProcessEnvironment()
+    for name, value in {**host.environ, "LANGUAGE": language()}.items():
+        environment.insert(name, value)
+    process.setProcessEnvironment(environment)
+    program, *first = usagectl()
+    process.start(program, [*first, *arguments])
+
+
 class Refresher(QObject):
     changed = Signal()
     finished = Signal()
@@ -57,15 +67,10 @@ class Refresher(QObject):
                 poll_reason is PollReason.REFRESH and self.poll_reason is not PollReason.REFRESH
             )
             return
-        environment = QProcessEnvironment()
-        for name, value in {**self._host.environ, "LANGUAGE": language()}.items():
-            environment.insert(name, value)
-        program, *arguments = usagectl()
         self.poll_reason, self._last_words = poll_reason, ""
-        self._process.setProcessEnvironment(environment)
         flags = [*_FLAGS[poll_reason], *(["--rescan"] if self.rescan_is_wanted else [])]
         self.rescan_is_wanted = False
-        self._process.start(program, [*arguments, "refresh", "--progress-lines", *flags])
+        start_usagectl(self._process, self._host, ["refresh", "--progress-lines", *flags])
         self._silence.start()
         self.changed.emit()
 

@@ -13,9 +13,7 @@ import pytest
 from aiusagebar.monitor import preflight
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only on Linux does Qt rely on what may be missing")
-CHECK = (
-    "import sys; from aiusagebar.monitor.preflight import check; print(check()); assert 'PySide6' not in sys.modules"
-)
+CHECK = "import sys, aiusagebar.monitor.preflight as flight; print(flight.check()); assert 'PySide6' not in sys.modules"
 PART_OF_EVERY_SYSTEM = re.compile(r"ld-linux|lib(c|m|dl|pthread|resolv|rt|stdc\+\+|gcc_s)\.so")
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from tests.released.corrections import CORRECTIONS, REMOVED
 
 RECORDED_OUTPUTS = Path(__file__).parent / "recorded"
-# These keys must stay, with a value of the same type: wording, and facts of the machine or the installation.
-ANY_VALUE = {"message", "version", "python", "workers", "program"}
+# These keys must stay, with a value of the same type: wording, and facts of the machine, the installation or the
+# test run (the ids in made-up logs count up through the whole suite, which changes their size).
+ANY_VALUE = {"message", "version", "python", "workers", "program", "bytes"}
 
 
 def _cell(text):
@@ -40,6 +41,12 @@ def recorded(name):
 def correct(holder, path, value):
     """Puts `value` at the dotted `path`. Raises LookupError or TypeError if the path leads nowhere."""
     step, _, rest = path.partition(".")
+    if step == "**":
+        for inner in holder.values() if isinstance(holder, dict) else holder if isinstance(holder, list) else ():
+            correct(inner, path, value)
+        if isinstance(holder, dict) and type(holder.get(rest)) is type(value):
+            holder[rest] = value
+        return
     one_key = int(step) if step.isdigit() and isinstance(holder, list) else step
     for key in reversed(range(len(holder))) if step == "*" else [one_key]:
         if rest:

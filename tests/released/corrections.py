@@ -7,7 +7,7 @@ REMOVED = object()  # as a value: this item of a list is no longer there
 
 class Correction(NamedTuple):
     case: str  # as a failing test prints it; `*` matches any text
-    path: str  # likewise, such as "json.rows.0.points" or "csv.rows.2.calls"; `*` is every item of a list
+    path: str  # likewise, such as "json.rows.0.points" or "csv.rows.2.calls"; `*` is every item, `**` any depth
     value: object  # a single value, or a whole object or list; an index just past a list's end adds an item
     reason: str
 
@@ -22,6 +22,7 @@ _FIRST_WHY = "upgraded, first sign-in again: why *"
 # They apply in this order, so an index after a REMOVED counts in the shortened list.
 CORRECTIONS = [
     Correction("*: debug*--json", "json.store_version", 2, "It names the format that the store has now."),
+    Correction("*", "**.approximate_calls", 0, "The price list has gained the two models whose price was guessed."),
     *_fields(
         "upgraded: report --all --by block --csv", "csv.rows.7", _OTHER_VENDOR,
         input=30_000, cache_write=40_000, cache_read=60_000, output=6000, calls=2, weighted=116_000, unpriced_calls=0,

@@ -5,8 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout
 
-from aiusagebar.monitor import setup
+from aiusagebar.monitor.prices import PricesView, prices_view
 from aiusagebar.text.language import _
+from aiusagebar.text.prices import doubts
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
@@ -31,16 +32,16 @@ def _written(rate: float | None) -> str:
 class PricesPage(Page):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
-        self._unpriced: list[str] = []
+        self._doubts: list[str] = []
 
     def shape(self) -> object:
         return list(self.hub.settings.prices)
 
     def load(self) -> None:
-        self.hub.ask(self, setup.unpriced_models, self._take, self.said.emit, "models")
+        self.hub.ask(self, prices_view, self._take, self.said.emit, "models")
 
-    def _take(self, models: list[str]) -> None:
-        self._unpriced = models
+    def _take(self, view: PricesView) -> None:
+        self._doubts = doubts(view.guessed, view.unpriced)
         self.sync()
 
     def build(self) -> Iterator[Item]:
@@ -62,8 +63,8 @@ class PricesPage(Page):
             "A price left empty follows from the input price."
         )
         yield Card(title(_("Your own prices")), Note(about), 2, grid)
-        missing, words = Note(colour=theme.colours().warning), _("No price is known for {models}.")
-        self.keep(lambda: missing.say(plain(words.format(models=", ".join(self._unpriced))) if self._unpriced else ""))
+        missing = Note(colour=theme.colours().warning)
+        self.keep(lambda: missing.say("\n".join(self._doubts)))
         yield missing
 
     def _add_new_row(self, grid: QGridLayout, at: int) -> None:

@@ -1,0 +1,86 @@
+"""Checks each account's folders and sign-in."""
+
+import os
+from collections.abc import Iterator
+
+from aiusagebar.collect.walk import Walk
+from aiusagebar.model.accounts import Account
+from aiusagebar.model.checks import Area, Check, Health
+from aiusagebar.model.problems import Code, Problem, ProblemError
+from aiusagebar.model.sources import Source
+from aiusagebar.monitor.doctor.patient import Patient
+from aiusagebar.monitor.limits import logs_not_understood
+from aiusagebar.services.base import Lookup
+from aiusagebar.services.registry import SERVICES
+from aiusagebar.store import logs
+from aiusagebar.store.polls import poll_state
+from aiusagebar.system.files import stamp_of
+from aiusagebar.text import formats
+from aiusagebar.text.language import _
+from aiusagebar.text.limits import nothing_found
+from aiusagebar.tools.registry import TOOLS
+
+_MOST_FAULTS = 3
+# What a vendor has said of a sign-in, which reading it again cannot show.
+_VERDICTS = (Code.REJECTED, Code.FORBIDDEN, Code.NO_SCOPE, Code.REPLY_CHANGED)
+
+
+def check_folders(patient: Patient) -> Iterator[Check]:
+    monitor = patient.monitor
+    in_use = monitor.accounts()
+    for account, source in monitor.configured():
+        if account in in_use:
+            yield from _check_source(patient, account, source)
+    if not in_use:
+        yield Check(Area.FOLDER, Health.PROBLEM, nothing_found(), code="nothing_found")
+
+
+def _check_source(patient: Patient, account: Account, source: Source) -> Iterator[Check]:
+    monitor, tool = patient.monitor, TOOLS[source.tool.id]
+    walk = Walk(tool, patient.host.now())
+    count = sum(len(each.logs) for each in walk.trees([*tool.log_roots(source, patient.host), *source.log_folders]))
+    problems = monitor.folder_problems(source) + [Problem(Code.LOG_UNREADABLE, path=each) for each in walk.unlisted]
+    faults = logs.faults(monitor.store.db, [source.id])
+    problems += [
+        Problem(Code(each.problem), path=each.path) for each in faults if each.problem and os.path.lexists(each.path)
+    ]
+    if logs_not_understood(monitor, source):
+        problems.insert(0, Problem(Code.LOGS_CHANGED))
+    yield from (patient.problem(Area.FOLDER, problem, account) for problem in problems[:_MOST_FAULTS])
+    if not problems:
+        words = _("{path} can be read (logs: {count}).").format(
+            path=patient.path(source.folder), count=formats.number(count)
+        )
+        yield Check(Area.FOLDER, Health.OK, words, patient.name(account))
+
+
+def check_sign_ins(patient: Patient) -> Iterator[Check]:
+    monitor = patient.monitor
+    if monitor.settings_problem:  # the file may forbid it
+        yield Check(Area.SIGN_IN, Health.NOTE, _("No sign-in is read until the settings are understood."))
+        return
+    for account in monitor.accounts():
+        if not account.live:
+            never_asked = monitor.settings.service(account.vendor.id).live is None
+            problem = Problem(Code.NEEDS_CONSENT if never_asked else Code.POLLING_OFF)
+            yield patient.problem(Area.SIGN_IN, problem, account, Health.NOTE)
+        elif fault := _sign_in_fault(patient, account):
+            yield patient.problem(
+                Area.SIGN_IN, fault, account, Health.NOTE if fault.code is Code.API_KEY else Health.PROBLEM
+            )
+        else:
+            yield Check(Area.SIGN_IN, Health.OK, _("It is signed in."), patient.name(account))
+
+
+def _sign_in_fault(patient: Patient, account: Account) -> Problem | None:
+    service, state = SERVICES[account.vendor.id], poll_state(patient.monitor.store.db, account.id)
+    try:
+        sign_in = service.read_sign_in(account, patient.host, Lookup(state))
+    except ProblemError as error:
+        return error.problem
+    if sign_in.expires_at is not None and sign_in.expires_at <= patient.host.now():
+        return Problem(Code.EXPIRED)
+    if sign_in.fault:
+        return Problem(sign_in.fault)
+    is_unchanged = state.sign_in_stamp == stamp_of(service.sign_in_file(account, patient.host))
+    return state.problem if is_unchanged and state.problem and state.problem.code in _VERDICTS else None
