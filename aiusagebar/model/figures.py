@@ -11,14 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.model.limits import JITTER, Window, same_reset
-from aiusagebar.model.time import MINUTE, SECOND
+from aiusagebar.model.time import MINUTE
 
 # Two clocks that are both set may differ by this much.
 CLOCK_TOLERANCE = 2 * MINUTE
 # A figure that is at most this old when it is first read was evidently dated by a clock that agrees with ours.
 _FRESH = 5 * MINUTE
-# Old log lines that are read beside a poll say nothing against it.
-_JUST_HEARD = 30 * SECOND
 
 
 class Doubt(StrEnum):
@@ -50,8 +48,6 @@ def _latest_of_dated(stored: Figure | None, dated: Sequence[Figure], now: int) -
     is_fresh = now - figure.at <= _FRESH
     if stored is not None:
         is_older = figure.at < stored.at
-        if is_older and not stored.doubt and now - stored.at <= _JUST_HEARD:
-            return stored
         if is_older and (stored.doubt is not Doubt.UNDATED or _precedes(figure.window, stored.window)):
             figure = stored
         elif stored.doubt and not is_fresh and same_reset(figure.window.resets_at, stored.window.resets_at):

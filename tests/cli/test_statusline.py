@@ -50,6 +50,18 @@ def test_an_example_gives_its_figures_with_no_sign_in(home, feed, case):
     assert (found["tier"], found["plan"]) == ("live", expected["plan"])
 
 
+def test_a_gateways_cap_is_spend_and_blocks_once_passed(home, feed):
+    home.now = at("2026-12-21T12:00:00")
+    ClaudeLog(home).reply(home.now, input=100)  # which must not bring an estimate in its place
+    home.run("status")
+    line = json.loads((RECORDED / "endpoints/claude-statusline/spend-limit.json").read_bytes())
+    assert (feed(line), home.run("gate").code) == ("Claude 63%", 0)
+    assert offline(home, "label", "used_percent", "resets_at") == [("Spend", 62.5, "2027-01-01T00:00:00Z")]
+    line["rate_limits"]["spend_limit"]["used_percentage"] = 104
+    assert (feed(line), home.run("gate").code) == ("Claude 100%", 1)
+    assert entry(home)["blocked"]["reason"] == "spend_cap"
+
+
 def test_recorded_inputs_give_their_figures_and_one_without_limits_changes_nothing(home, feed):
     home.now = at("2026-12-25T17:00:00")
     assert feed((RECORDED / "endpoints/claude-statusline/before-first-reply.json").read_bytes()) == "AIUsageBar –"

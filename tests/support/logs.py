@@ -45,6 +45,11 @@ class ClaudeLog:
         message |= {"content": [block if tool else {"type": "text", "text": text}]}
         return self.add(ms, "assistant", message={**message, "stop_reason": "tool_use" if tool else "end_turn"})
 
+    def limit_hit(self, ms, resets_at, window="five_hour"):
+        limits = {"status": "rejected", "resetsAt": resets_at // 1000, "rateLimitType": window}
+        error = {"isApiErrorMessage": True, "error": "rate_limit", "apiError": "usage_limit_reached"}
+        return self.add(ms, "assistant", message={"model": "<synthetic>", "content": []}, quotaLimits=limits, **error)
+
     def result(self, ms, call="t1", output="ok"):
         return self.add(
             ms, "user", message={"content": [{"type": "tool_result", "tool_use_id": call, "content": output}]}
