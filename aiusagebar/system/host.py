@@ -39,6 +39,20 @@ class Host(Struct, frozen=True):
         return os.path.join(self.data_dir, "history.sqlite")
 
     @property
+    def budgets_path(self) -> str:
+        """This file exists only while there is a budget, so that a hook's shell can tell without starting Python."""
+        return os.path.join(self.config_dir, "budgets.toml")
+
+    @property
+    def hooks_dir(self) -> str:
+        return os.path.join(self.data_dir, "hooks")
+
+    @property
+    def orders_dir(self) -> str:
+        """This folder exists only while a hold or a stop is in force, for the same reason."""
+        return os.path.join(self.hooks_dir, "orders")
+
+    @property
     def app_log_path(self) -> str:
         return os.path.join(self.log_dir, "app.log")
 
