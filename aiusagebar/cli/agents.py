@@ -2,17 +2,18 @@
 
 import sys
 
-from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.history import Options, by_child_model
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.cli.report import matches_nothing, warn_of_gaps
-from aiusagebar.model.threads import Outcome, Session, State
+from aiusagebar.model.threads import Session
+from aiusagebar.model.time import Zone
+from aiusagebar.monitor import agent_tree
 from aiusagebar.monitor import agents as views
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.text import agents as words
 from aiusagebar.text import formats, history_tables
-from aiusagebar.text.language import _, ngettext
+from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain, plain_lines
 
 _LATEST_SESSIONS = 20
@@ -34,7 +35,7 @@ def agents(context: Context) -> None:
     elif view.sessions:
         _show_sessions(context, view, everyone=bool(chosen))
         if chosen:
-            _show_details(view.sessions[0], view.closing_messages)
+            _show_details(view.sessions[0], view.closing_messages, context.host.zone)
     elif context.has_period and not matches_nothing(gaps):
         print(_no_sessions(context))
     elif not matches_nothing(gaps):
@@ -65,21 +66,15 @@ def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None
         fitted.truncate(size, overflow="ellipsis", pad=True)
         return fitted
 
-    for folder, sessions in group_by(view.sessions, lambda session: session.repo).items():
-        path = context.host.shorten(folder) if folder and not context.hide else ""
+    for repo, sessions in agent_tree.by_repo(view).items():
+        path = context.host.shorten(repo) if repo and not context.hide else ""
         lines += [Text()] if lines else []
-        lines.append(Text.assemble((plain(formats.folder_name(folder)), "bold"), (f"  {plain(path)}", "dim")))
+        lines.append(Text.assemble((plain(formats.folder_name(repo)), "bold"), (f"  {plain(path)}", "dim")))
         for session in sessions:
-            hidden = 0
+            fold = agent_tree.fold(view, session)
             for index, thread in enumerate(session.threads):
                 reason, indent = view.attention.get(thread.number), "  " * min(thread.depth, 8)
-                if (
-                    thread.depth
-                    and not (everyone or reason)
-                    and thread.outcome is Outcome.COMPLETED
-                    and thread.state is not State.CHILD_WAIT
-                ):
-                    hidden += not thread.warm_up
+                if not (everyone or thread.number in fold.in_sight):
                     continue
                 name = cell(
                     f"{indent}{'!' if reason else '•'} {words.thread_name(thread)}",
@@ -97,24 +92,22 @@ def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None
                     words.detail_line(session, index, reason, view.activity.get(thread.number), view.at),
                 ]
                 lines.append(Text(f"{indent}  {' · '.join(filter(None, about))}", "dim"))
-            if hidden:
-                lines.append(
-                    Text(
-                        "    "
-                        + ngettext("{count} finished child", "{count} finished children", hidden).format(count=hidden),
-                        "dim",
-                    )
-                )
+            if fold.finished and not everyone:
+                lines.append(Text(f"    {words.finished_line(fold.finished)}", "dim"))
     show(Text("\n").join([*lines, Text(), state_legend()]))
 
 
-def _show_details(session: Session, reports: dict[int, str]) -> None:
+def _show_details(session: Session, reports: dict[int, str], zone: Zone) -> None:
     from rich.text import Text
 
     from aiusagebar.cli.terminal import grid, show, show_table
 
     figures = grid("left", "left")
-    for label, value in words.session_figures(session):
+    for label, value in [
+        ("ID", plain(session.root.id)),
+        *words.session_facts(session, zone),
+        *words.session_figures(session),
+    ]:
         figures.add_row(Text(label, "dim"), Text(value))
     show("", figures, "")
     if session.children:

@@ -9,17 +9,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from aiusagebar.text.columns import Column
+from aiusagebar.text.columns import Column, those_that_fit
 
 _STATE_STYLES = ("blue", "green", "yellow", "magenta", "bright_black")
 _STATE_MARKS = "█▓▒╌░"  # they differ without colour too
+_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 _USUAL_NAME, _SHORTEST_NAME = 24, 14  # the second only if it keeps the table in one piece
 
 
 def console() -> Console:
-    # A pipe has no width, so nothing is cut short there.
-    width = None if sys.stdout.isatty() else 1000
+    # A pipe has no width unless COLUMNS gives it one, so nothing is cut short there.
+    width = None if sys.stdout.isatty() or os.environ.get("COLUMNS", "").isdigit() else 1000
     colours = None if os.environ.get("NO_COLOR") or not sys.stdout.isatty() else "auto"
     return Console(markup=False, emoji=False, highlight=False, width=width, color_system=colours)  # type: ignore[arg-type]
 
@@ -35,6 +36,13 @@ def show(*items: Any, style: str | None = None) -> None:
 def meter(percent: float | None, colour: str, width: int = 20) -> Text:
     filled = 0 if not percent else max(1, min(width - (percent < 100), round(percent * width / 100)))
     return Text.assemble(("█" * filled, colour), ("░" * (width - filled), "bright_black"))
+
+
+def share_bar(share: float, colour: str, width: int = 13) -> Text:
+    """Draws a share in eighths of a cell. Thirteen cells give every whole percentage a bar of its own."""
+    whole, part = divmod(min(8 * width, max(share > 0, round(8 * width * share))), 8)
+    filled = "█" * whole + _EIGHTHS[part].strip()
+    return Text.assemble((filled, colour), ("░" * (width - len(filled)), "bright_black"))
 
 
 def state_bar(times: Sequence[int] | None, width: int = 12) -> Text:
@@ -64,7 +72,10 @@ def grid(*justify: str) -> Table:
 
 
 def show_table(columns: Sequence[Column], rows: Iterable[Any], total: Sequence[str] | None = None) -> None:
-    """A figure is never cut short: names give way, and what still does not fit goes on in a second table."""
+    """Prints a table without cutting a figure short.
+
+    Names give way and optional columns are left out. If that is not enough, the rest goes on in a second table.
+    """
     from rich.cells import cell_len
 
     cells = [[state_bar(c.times(row)) if c.kind == "states" else Text(c.text(row)) for c in columns] for row in rows]
@@ -74,11 +85,17 @@ def show_table(columns: Sequence[Column], rows: Iterable[Any], total: Sequence[s
         max([*map(cell_len, column.title.split()), *(row[index].cell_len for row in cells)])
         for index, column in enumerate(columns)
     ]
+    least = [min(w, _SHORTEST_NAME) if c.kind == "name" else w for c, w in zip(columns, widths, strict=True)]
+    wanted = [max(each, min(w, c.wanted_letters)) for c, w, each in zip(columns, widths, least, strict=True)]
+    kept = those_that_fit(columns, [each + 2 for each in wanted], space + 2)
+    if sum(least[index] + 2 for index in kept) - 2 <= space:
+        columns, cells = [columns[index] for index in kept], [[row[index] for index in kept] for row in cells]
+        widths, wanted, shortest = [widths[index] for index in kept], [wanted[index] for index in kept], _SHORTEST_NAME
+    else:
+        shortest = _USUAL_NAME
     names = [index for index, column in enumerate(columns) if column.kind == "name"]
-    spare = sum(max(0, widths[index] - _SHORTEST_NAME) for index in names)
-    least = _SHORTEST_NAME if sum(widths) + 2 * len(widths) - 2 - spare <= space else _USUAL_NAME
-    while sum(widths) + 2 * len(widths) - 2 > space and (wide := [index for index in names if widths[index] > least]):
-        widths[max(wide, key=widths.__getitem__)] -= 1
+    while sum(widths) + 2 * len(widths) - 2 > space and (wide := [each for each in names if widths[each] > shortest]):
+        widths[max(wide, key=lambda index: widths[index] - wanted[index])] -= 1
     lead = list(range(names[0] + 1 if names and names[0] < 2 else 1))
     groups = [list(lead)]
     for index in range(len(lead), len(columns)):

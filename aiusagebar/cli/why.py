@@ -1,4 +1,4 @@
-"""why."""
+"""The why command: where a window's percentage went."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ from aiusagebar.cli.context import Context
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.core import PollReason
-from aiusagebar.monitor.insight import WindowView, listed_runs, window_view
+from aiusagebar.monitor.insight import WindowView, listed_runs, window_to_explain, window_view
 from aiusagebar.text import formats, insight
 from aiusagebar.text.insight import Line
 from aiusagebar.text.language import _
@@ -16,7 +16,7 @@ from aiusagebar.text.limits import label_for, window_name
 from aiusagebar.text.safe import plain
 
 # For each kind of row, the kind under it and how many are shown. JSON has them all.
-_LEVELS = {"project": ("session", 8), "session": ("thread", 4), "thread": ("", 3)}
+_LEVELS = {"repo": ("session", 8), "session": ("thread", 4), "thread": ("", 3)}
 _INDENTS = {"session": "  ", "thread": "    "}
 _NAME_WIDTH = 32
 _WORTH_OPENING = 3  # points; the threads of a smaller session would nearly all read <1
@@ -25,15 +25,9 @@ _WORTH_OPENING = 3  # points; the threads of a smaller session would nearly all 
 def _choose(context: Context) -> tuple[Status, Gauge]:
     found = context.statuses()
     label = label_for(context.options.window or "", found)
-    candidates = [
-        (status, gauge)
-        for status in found
-        for gauge in status.gauges
-        if (gauge.label.lower() == label.lower() if label else gauge is (status.headline or status.gauges[0]))
-    ]
-    if not candidates:
+    if (chosen := window_to_explain(found, label)) is None:
         raise ProblemError(Code.NO_SUCH_WINDOW, label) if label else ProblemError(Code.NO_READINGS)
-    return max(candidates, key=lambda pair: (pair[1].is_official, pair[1].used_percent or 0))
+    return chosen
 
 
 def why(context: Context) -> None:
@@ -54,7 +48,7 @@ def why(context: Context) -> None:
         _show(context, status, gauge, view)
 
 
-def _abridged(lines: Sequence[Line], kind: str = "project") -> Iterator[Line]:
+def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
     """The largest of each kind with what lies under them, and one row for the rest."""
     starts = [index for index, line in enumerate(lines) if line.kind == kind]
     groups = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
@@ -62,7 +56,7 @@ def _abridged(lines: Sequence[Line], kind: str = "project") -> Iterator[Line]:
     kept = groups if len(groups) <= most + 1 else groups[:most]
     for line, *under in kept:
         yield line
-        if under and (line.kind == "project" or line.points >= _WORTH_OPENING):
+        if under and (line.kind == "repo" or line.points >= _WORTH_OPENING):
             yield from _abridged(under, inner)
     if rest := [group[0] for group in groups[len(kept) :]]:
         whole = sum(int(line.shown) for line in rest if line.shown.isdigit())
@@ -74,7 +68,7 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
     from rich.cells import cell_len
     from rich.text import Text
 
-    from aiusagebar.cli.terminal import meter, show
+    from aiusagebar.cli.terminal import share_bar, show
 
     now, zone, split = context.host.now(), context.host.zone, view.split
     lines = list(insight.lines(split))
@@ -86,7 +80,7 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
         label = Text(name, "" if line.kind in _INDENTS else "bold")
         label.truncate(width, overflow="ellipsis", pad=True)
         colour = "white" if line.kind == "elsewhere" else status.account.vendor.colour
-        bar = meter(100 * line.points / split.used_percent, colour, 10)
+        bar = share_bar(line.points / split.used_percent, colour)
         # Waste is long to tell, so it has lines of its own, and a session's covers that of its threads.
         rows.append(Text.assemble(label, "  ", bar, (f" {line.shown:>3}  ", "bold"), (line.summary, "dim")))
         if line.kind == "session":
@@ -96,5 +90,5 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
         (f"{plain(status.account.title)} · {window_name(gauge.window)}", "bold"), (f"  {span}", "dim")
     )
     ended = [_("This window has ended.")] * (view.run.resets_at <= now)
-    show(title, *ended, insight.heading(split), "", *rows, "")
+    show(title, *ended, insight.heading(split), Text(insight.points_meaning(), "dim"), "", *rows, "")
     show(_("An estimate, shared out by weighted tokens"), *insight.caveats(split), style="dim")

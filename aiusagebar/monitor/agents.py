@@ -13,7 +13,7 @@ from aiusagebar.collect.tail import Tails
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.query import Query
-from aiusagebar.model.threads import Outcome, Reason, Session
+from aiusagebar.model.threads import Outcome, Reason, Session, Thread
 from aiusagebar.model.time import Period
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import Scope
@@ -102,6 +102,11 @@ def find_session(monitor: Monitor, prefix: str) -> int:
     return roots[0]
 
 
+def has_report(thread: Thread) -> bool:
+    """Says whether a thread is a child that finished its work. One that was stopped or failed wrote no report."""
+    return bool(thread.depth) and not thread.warm_up and thread.outcome is Outcome.COMPLETED
+
+
 def closing_message(monitor: Monitor, tool: str, thread: int, thread_id: str, names: Names) -> str | None:
     path = None if names.hide else logs.path_of_thread(monitor.store.db, thread)
     return Tails().activity(tool, path, thread_id).closing_message if path else None
@@ -112,8 +117,7 @@ def with_closing_messages(monitor: Monitor, view: Agents, names: Names) -> Agent
         thread.number: message
         for session in view.sessions
         for thread in session.children
-        if thread.outcome is Outcome.COMPLETED
-        and (message := closing_message(monitor, session.tool, thread.number, thread.id, names))
+        if has_report(thread) and (message := closing_message(monitor, session.tool, thread.number, thread.id, names))
     }
     return replace(view, closing_messages=found)
 

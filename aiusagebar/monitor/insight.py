@@ -9,7 +9,7 @@ from aiusagebar.analysis.meter import Run, run_ending, runs
 from aiusagebar.analysis.shares import Spent, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Forecast, Window
+from aiusagebar.model.limits import Forecast, Gauge, Status, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor.core import Monitor
@@ -25,6 +25,17 @@ class WindowView(Struct, frozen=True):
     run: Run
     forecast: Forecast | None
     split: Split
+
+
+def window_to_explain(statuses: Sequence[Status], label: str = "") -> tuple[Status, Gauge] | None:
+    """Picks the fullest of the windows with this label, or else of the accounts' headlines. Official ones win."""
+    candidates = [
+        (status, gauge)
+        for status in statuses
+        for gauge in status.gauges
+        if (gauge.label.lower() == label.lower() if label else gauge is (status.headline or status.gauges[0]))
+    ]
+    return max(candidates, key=lambda pair: (pair[1].is_official, pair[1].used_percent or 0), default=None)
 
 
 def runs_of(monitor: Monitor, account: Account, window: Window, since: int = 0) -> list[Run]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from aiusagebar.analysis.rollup import count_outcomes
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.threads import Outcome, Reason, Session, State, Thread
+from aiusagebar.model.time import Zone, day_of
 from aiusagebar.model.usage import Usage
 from aiusagebar.text import formats
 from aiusagebar.text.language import N_, _, ngettext, pgettext
@@ -113,6 +114,20 @@ def working_line(count: int) -> str:
 
 def needs_you_line(count: int) -> str:
     return ngettext("{count} needs you", "{count} need you", count).format(count=count)
+
+
+def finished_line(count: int) -> str:
+    return ngettext("{count} finished child", "{count} finished children", count).format(count=count)
+
+
+def session_facts(session: Session, zone: Zone) -> list[tuple[str, str]]:
+    start, usage = session.root.start, session.usage
+    return [
+        (_("Start"), f"{formats.day(day_of(start, zone), 'yMMMd')} {formats.clock(start, zone)}"),
+        (_("Repo"), plain(formats.folder_name(session.repo))),
+        (_("List price"), formats.cost(usage)),
+        (_("Calls"), formats.number(usage.calls)),
+    ]
 
 
 def session_figures(session: Session) -> list[tuple[str, str]]:

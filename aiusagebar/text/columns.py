@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.time import SECOND, Zone, iso
@@ -21,6 +22,21 @@ class Column(Struct, frozen=True):
     kind: Literal["name", "text", "number", "states"] = "number"  # a name gives way when space is short
     order: Callable[[Any], Any] | None = None  # sorts as `value` does, for less work
     times: Callable[[Any], tuple[int, ...] | None] = attrgetter("times")  # what a bar of states draws
+    optional: int = 0  # above 0 it is left out when space is short, with all of its rank, the highest first
+    wanted_letters: int = 0  # of a name, for which optional columns make room
+
+
+def optional(rank: int, column: Column) -> Column:
+    return replace(column, optional=rank)
+
+
+def those_that_fit(columns: Sequence[Column], widths: Sequence[float], room: float) -> list[int]:
+    """Returns the columns' indices, less as many optional ones as must go for the rest to fit."""
+    kept = list(range(len(columns)))
+    for rank in sorted({column.optional for column in columns} - {0}, reverse=True):
+        if sum(widths[index] for index in kept) > room:
+            kept = [index for index in kept if columns[index].optional != rank]
+    return kept
 
 
 def figure_column(key: str, title: str, write: Callable[[Any], str], field: str = "") -> Column:
@@ -63,7 +79,7 @@ def title_column(get_id: Callable[[Any], str]) -> Column:
     def text(row: Any) -> str:
         return plain(row.title or _("Untitled ({id})").format(id=get_id(row)[:8]))
 
-    return Column("title", _("Session"), attrgetter("title"), text, "name")
+    return Column("title", _("Session"), attrgetter("title"), text, "name", wanted_letters=42)
 
 
 def cost_column() -> Column:
@@ -74,7 +90,7 @@ def model_column() -> Column:
     def name(row: Any) -> str:
         return agents.model_name(row.model, getattr(row, "effort", None))
 
-    return Column("model", _("Model"), name, name, "name")
+    return Column("model", _("Model"), name, name, "name", wanted_letters=16)
 
 
 def as_csv(columns: Sequence[Column], rows: Iterable[Any]) -> str:

@@ -14,6 +14,7 @@ from aiusagebar.text.columns import (
     cost_column,
     figure_column,
     model_column,
+    optional,
     repo_column,
     start_column,
     time_column,
@@ -22,6 +23,12 @@ from aiusagebar.text.columns import (
 )
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
+
+# Scripts rely on this order, whatever the screen's is.
+_SESSIONS_CSV = (
+    "id", "start", "service", "folder", "title", "active_share", "total_seconds", "all_input", "output", "children",
+    "child_models",
+)  # fmt: skip
 
 
 def _decimal(value: float | None) -> str:
@@ -47,7 +54,7 @@ def history_titles() -> dict[str, str]:
 def history_columns(
     table: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool
 ) -> list[Column]:
-    cached = figure_column("cached_share", _("Cached"), formats.share)
+    tool, cached = optional(3, tool_column(vendors)), figure_column("cached_share", _("Cached"), formats.share)
     if table == "sessions":
 
         def counted(row: SessionRow) -> tuple[int, ...] | None:
@@ -57,58 +64,57 @@ def history_columns(
             times = counted(row)
             return (times[State.THINKING] + times[State.TOOL]) / sum(times) if times and any(times) else None
 
+        def outcomes(row: SessionRow) -> str:
+            return ", ".join(each.replace(" ", "\u00a0") for each in agents.outcome_counts(row.children))
+
+        def child_models(row: SessionRow) -> str:
+            return plain(", ".join(row.child_models))
+
+        share = Column(
+            "active_share", _("Active"), active, lambda row: formats.share(active(row)), "states", times=counted
+        )
         return [
-            start_column(zone),
-            tool_column(vendors),
-            repo_column(rows),
             title_column(attrgetter("id")),
-            Column(
-                "active_share", _("Active"), active, lambda row: formats.share(active(row)), "states", times=counted
+            repo_column(rows),
+            start_column(zone),
+            tool,
+            optional(2, share),
+            optional(1, time_column("total", _("Total time"))),
+            optional(4, Column("children", _("Children"), attrgetter("child_count"), outcomes, "name")),
+            optional(
+                7,
+                Column("child_models", _("Child models"), lambda row: " ".join(row.child_models), child_models, "name"),
             ),
-            time_column("total", _("Total time")),
-            figure_column("all_input", _("Input"), formats.compact, "usage.all_input"),
-            figure_column("output", _("Output"), formats.compact, "usage.output"),
-            Column(
-                "children",
-                _("Children"),
-                attrgetter("child_count"),
-                lambda row: ", ".join(each.replace(" ", "\u00a0") for each in agents.outcome_counts(row.children)),
-                "name",
-            ),
-            Column(
-                "child_models",
-                _("Child models"),
-                lambda row: " ".join(row.child_models),
-                lambda row: plain(", ".join(row.child_models)),
-                "name",
-            ),
+            optional(5, figure_column("all_input", _("Input"), formats.compact, "usage.all_input")),
+            optional(5, figure_column("output", _("Output"), formats.compact, "usage.output")),
+            cost_column(),
         ]
     if table == "by_parent":
         return [
-            tool_column(vendors),
+            tool,
             model_column(),
             figure_column("sessions", _("Sessions"), formats.number),
             time_column("median_total", _("Median time")),
             figure_column("active_share", _("Active"), formats.share),
             figure_column("child_wait_share", _("Child wait"), formats.share),
-            figure_column("input_wait_share", _("Input wait"), formats.share),
+            optional(1, figure_column("input_wait_share", _("Input wait"), formats.share)),
             figure_column("children_per_session", _("Children per session"), _decimal),
             figure_column("child_completion", _("Child completion"), formats.share),
             figure_column("median_input", _("Median input"), formats.compact),
-            cached,
+            optional(2, cached),
             figure_column("median_output", _("Median output"), formats.compact),
         ]
     if table == "by_child":
         return [
-            tool_column(vendors),
+            tool,
             model_column(),
             figure_column("children", _("Children"), formats.number),
             figure_column("completion", _("Completion"), formats.share),
             time_column("median_active", _("Median active")),
-            figure_column("tool_share", _("Tool share"), formats.share),
+            optional(1, figure_column("tool_share", _("Tool share"), formats.share)),
             time_column("thinking_per_call", _("Thinking per call")),
             figure_column("input_per_child", _("Input per child"), formats.compact),
-            cached,
+            optional(2, cached),
             figure_column("uncached_input_per_child", _("Uncached per child"), formats.compact),
             figure_column("output_per_child", _("Output per child"), formats.compact),
             figure_column("output_per_thinking_minute", _("Output per thinking min"), formats.compact),
@@ -133,15 +139,10 @@ def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, 
         def count(outcome: Outcome) -> Column:
             return Column(f"children_{outcome}", "", lambda row: row.children.get(outcome, 0), str)
 
-        repo, columns[2] = columns[2], Column("folder", "", attrgetter("project"), str)
-        columns = [
-            figure_column("id", "", str),
-            *columns,
-            *map(seconds, State),
-            *map(count, Outcome),
-            repo,
-            cost_column(),
-        ]
+        known = {column.key: column for column in columns}
+        known |= {"id": figure_column("id", "", str), "folder": Column("folder", "", attrgetter("project"), str)}
+        columns = [*map(known.__getitem__, _SESSIONS_CSV), *map(seconds, State), *map(count, Outcome)]
+        columns += [known["repo"], known["cost_usd"]]
     elif table != "totals":  # the window writes these two as one
         columns[1:2] = [figure_column("model", "", str), figure_column("effort", "", str)]
     return as_csv(columns, rows)

@@ -14,7 +14,7 @@ _WORTH_NAMING = 0.05  # points
 
 
 class Line(Struct, frozen=True):
-    kind: Literal["project", "session", "thread", "elsewhere"]
+    kind: Literal["repo", "session", "thread", "elsewhere"]
     name: str
     points: float
     shown: str  # whole points that add up to the reading
@@ -65,15 +65,15 @@ def _name(part: Part) -> str:
 
 
 def lines(split: Split) -> Iterator[Line]:
-    """Each project, then its sessions, each followed by its threads if it has children."""
-    *projects, elsewhere = _shown(
+    """Yields each repo, then its sessions, each followed by its threads if it has children."""
+    *repos, elsewhere = _shown(
         [*(part.points for part in split.repos), split.elsewhere], formats.whole_percent(split.used_percent)
     )
-    names = formats.folder_names(project.name for project in split.repos)
-    for project, (whole, shown) in zip(split.repos, projects, strict=True):
-        count = ngettext("{count} session", "{count} sessions", len(project.parts)).format(count=len(project.parts))
-        yield Line("project", plain(names[project.name]), project.points, shown, count, plain(project.name or ""))
-        for session, shares in zip(project.parts, _shown([part.points for part in project.parts], whole), strict=True):
+    names = formats.folder_names(repo.name for repo in split.repos)
+    for repo, (whole, shown) in zip(split.repos, repos, strict=True):
+        count = ngettext("{count} session", "{count} sessions", len(repo.parts)).format(count=len(repo.parts))
+        yield Line("repo", plain(names[repo.name]), repo.points, shown, count, plain(repo.name or ""))
+        for session, shares in zip(repo.parts, _shown([part.points for part in repo.parts], whole), strict=True):
             yield from _session_lines(session, *shares)
     if split.elsewhere >= _WORTH_NAMING:
         yield Line(
@@ -103,6 +103,10 @@ def _session_lines(session: Part, whole: int, shown: str) -> Iterator[Line]:
 
 def heading(split: Split) -> str:
     return _("Where the {points} points went").format(points=formats.percent(split.used_percent)[:-1])
+
+
+def points_meaning() -> str:
+    return _("A point is 1% of this window's limit.")
 
 
 def caveats(split: Split) -> list[str]:

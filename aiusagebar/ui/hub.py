@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec import Struct
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 
 from aiusagebar.model.problems import Code, Problem, ProblemError
@@ -14,6 +15,8 @@ from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.login import LoginError
 from aiusagebar.monitor.overview import News, Overview, Upkeep
+from aiusagebar.monitor.selection import Selection
+from aiusagebar.monitor.usage import By
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
@@ -28,6 +31,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _TICK, _WATCHING_TICK = 20 * SECOND, 3 * SECOND
 _AFTER_FAILURE = 2 * MINUTE
+
+
+class Place(Struct):
+    """Where the user is in the window. It is kept here, as a new theme or language builds the window again."""
+
+    selection: Selection = Selection()
+    grouping: By = "repo"
+    thread_in_now: int | None = None
+    open_session: tuple[int, int] | None = None  # its root, and the selected thread
 
 
 class Hub(QObject):
@@ -46,6 +58,7 @@ class Hub(QObject):
         self.host, self.demo = host, demo
         self.overview: Overview | None = None
         self.has_read_logs = False
+        self.place = Place()
         self._failure: Exception | None = None
         self._refusal = ""  # why the user's last action failed
         self._upkeep = Upkeep()

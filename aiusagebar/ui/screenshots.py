@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from aiusagebar.text.language import _
 from aiusagebar.ui.app import App
+from aiusagebar.ui.window.history import HistoryTab
 
 _QUIET_TICKS = 4  # one answer often leads to another question
 
@@ -32,8 +33,13 @@ class Tour(QObject):
         for tab in ("limits", "usage", "now", "history"):
             app.open_window(tab)
             yield tab, app.window
+        if app.window and isinstance(history := app.window.current, HistoryTab) and history.table.rows:
+            history.table.opened.emit(max(history.table.rows, key=lambda session: session.usage.calls))
+            yield "session", app.window
         app.open_settings()
         yield "settings", app.settings
+        app.open_settings("payers")
+        yield "payers", app.settings
         app.open_welcome()
         yield "welcome", app.welcome
 

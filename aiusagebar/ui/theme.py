@@ -20,6 +20,8 @@ POPOVER_WIDTH = 380
 WINDOW_SIZE = (1080, 760)
 WINDOW_LEAST = (880, 560)
 DIALOG_WIDTH = 620
+SEARCH_WIDTH = 180
+ANY_HEIGHT = 16_777_215  # Qt's value for no limit
 
 SMALL, BODY, TITLE, HEADING, FIGURE = 12, 13, 14, 16, 26
 
@@ -120,12 +122,17 @@ def _style_sheet(c: Colours) -> str:
         QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
         QScrollBar::add-page, QScrollBar::sub-page, QAbstractScrollArea::corner, QSplitter::handle {{
             background: transparent; border: none; }}
-        QLineEdit, QSpinBox, QComboBox {{
+        QLineEdit, QSpinBox, QDateEdit, QComboBox {{
             background: {c.card}; color: {c.text}; border: 1px solid {c.neutral}; border-radius: 6px;
             padding: 0 7px; min-height: {CONTROL - 2}px; }}
-        QLineEdit:focus, QSpinBox:focus, QComboBox:focus {{ border-color: {ACCENT}; }}
+        QLineEdit:focus, QSpinBox:focus, QDateEdit:focus, QComboBox:focus {{ border-color: {ACCENT}; }}
         QLineEdit:disabled, QSpinBox:disabled, QComboBox:disabled {{ color: {c.muted}; border-color: {c.line}; }}
         QComboBox {{ padding-right: 22px; combobox-popup: 0; }}
+        QDateEdit::drop-down {{ border: none; width: 22px; }}
+        QCalendarWidget QWidget#qt_calendar_navigationbar, QCalendarWidget QToolButton {{
+            background: {c.track}; color: {c.text}; border: none; }}
+        QCalendarWidget QToolButton {{ padding: 4px 6px; }}
+        QCalendarWidget QToolButton::menu-indicator {{ image: none; }}
         QComboBox::drop-down {{ border: none; width: 0; }}
         QComboBox QListView {{ background: {c.card}; border: 1px solid {c.neutral}; padding: 3px; }}
         QComboBox QListView::item {{ min-height: 24px; padding: 0 4px; }}

@@ -89,8 +89,8 @@ class TimedApp(app.App):
             say(f"tab {name}", times)
         for name in ("usage", "history"):
             timed(partial(self.window.open_tab, name))
-            buttons = self.window.current.period.buttons
-            say(f"period in {name}", [timed(buttons[length].click) for length in (7, 90, None, 30) * 2])
+            choose = self.window.filters.dates.chosen.emit
+            say(f"period in {name}", [timed(partial(choose, dates)) for dates in (7, 90, "all", 30) * 2])
         buttons = self.window.current.which.buttons
         say(
             "table in history", [timed(buttons[name].click) for name in ("by_parent", "by_child", "totals", "sessions")]

@@ -45,6 +45,16 @@ def test_a_person_reads_the_same_split_and_what_cannot_be_known(home, worked):
     assert "\x1b" not in out
 
 
+def test_points_are_explained_and_few_draw_another_bar_than_many(home, read):
+    for name, tokens in (("small", 100), ("medium", 1400), ("large", 8500)):
+        ClaudeLog(home, name, cwd=f"/code/{name}").reply(home.now - HOUR, input=tokens)
+    read(100)
+    out = home.run("why").out
+    bars = {line.split()[2]: line.split()[1].rstrip("░") for line in out.splitlines() if line.endswith("1 session")}
+    assert bars == {"85": "█" * 11, "14": "█▉", "1": "▏"}  # 88, 15 and 1 of 104 eighths
+    assert "A point is 1% of this window's limit." in out
+
+
 def test_a_long_list_is_abridged_and_still_adds_up(home, read):
     for number in range(9):
         ClaudeLog(home, f"s{number}").reply(home.now - HOUR, input=100 * (number + 1))

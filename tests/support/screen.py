@@ -1,5 +1,6 @@
 """The real app in this process, on a made-up home, and ways to use it as a person would."""
 
+import csv
 import pickle
 import sys
 import time
@@ -11,6 +12,8 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
     QApplication,
+    QComboBox,
+    QFileDialog,
     QLabel,
     QLineEdit,
     QPlainTextEdit,
@@ -96,6 +99,20 @@ class Screen:
         QTest.mouseClick(button, Qt.MouseButton.LeftButton)
         return self.settle()
 
+    def choose(self, view, name, choice):
+        """Opens a drop-down and picks one of its entries."""
+        [box] = [each for each in view.findChildren(QComboBox) if each.isVisible() and each.accessibleName() == name]
+        assert box.findText(choice) >= 0, f"{choice} is not on offer"
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findText(choice), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        return self.settle()
+
+    def activate(self, window):
+        window.activateWindow()
+        wait_until(window.isActiveWindow)
+        return window
+
     def type(self, view, name, text, key=Qt.Key.Key_Return):
         field = [each for each in view.findChildren(QLineEdit) if each.accessibleName() == name][-1]
         field.selectAll()
@@ -105,11 +122,41 @@ class Screen:
         return self.settle()
 
 
+def click_row(screen, table, name):
+    [row] = [at for at, each in enumerate(table.rows) if table.columns[0].text(each) == name]
+    place = table.visualRect(table.model().index(row, 0)).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    screen.settle()
+
+
+def export(screen, tab, path):
+    """Exports a tab's table to this file, and returns the file's rows."""
+    screen.press(tab, "Export CSV…")
+    dialog = tab.findChild(QFileDialog)
+    dialog.selectFile(str(path))
+    dialog.fileSelected.emit(str(path))
+    dialog.reject()
+    screen.settle()
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def painted_words(view, whole_only=False):
+    """Returns the texts that a view paints; with `whole_only`, just those that had room and were not elided."""
+    found, draw = [], paint.text
+
+    def note(painter, rect, text, colour=None, font=None, align=paint.LEFT):
+        if not whole_only or paint.width_of(text, font) <= rect.width() + 1:
+            found.append(text)
+        return draw(painter, rect, text, colour, font, align)
+
+    with mock.patch.object(paint, "text", note):
+        view.grab()
+    return found
+
+
 def words(view, hidden_too=False):
     """All that a view paints, or would give to a tooltip or a screen reader."""
-    with mock.patch.object(paint, "text", wraps=paint.text) as painted:
-        view.grab()
-    found = [call.args[2] for call in painted.call_args_list]
+    found = painted_words(view)
     for widget in (view, *view.findChildren(QWidget)):
         if not (hidden_too or widget.isVisible()):
             continue

@@ -34,10 +34,13 @@ def every_view(screen):
     yield screen.popover()
     yield screen.tab("limits")
     usage = screen.tab("usage")
-    for table in ("Projects", "Sessions"):
-        screen.press(usage, table)
+    for table in ("Repo", "Session"):
+        screen.choose(usage, "Group by", table)
         yield usage
-    yield screen.tab("history")
+    history = screen.tab("history")
+    yield history
+    history.table.opened.emit(history.table.rows[0])
+    yield screen.settle().app.window.current
     now = screen.tab("now")
     yield now
     now.list.reveal(now.list.current.session.threads[1].number)
@@ -74,5 +77,5 @@ def test_hidden_names_are_in_no_widget(screen):
         assert "zq" not in words(view, hidden_too=True)
     assert "zq" not in hover_words(screen)
     for name in ("usage", "history"):
-        _file_name, text = screen.tab(name)._csv()
+        _file_name, text = screen.tab(name).csv()
         assert "Session 1" in text() and "zq" not in text()

@@ -45,6 +45,34 @@ def test_a_growing_log_shows_and_the_view_stays_put(home, crowd, start):
     assert (tab.list.verticalScrollBar().value(), tab.card.timeline.view) == (scrolled, (left, right))
 
 
+def test_a_new_theme_keeps_the_selected_child(crowd, start):
+    screen = start()
+    tab = screen.tab("now")
+    chosen = tab.agents.sessions[0].children[7].number
+    tab.list.reveal(chosen)
+    screen.hub.change_settings({("theme",): "dark"})
+    rebuilt = screen.settle().app.window.current
+    assert rebuilt is not tab and rebuilt.list.current.key == chosen
+
+
+def test_the_window_and_the_terminal_fold_the_same_children_and_offer_the_same_reports(home, start):
+    begun = home.now - 3 * HOUR
+    parent = CodexLog(home, begun).prompt(begun, "Lead")
+    for name, at, error in (
+        ("done", begun, None),
+        ("failed_long_ago", begun, "x"),
+        ("failed_now", home.now - MINUTE, "x"),
+    ):
+        child = CodexLog(home, at + SECOND, parent=parent.id, name=name).prompt(at + SECOND)
+        child.finish(at + 9 * SECOND, "My report.", error=error and {"message": error}, output=1)
+    tab = start().tab("now")
+    for shown in (words(tab.list), home.run("agents").out):
+        assert "2 finished children" in shown and "failed_now" in shown and "failed_long_ago" not in shown
+    tab.list.unfold(threads(tab)[0], True)
+    assert [row.thread.title for row in threads(tab) if row.has_report] == ["done"]
+    assert home.run("agents", parent.id).out.count("My report.") == 1
+
+
 def test_a_childs_report_is_read_from_its_log(home, start):
     begun = home.now - 10 * MINUTE
     parent = CodexLog(home, begun).prompt(begun)

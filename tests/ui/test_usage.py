@@ -1,27 +1,15 @@
-import csv
 from zoneinfo import ZoneInfo
 
 import pytest
-from PySide6.QtWidgets import QFileDialog
 
 from aiusagebar.model.time import DAY, HOUR
 from tests.support.home import TOKEN_FIELDS, at, tokens
 from tests.support.logs import ClaudeLog, CodexLog
-from tests.support.screen import words
+from tests.support.screen import export, words
 
 
 def counts(usage):
     return {name: getattr(usage, name) for name in TOKEN_FIELDS}
-
-
-def export(screen, tab, path):
-    screen.press(tab, "Export CSV…")
-    dialog = tab.findChild(QFileDialog)
-    dialog.selectFile(str(path))
-    dialog.fileSelected.emit(str(path))
-    dialog.reject()
-    screen.settle()
-    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +23,7 @@ def test_totals_equal_the_reports_on_days_of_any_length(home, start, zone, day, 
         log.reply(home.now - hour * HOUR + 1000, input=100, output=1)
     screen = start()
     tab = screen.tab("usage")
-    screen.press(tab, "7 days")
+    screen.choose(tab.bar, "Period", "7 days")
     report = home.json("report", "--days", 7, "--by", "day")
     assert counts(tab.page.total) == tokens(report["totals"])
     days = {each.date.isoformat(): counts(each.usage) for each in tab.page.days}
@@ -52,7 +40,7 @@ def test_a_click_on_a_day_narrows_the_rest_to_it(home, start):
     tab.chart.pressed.emit(len(tab.page.days) - 3)
     screen.settle()
     assert [(row.key, row.usage.tokens) for row in tab.table.rows] == [("/code/docs", 700)]
-    screen.press(tab, "Only Wed, Dec 23 · show all days")
+    screen.press(tab.bar, "Clear filters")
     assert tab.page.total.tokens == 754
 
 
@@ -60,7 +48,7 @@ def test_geminis_tokens_are_in_the_window(home, start):
     truth = home.add_recording("antigravity/basic")
     screen = start()
     tab = screen.tab("usage")
-    screen.press(tab, "All")
+    screen.choose(tab.bar, "Period", "All time")
     assert counts(tab.page.total) == tokens(truth["totals"])
     assert "Gemini" in words(tab)
 

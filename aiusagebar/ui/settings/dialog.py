@@ -7,6 +7,7 @@ from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.settings.general import AlertsPage, GeneralPage
+from aiusagebar.ui.settings.payers import PayersPage
 from aiusagebar.ui.settings.prices import PricesPage
 from aiusagebar.ui.settings.services import ServicesPage
 from aiusagebar.ui.widgets.controls import TabBar, Tabs
@@ -18,8 +19,14 @@ class SettingsDialog(QDialog):
         super().__init__()
         self._hub, self._mistake = hub, ""
         self.setWindowTitle(_("AIUsageBar Settings"))
-        names = {"general": _("General"), "services": _("Services"), "alerts": _("Alerts"), "prices": _("Prices")}
-        kinds = (GeneralPage, ServicesPage, AlertsPage, PricesPage)
+        names = {
+            "general": _("General"),
+            "services": _("Services"),
+            "payers": _("Payers"),
+            "alerts": _("Alerts"),
+            "prices": _("Prices"),
+        }
+        kinds = (GeneralPage, ServicesPage, PayersPage, AlertsPage, PricesPage)
         self.pages = {name: kind(hub) for name, kind in zip(names, kinds, strict=True)}
         self._tabs, self._stack, self.banner = Tabs(_("Settings"), names), QStackedWidget(), Banner()
         for page in self.pages.values():

@@ -20,6 +20,7 @@ class GeneralPage(Page):
 
     def build(self) -> Iterator[Item]:
         hub, preview = self.hub, Elided(font=theme.font(theme.TITLE, bold=True))
+        preview.setMaximumWidth(theme.DIALOG_WIDTH - 180)
         self.keep(lambda: preview.say(content_of(hub.overview).line if hub.overview else ""))
         show, language, appearance = _("Show"), _("Language"), _("Appearance")
         bar = [
@@ -38,6 +39,7 @@ class GeneralPage(Page):
             line(_("Start at login"), LoginSwitch(hub, self.said.emit)),
         )
         rescan = _("Reads every log again. History whose logs are gone stays.")
+        yield from self._this_machine()
         yield group(
             self.count(_("Minutes between polls"), ("poll_minutes",), 1, 1440),
             line(_("Logs"), Button(_("Rescan all"), hub.rescan), note=rescan),
@@ -45,6 +47,22 @@ class GeneralPage(Page):
         if not (hub.settings.hide_names or hub.demo):
             path = plain(hub.host.shorten(hub.host.settings_path))
             yield Note(_("Changes apply at once, and are kept in {path}.").format(path=path))
+
+    def _this_machine(self) -> Iterator[Item]:
+        host, lines = self.hub.host, []
+        if not self.hub.settings.hide_names:
+            name = _("This machine's name")
+            field = self.field(name, ("machine_name",), lambda text: text or None, str, plain(host.name), 180)
+            field.setMaxLength(64)
+            lines.append(line(name, field, note=_("Reports and filters show this name.")))
+        if host.platform in ("darwin", "win32"):
+            note = _(
+                "Lets repos be looked up in Documents, Desktop, Downloads, cloud and network folders. "
+                "The system may ask for your permission."
+            )
+            lines.append(self.switch(_("Look in protected folders"), ("look_in_protected_folders",), note))
+        if lines:
+            yield group(*lines)
 
 
 class AlertsPage(Page):

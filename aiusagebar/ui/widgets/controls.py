@@ -208,6 +208,7 @@ class Choice(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(16)
         self.setItemDelegate(QStyledItemDelegate(self))  # the stock one ignores the style sheet
         self.offer(choices)
         self.activated.connect(lambda index: self.chosen.emit(self._choices[index][0]))
@@ -220,6 +221,10 @@ class Choice(QComboBox):
 
     def set_value(self, value: object) -> None:
         self.setCurrentIndex(next((index for index, (key, _) in enumerate(self._choices) if key == value), 0))
+
+    @property
+    def value(self) -> Any:
+        return self._choices[self.currentIndex()][0]
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past it must not change it

@@ -3,8 +3,17 @@
 from typing import TypeVar
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QStackedLayout,
+    QVBoxLayout,
+    QWidget,
+)
 
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
@@ -73,6 +82,33 @@ def scrolling(content: QLayout) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(page)
     return area
+
+
+class Flow(QWidget):
+    """Sets controls side by side, on as many lines as they need."""
+
+    _GAP = 6
+
+    def __init__(self, *controls: QWidget) -> None:
+        super().__init__()
+        self._controls = controls
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        for control in controls:
+            control.setParent(self)
+
+    def arrange(self) -> None:
+        """Call it when a control has come, gone or changed its width."""
+        x = y = 0
+        for control in (each for each in self._controls if each.isVisibleTo(self)):
+            width = min(control.sizeHint().width(), self.width())
+            if x and x + width > self.width():
+                x, y = 0, y + theme.CONTROL + self._GAP
+            control.setGeometry(x, y, width, theme.CONTROL)
+            x += width + self._GAP
+        self.setFixedHeight(y + theme.CONTROL)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()
 
 
 class Rule(QWidget):

@@ -1,5 +1,6 @@
 """The few strokes from which the views are drawn."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -48,21 +49,40 @@ def text(
     return width
 
 
-def two_lines(painter: QPainter, rect: QRectF, words: str) -> None:
-    """On one line if it fits, else smaller and broken at a space."""
-    if width_of(words) <= rect.width() + 1:
-        text(painter, rect, words)
+def two_lines(
+    painter: QPainter,
+    rect: QRectF,
+    words: str,
+    colour: str | None = None,
+    font: QFont | None = None,
+    align: Qt.AlignmentFlag = LEFT,
+) -> None:
+    """Draws the words on one line if they fit, or else small and on two, broken at a space where there is one."""
+    small = theme.font(theme.SMALL)
+    for each in (font, small):
+        if width_of(words, each) <= rect.width() + 1:
+            text(painter, rect, words, colour, each, align)
+            return
+
+    def wider_half(cut: int) -> float:
+        return max(width_of(half.strip(), small) for half in (words[:cut], words[cut:]))
+
+    fitting = bisect_right(range(1, len(words)), rect.width(), key=lambda end: width_of(words[:end], small))
+    cut = min((at for at in range(1, fitting + 1) if words[at] == " "), key=wider_half, default=None)
+    if not words.isascii() and (cut is None or wider_half(cut) > rect.width()):
+        cut = fitting  # Korean and Japanese may break anywhere
+    if cut is None:
+        text(painter, rect, words, colour, small, align)
         return
-    small, first = theme.font(theme.SMALL), ""
-    for space in (index for index, letter in enumerate(words) if letter == " "):
-        if width_of(words[:space], small) > rect.width():
-            break
-        first = words[:space]
-    if not first or width_of(words, small) <= rect.width():
-        text(painter, rect, words, font=small)
-    else:
-        text(painter, centred(rect, 14).translated(0, -7), first, font=small)
-        text(painter, centred(rect, 14).translated(0, 7), words[len(first) + 1 :], font=small)
+    text(painter, centred(rect, 14).translated(0, -7), words[:cut], colour, small, align)
+    text(painter, centred(rect, 14).translated(0, 7), words[cut:].lstrip(), colour, small, align)
+
+
+def cross(painter: QPainter, x: float, y: float, colour: str) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(colour), 1.4, c=Qt.PenCapStyle.RoundCap))
+    painter.drawLine(QPointF(x - 3, y - 3), QPointF(x + 3, y + 3))
+    painter.drawLine(QPointF(x - 3, y + 3), QPointF(x + 3, y - 3))
 
 
 def chevron(painter: QPainter, x: float, y: float, colour: str, degrees: int = 0) -> None:

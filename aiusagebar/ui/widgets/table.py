@@ -1,4 +1,4 @@
-"""A sortable table of any rows, by their `text.tables` columns."""
+"""A sortable table of any rows, which leaves out optional columns rather than scroll sideways."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from aiusagebar.text import agents, formats
-from aiusagebar.text.columns import Column
+from aiusagebar.text.columns import Column, those_that_fit
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
@@ -19,7 +19,8 @@ from aiusagebar.ui.widgets.rows import ROOT, Index
 _PAD = 8
 _MEASURED_ROWS = 40
 _LEAST_NAME, _STATES_WIDTH = 76, 112
-_BEST_NAME = {"title": 320, "key": 320, "model": 320}
+_BEST_NAME = {"title": 480, "repo": 240, "project": 320, "branch": 320, "model": 320}
+_LETTER = 7.5  # a usual one's width
 _WRAPPED = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
 
 
@@ -31,6 +32,22 @@ def states_in_words(times: Sequence[int] | None) -> str:
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:
     return paint.RIGHT if column.kind == "number" else paint.LEFT
+
+
+def _shared_out(columns: Sequence[Column], wanted: Sequence[tuple[float, float]], room: int) -> list[int]:
+    """Returns widths that fill the room, given each column's least and best. Names grow first, and shrink first."""
+    widths = [least for least, _ in wanted]
+    for growing in (("name", "states"), ("number", "text")):
+        lacks = [
+            max(0, best - least) * (each.kind in growing) for (least, best), each in zip(wanted, columns, strict=True)
+        ]
+        share = min(1, max(0, room - sum(widths)) / (sum(lacks) or 1))
+        widths = [width + lack * share for width, lack in zip(widths, lacks, strict=True)]
+    spare = room - sum(widths)
+    weights = [width * (each.kind == "name") for width, each in zip(widths, columns, strict=True)]
+    if spare > 0 or sum(weights) < -2 * spare:
+        weights = widths
+    return [int(width + spare * weight / sum(weights)) for width, weight in zip(widths, weights, strict=True)]
 
 
 class _Model(QAbstractTableModel):
@@ -59,7 +76,10 @@ class _Model(QAbstractTableModel):
             return tip(states_in_words(column.times(row)))
         if column.kind == "number":
             return tip(formats.number(value)) if isinstance(value, int) and value >= 10_000 else None
-        return tip(plain(value) if isinstance(value, str) and column.kind == "name" else column.text(row))
+        words = plain(value) if isinstance(value, str) and column.kind == "name" else column.text(row)
+        return tip(
+            "\n".join([words, *(f"{each.title}: {each.text(row)}" for each in self._table.left_out if each.text(row))])
+        )
 
 
 class _Delegate(QStyledItemDelegate):
@@ -84,6 +104,8 @@ class _Delegate(QStyledItemDelegate):
             paint.text(painter, rect.adjusted(-_PAD, 0, 0, 0), words, align=paint.RIGHT)
         elif column.kind == "text":
             paint.text(painter, rect.adjusted(0, 0, _PAD, 0), words, c.muted)
+        elif column.key == "title":
+            paint.text(painter, rect, words)
         else:
             paint.two_lines(painter, rect, words)
 
@@ -117,6 +139,7 @@ class Table(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.columns: Sequence[Column] = ()
+        self.left_out: list[Column] = []  # for lack of room; the tooltips have them
         self.rows: list[Any] = []
         self.sorted_by, self.descending, self.hovered = "", True, -1
         self._subject = ""
@@ -133,7 +156,8 @@ class Table(QTableView):
         self.setMouseTracking(True)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._header.setMinimumSectionSize(0)
         self._header.sectionClicked.connect(self.sort_by)
         self.clicked.connect(lambda index: self.opened.emit(self.rows[index.row()]))
 
@@ -141,8 +165,9 @@ class Table(QTableView):
         """While the `subject` is the same, so are the user's order and place."""
         is_same, self._subject = subject == self._subject, subject
         position, current = self.verticalScrollBar().value() * is_same, self.currentIndex()
-        place = (current.row(), current.column()) if is_same else (-1, -1)
-        if not is_same:
+        # With the focus here, the keyboard goes on from the first of the new rows.
+        place = (current.row(), current.column()) if is_same else (0, 0) if self.hasFocus() else (-1, -1)
+        if not is_same or self.sorted_by not in [column.key for column in columns]:
             self.sorted_by, self.descending = sorted_by, True
         self._model.beginResetModel()
         self.columns, self.rows = columns, self._sorted(columns, rows)
@@ -186,30 +211,32 @@ class Table(QTableView):
         cells = max((paint.width_of(column.text(row)) for row in sample), default=0) + 8 * (
             len(self.rows) > len(sample)
         )
-        least = max(least_title, min(cells, _LEAST_NAME) if column.kind == "name" else cells)
+        least = max(
+            least_title,
+            min(cells, max(_LEAST_NAME, _LETTER * column.wanted_letters)) if column.kind == "name" else cells,
+        )
         return least + 2 * _PAD + 1, max(whole + 10, min(cells, _BEST_NAME.get(column.key, 160))) + 2 * _PAD
 
     def _fit(self) -> None:
-        room, kinds = self.viewport().width(), [column.kind for column in self.columns]
-        widths = [least for least, _ in self._wanted]
-        for growing in (("name", "states"), ("number", "text")):  # names get their room first
-            lacks = [
-                max(0, best - least) * (kind in growing)
-                for (least, best), kind in zip(self._wanted, kinds, strict=True)
-            ]
-            share = min(1, max(0, room - sum(widths)) / (sum(lacks) or 1))
-            widths = [width + lack * share for width, lack in zip(widths, lacks, strict=True)]
-        spare = max(0, room - sum(widths)) / max(1, len(widths))
+        room = self.viewport().width()
+        kept = those_that_fit(self.columns, [least for least, _ in self._wanted], room)
+        self.left_out = [column for index, column in enumerate(self.columns) if index not in kept]
+        widths = _shared_out([self.columns[index] for index in kept], [self._wanted[index] for index in kept], room)
         self._header.lines = 1
-        for section, (column, width) in enumerate(zip(self.columns, widths, strict=True)):
-            self.setColumnWidth(section, int(width + spare))
-            if paint.width_of(column.title, theme.font(theme.SMALL)) > int(width + spare) - 2 * _PAD:
+        for section in range(len(self.columns)):
+            self.setColumnHidden(section, section not in kept)
+        for section, width in zip(kept, widths, strict=True):
+            self.setColumnWidth(section, width)
+            if paint.width_of(self.columns[section].title, theme.font(theme.SMALL)) > width - 2 * _PAD:
                 self._header.lines = 2
         self.updateGeometries()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        event.accept()  # the first click has opened the row, and another may lie there now
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.rowAt(int(event.position().y())))

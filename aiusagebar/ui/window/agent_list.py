@@ -1,4 +1,4 @@
-"""Sessions by folder, with children under their parent and the finished ones folded away."""
+"""Sessions by repo, with children under their parent and the finished ones folded away."""
 
 from collections.abc import Hashable, Iterator
 
@@ -6,14 +6,14 @@ from msgspec import Struct
 from PySide6.QtCore import QModelIndex, QRectF, Signal
 from PySide6.QtGui import QColor, QPainter
 
-from aiusagebar.analysis.grouping import group_by
-from aiusagebar.model.threads import Outcome, Reason, Session, Thread
-from aiusagebar.monitor.agents import Agents
+from aiusagebar.model.threads import Reason, Session, Thread
+from aiusagebar.monitor import agent_tree
+from aiusagebar.monitor.agents import Agents, has_report
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.system.host import Host
 from aiusagebar.text import agents as words
 from aiusagebar.text import formats
-from aiusagebar.text.language import _, ngettext
+from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
@@ -25,9 +25,9 @@ _INDENT = 18
 _TOKENS, _TOTAL, _STATE = 178, 96, 160
 
 
-class FolderRow(Struct, frozen=True):
+class RepoRow(Struct, frozen=True):
     key: Hashable
-    folder: str | None
+    repo: str | None
 
 
 class ThreadRow(Struct, frozen=True):
@@ -41,7 +41,7 @@ class ThreadRow(Struct, frozen=True):
 
     @property
     def has_report(self) -> bool:
-        return bool(self.thread.depth) and self.thread.outcome not in (None, Outcome.RUNNING)
+        return has_report(self.thread)
 
 
 class FoldRow(Struct, frozen=True):
@@ -51,16 +51,16 @@ class FoldRow(Struct, frozen=True):
     opened: bool
 
 
-AgentRow = FolderRow | ThreadRow | FoldRow
+AgentRow = RepoRow | ThreadRow | FoldRow
 
 
 class AgentList(RowList[AgentRow]):
     report_wanted = Signal()
     keeps_selection = True
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, with_repos: bool) -> None:
         super().__init__(_("Agents"))
-        self._host = host
+        self._host, self._with_repos = host, with_repos
         self._agents = Agents(0, [], {}, {})
         self._opened: set[int] = set()
         self.clicked.connect(self._clicked)
@@ -81,37 +81,35 @@ class AgentList(RowList[AgentRow]):
 
     def _lay_out(self) -> None:
         rows: list[AgentRow] = []
-        for folder, sessions in group_by(self._agents.sessions, lambda session: session.repo).items():
-            rows.append(FolderRow(("folder", folder), folder))
+        for repo, sessions in agent_tree.by_repo(self._agents).items():
+            if self._with_repos:
+                rows.append(RepoRow(("repo", repo), repo))
             for session in sessions:
                 rows += self._session_rows(session)
         self.show_rows(rows)
 
     def _session_rows(self, session: Session) -> Iterator[AgentRow]:
         current, root = self.current, session.root.number
-        # The selected child stays in sight when it finishes, and a child keeps its ancestors there.
-        kept = {root, *self._agents.attention, *([current.key] if current else [])}
-        for thread in reversed(session.threads):
-            if thread.number in kept or thread.outcome is Outcome.RUNNING:
-                kept |= {thread.number, thread.parent}
+        # The selected child stays in sight when it finishes.
+        fold = agent_tree.fold(self._agents, session, [current.key] if isinstance(current, ThreadRow) else [])
         opened = root in self._opened
         for index, thread in enumerate(session.threads):
-            if opened or thread.number in kept:
+            if opened or thread.number in fold.in_sight:
                 yield ThreadRow(thread.number, session, index)
-        if finished := sum(thread.number not in kept for thread in session.threads):
-            yield FoldRow(("fold", root), session, finished, opened)
+        if fold.finished:
+            yield FoldRow(("fold", root), session, fold.finished, opened)
 
     def height_of(self, row: AgentRow) -> int:
-        return 44 if isinstance(row, ThreadRow) else 36 if isinstance(row, FolderRow) else 26
+        return 42 if isinstance(row, ThreadRow) else 28 if isinstance(row, RepoRow) else 22
 
     def is_pressable(self, row: AgentRow) -> bool:
-        return not isinstance(row, FolderRow)
+        return not isinstance(row, RepoRow)
 
     def press(self, row: AgentRow) -> None:
         self.unfold(row, not row.opened) if isinstance(row, FoldRow) else self._offer_report(row)
 
     def unfold(self, row: AgentRow, opened: bool) -> None:
-        if not isinstance(row, FolderRow):
+        if not isinstance(row, RepoRow):
             (self._opened.add if opened else self._opened.discard)(row.session.root.number)
             self._lay_out()
 
@@ -134,12 +132,12 @@ class AgentList(RowList[AgentRow]):
         return words.state_now(row.thread, self._agents.attention.get(row.key), self._agents.at)
 
     def describe(self, row: AgentRow) -> str:
-        if isinstance(row, FolderRow):
-            return plain(self._host.shorten(row.folder)) if row.folder else formats.folder_name(None)
+        if isinstance(row, RepoRow):
+            return plain(self._host.shorten(row.repo)) if row.repo else formats.folder_name(None)
         if isinstance(row, FoldRow) and row.opened:
             return _("Hide finished children")
         if isinstance(row, FoldRow):
-            return ngettext("{count} finished child", "{count} finished children", row.count).format(count=row.count)
+            return words.finished_line(row.count)
         thread = row.thread
         lines = (words.thread_name(thread), self._detail(row), self._state(row), words.tokens_line(thread.usage))
         return "\n".join(filter(None, (*lines, states_in_words(thread.times))))
@@ -153,8 +151,8 @@ class AgentList(RowList[AgentRow]):
             paint.chevron(painter, rect.x() + 2 * _INDENT + width + 6, rect.center().y(), c.muted, -90 * row.opened)
         else:
             if row is not self.rows[0]:
-                painter.fillRect(QRectF(rect.x(), rect.y() + 3, rect.width(), 1), QColor(c.line))
-            rect, name = rect.adjusted(0, 6, 0, 0), plain(formats.folder_name(row.folder))
+                painter.fillRect(QRectF(rect.x(), rect.y() + 2, rect.width(), 1), QColor(c.line))
+            rect, name = rect.adjusted(0, 6, 0, 0), plain(formats.folder_name(row.repo))
             width = paint.text(painter, rect, name, font=theme.font(theme.TITLE, bold=True))
             if self.describe(row) != name:
                 paint.text(painter, rect.adjusted(width + 10, 1, 0, 0), self.describe(row), c.muted, small)
@@ -164,7 +162,7 @@ class AgentList(RowList[AgentRow]):
         attention = self._agents.attention
         reason = attention.get(row.key)
         alarm = reason and (c.danger if reason in (Reason.FAILED, Reason.INTERRUPTED) else c.warning)
-        line, bar = QRectF(rect.x(), rect.y() + 4, rect.width(), 19), rect.width() * 0.17
+        line, bar = QRectF(rect.x(), rect.y() + 3, rect.width(), 19), rect.width() * 0.17
 
         def take(width: float) -> QRectF:
             line.setRight(line.right() - width)

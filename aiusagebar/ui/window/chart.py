@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip
 
 from aiusagebar.ui import theme
@@ -19,18 +19,20 @@ Ticks = Iterable[tuple[float, str]]
 class Chart(pg.PlotWidget):  # type: ignore[misc]
     pressed = Signal(int)  # the index of a point
 
-    def __init__(self, name: str, height: int) -> None:
+    def __init__(self, name: str, height: int, least_height: int | None = None) -> None:
+        self._levels: list[tuple[float, str]] = []  # pyqtgraph resizes the plot while making it
         super().__init__(background=theme.colours().card, enableMenu=False)
         self._points: Sequence[float] = ()
         self._describe: Callable[[int], str] = str
         self._at: int | None = None
         self.setAccessibleName(name)
-        self.setFixedHeight(height)
+        self.setMinimumHeight(least_height or height)
+        self.setMaximumHeight(height)
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.plotItem.setContentsMargins(0, 8, 22, 0)
+        self.plotItem.setContentsMargins(0, 8, 28, 0)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
             axis.setPen(pg.mkPen(None))
@@ -46,10 +48,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
 
     def begin(self, left: float, right: float, across: Ticks, up: Ticks) -> None:
         """Clear it and set its axes. The last of `up` is the top."""
-        levels = list(up)
+        levels = self._levels = list(up)
         self.clear()
         self.getAxis("bottom").setTicks([list(across), []])
-        self.getAxis("left").setTicks([levels, []])
+        self._label_levels()
         self.getAxis("left").setWidth(12 + max(paint.width_of(words, theme.font(theme.SMALL)) for _, words in levels))
         top = levels[-1][0]
         self.setRange(xRange=(left, right), yRange=(-top / 50, top * 1.03), padding=0)
@@ -58,10 +60,20 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self._cursor.hide()
         self.draw(self._cursor, 5)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._label_levels()
+
+    def _label_levels(self) -> None:
+        """Labels only the foot and the top of a chart that is too low for the levels between."""
+        if levels := self._levels:
+            is_low = self.height() < 24 + 16 * len(levels)
+            self.getAxis("left").setTicks([[levels[0], levels[-1]] if is_low else levels, []])
+
     def begin_bars(self, labels: Sequence[str], peak: float, write: Callable[[float], str]) -> None:
         """For a bar at 0, 1, 2 and so on, with as many of their labels as fit."""
         room = max(paint.width_of(label, theme.font(theme.SMALL)) for label in labels) + 24
-        every = int(len(labels) * room // max(600, self.width() - 80)) + 1
+        every = int(len(labels) * room // max(440, self.width() - 80)) + 1
         across = [(index, labels[index]) for index in range(len(labels) - 1, -1, -every)]
         self.begin(-0.5, len(labels) - 0.5, across, [(value, write(value)) for value in round_values(peak)])
 

@@ -1,8 +1,9 @@
 """The window's frame: its tabs, its banner, and what it remembers."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -14,13 +15,13 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Link, Switch, TabBar, Tabs
 from aiusagebar.ui.widgets.labels import Label
 from aiusagebar.ui.widgets.layout import Banner, column
+from aiusagebar.ui.window.filter_bar import FilterBar
 from aiusagebar.ui.window.history import HistoryTab
 from aiusagebar.ui.window.limits import LimitsTab
 from aiusagebar.ui.window.now import NowTab
-from aiusagebar.ui.window.tab import Tab
+from aiusagebar.ui.window.session import SessionPage
+from aiusagebar.ui.window.tab import FilteredTab, Tab
 from aiusagebar.ui.window.usage import UsageTab
-
-_KINDS = {"limits": LimitsTab, "usage": UsageTab, "now": NowTab, "history": HistoryTab}
 
 
 class Window(QWidget):
@@ -30,6 +31,14 @@ class Window(QWidget):
         super().__init__()
         self._hub, self._memory, self._lacks_tray = hub, memory, False
         self._made: dict[str, Tab] = {}
+        self.filters = FilterBar(hub)
+        self._makers: dict[str, Callable[[], Tab]] = {
+            "limits": partial(LimitsTab, hub),
+            "usage": partial(UsageTab, hub, self.filters),
+            "now": partial(NowTab, hub),
+            "history": partial(HistoryTab, hub, self.filters),
+            "session": partial(SessionPage, hub, self._go_back),
+        }
         self.setWindowTitle(_("AIUsageBar (demo)") if hub.demo else APP_NAME)
         names = {"limits": _("Limits"), "usage": _("Usage"), "now": _("Now"), "history": _("History")}
         self._tabs = Tabs(_("View"), names, memory.value("tab"))
@@ -42,7 +51,7 @@ class Window(QWidget):
         settings = Link(_("Settings"), lambda: hub.settings_wanted.emit(""), muted)
         self._stack, self.banner = QStackedWidget(), Banner()
         bar = TabBar(self._tabs, self._status, self._hide_names, self._refresh, settings)
-        self.setLayout(column(bar, self.banner, self._stack, gap=0))
+        self.setLayout(column(bar, self.banner, self.filters, self._stack, gap=0))
         self.setMinimumSize(*theme.WINDOW_LEAST)
         saved = memory.value("geometry")
         if not (isinstance(saved, QByteArray) and self.restoreGeometry(saved)):
@@ -51,9 +60,13 @@ class Window(QWidget):
         keys |= {f"Ctrl+{number}": partial(self.open_tab, name) for number, name in enumerate(names, 1)}
         for key, action in keys.items():
             QShortcut(QKeySequence(key), self, action)
+        QShortcut(QKeySequence.StandardKey.Find, self, self._find)
         hub.changed.connect(self._renew)
         hub.progressed.connect(self._renew)
-        self.open_tab(self._tabs.value)
+        if session := hub.place.open_session:
+            self.open_session(*session)
+        else:
+            self.open_tab(self._tabs.value)
         self._renew()
 
     @property
@@ -62,9 +75,8 @@ class Window(QWidget):
 
     def open_tab(self, name: str) -> None:
         self._tabs.set_value(name)
-        if name not in self._made:
-            self._add(name, _KINDS[name](self._hub))
-        self._stack.setCurrentWidget(self._made[name])
+        self._hub.place.open_session = None
+        self._show(name)
 
     def open_limit(self, account: int, label: str) -> None:
         self.open_tab("limits")
@@ -72,20 +84,33 @@ class Window(QWidget):
             self.current.choose(account, label)
 
     def open_session(self, root: int, thread: int) -> None:
-        """Over the tab that led to it, to which Back returns."""
-        if "session" not in self._made:
-            self._add("session", NowTab(self._hub, back=lambda: self.open_tab(self._tabs.value)))
-        if isinstance(page := self._made["session"], NowTab):
+        """Opens a session's page over the tab that led to it, to which Back returns."""
+        if isinstance(page := self._tab("session"), SessionPage):
             page.show_session(root, thread)
-        self._stack.setCurrentWidget(page)
+        self._show("session")
 
     def lacks_tray(self, lacks: bool) -> None:
         self._lacks_tray = lacks
         self._renew()
 
-    def _add(self, name: str, tab: Tab) -> None:
-        self._made[name] = tab
-        self._stack.addWidget(tab)
+    def _tab(self, name: str) -> Tab:
+        if name not in self._made:
+            self._made[name] = self._makers[name]()
+            self._stack.addWidget(self._made[name])
+        return self._made[name]
+
+    def _show(self, name: str) -> None:
+        self._stack.setCurrentWidget(self._tab(name))
+        self.filters.setVisible(isinstance(self.current, FilteredTab))
+
+    def _go_back(self) -> None:
+        self.open_tab(self._tabs.value)
+
+    def _find(self) -> None:
+        if not isinstance(self.current, FilteredTab):
+            self.open_tab("history")
+        self.filters.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self.filters.search.selectAll()
 
     def _renew(self) -> None:
         hub, refresher = self._hub, self._hub.refresher

@@ -1,9 +1,10 @@
 """A card for each window of each account."""
 
+import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from aiusagebar.model.limits import Gauge, Status
@@ -18,7 +19,8 @@ from aiusagebar.ui.widgets.labels import tip
 from aiusagebar.ui.widgets.layout import clear
 
 Key = tuple[int, str]  # an account, and a window's label
-_COLUMNS = 4
+_COLUMNS, _MOST_COLUMNS = 4, 6
+_LEAST_WIDTH = 196
 
 
 class LimitCard(Pressable):
@@ -36,11 +38,11 @@ class LimitCard(Pressable):
         self.status, self.gauge = status, gauge
         self._title = plain(status.account.title) + (f" · {words.window_name(gauge.window)}" if gauge else "")
         self._figure = words.figure(gauge) if gauge else formats.UNKNOWN
-        self._resets = words.resets(gauge, now, zone) if gauge else ""
+        self.resets = words.resets(gauge, now, zone) if gauge else ""
         self._tier, self._plan = words.tier_name(gauge, now, zone), plain(status.plan or "")
-        self._pace = gauge.pace(now) if gauge else None
-        self.say(", ".join(filter(None, (self._title, self._figure, self._resets, self._tier, self._plan))))
-        self.setToolTip(tip("\n".join(filter(None, (self.words, limits.pace_tip(self._pace))))))
+        self.pace = gauge.pace(now) if gauge else None
+        self.say(", ".join(filter(None, (self._title, self._figure, self.resets, self._tier, self._plan))))
+        self.setToolTip(tip("\n".join(filter(None, (self.words, limits.pace_tip(self.pace))))))
 
     def draw(self, painter: QPainter, rect: QRectF) -> None:
         c, small, gauge = theme.colours(), theme.font(theme.SMALL), self.gauge
@@ -54,9 +56,9 @@ class LimitCard(Pressable):
         font = theme.font(theme.HEADING if gauge and gauge.at_least else theme.FIGURE, bold=True)
         ink = limits.figure_colour(gauge) if gauge else c.muted
         taken = paint.text(painter, QRectF(left, 29, width, 34), self._figure, ink, font) + 6
-        paint.text(painter, QRectF(left + taken, 40, width - taken, 18), self._resets, c.muted, small, paint.RIGHT)
+        paint.two_lines(painter, QRectF(left + taken, 38, width - taken, 18), self.resets, c.muted, small, paint.RIGHT)
         percent = gauge.used_percent if gauge else None
-        paint.meter(painter, QRectF(left, 66, width, theme.BAR), percent, colour, self._pace)
+        paint.meter(painter, QRectF(left, 66, width, theme.BAR), percent, colour, self.pace)
         paint.dot(painter, left + 3.5, 87, limits.tier_colour(gauge), 7)
         taken = paint.text(painter, QRectF(left + 12, 78, width - 12, 18), self._tier, c.muted, small) + 20
         paint.text(painter, QRectF(left + taken, 78, width - taken, 18), self._plan, c.muted, small, paint.RIGHT)
@@ -72,8 +74,25 @@ class LimitCards(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(theme.GAP)
-        for place in range(_COLUMNS):
-            self._grid.setColumnStretch(place, 1)
+        self._columns = 0
+
+    @property
+    def are_many(self) -> bool:
+        return len(self.cards) > _COLUMNS
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Makes the cards narrower than usual only where that saves a line."""
+        most = max(_COLUMNS, min(_MOST_COLUMNS, (self.width() + theme.GAP) // (_LEAST_WIDTH + theme.GAP)))
+        columns = min(range(_COLUMNS, most + 1), key=lambda count: math.ceil(len(self.cards) / count))
+        if columns != self._columns:
+            self._columns = columns
+            for place in range(_MOST_COLUMNS):
+                self._grid.setColumnStretch(place, place < columns)
+            for index, card in enumerate(self.cards.values()):
+                self._grid.addWidget(card, *divmod(index, columns))
 
     def show_statuses(self, statuses: Sequence[Status]) -> None:
         wanted = {
@@ -84,9 +103,10 @@ class LimitCards(QWidget):
         if list(wanted) != list(self.cards):
             clear(self._grid)
             self.cards = {key: LimitCard(self._host) for key in wanted}
-            for index, (key, card) in enumerate(self.cards.items()):
+            for key, card in self.cards.items():
                 card.clicked.connect(lambda _checked, key=key: self.chosen.emit(*key))
-                self._grid.addWidget(card, *divmod(index, _COLUMNS))
+            self._columns = 0
+            self._arrange()
         for key, shown in wanted.items():
             self.cards[key].show_gauge(*shown)
 

@@ -24,14 +24,14 @@ def run_name(run: Run, zone: Zone) -> str:
     return f"{formats.date_and_time(run.start, zone)} – {formats.clock(run.resets_at, zone)}"
 
 
-def draw_readings(chart: Chart, view: WindowView, colour: str, zone: Zone) -> None:
+def draw_readings(chart: Chart, view: WindowView, colour: str, zone: Zone, most_ticks: int) -> None:
     run, muted = view.run, theme.colours().muted
     length, readings = run.resets_at - run.start, run.readings
 
     def place(at: int) -> float:
         return (at - run.start) / length
 
-    across = [(place(at), words) for at, words in round_times(run.start, run.resets_at, 8, zone)]
+    across = [(place(at), words) for at, words in round_times(run.start, run.resets_at, most_ticks, zone)]
     chart.begin(0, 1, across, [(level, f"{level}%") for level in (0, 50, 100)])
     chart.draw(pg.PlotCurveItem([0, 1], [0, 100], pen=chart.pen(theme.colours().neutral, dash=[4, 3]), antialias=True))
     xs, ys = [place(each.at) for each in readings], [min(100, each.used_percent) for each in readings]

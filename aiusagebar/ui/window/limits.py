@@ -2,9 +2,13 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QBoxLayout
+
+from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.meter import Run
 from aiusagebar.model.limits import Status
-from aiusagebar.monitor import pages
+from aiusagebar.monitor.insight import window_to_explain
+from aiusagebar.monitor.limit_page import LimitPage, limit_page
 from aiusagebar.text import insight
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
@@ -33,28 +37,40 @@ class LimitsTab(Tab):
         self.cards, self._remarks = LimitCards(hub.host), column(gap=4)
         self.cards.chosen.connect(self.choose)
 
-        self._title, self.runs, self.forecast = title(), Choice(_("Window")), Elided()
+        self._title, self.runs, self.forecast = title(), Choice(_("Window")), Note(size=theme.BODY)
         self.runs.chosen.connect(self._choose_run)
         self.readings = Chart(_("Readings over time"), 170)
         self._chart_frame = OrMessage(self.readings)
         self._chart_frame.setFixedHeight(170)
-        chart = Card(row(self._title, self.runs, None, self.forecast, gap=theme.GAP), self._chart_frame, gap=4)
+        self._chart_card = Card(
+            row(self._title, None, self.runs, gap=theme.GAP), self.forecast, self._chart_frame, gap=4
+        )
+        self._pace = Note(_("The mark on a bar is an even pace. A bar that stays short of it lasts until the reset."))
 
         self._heading, self.split, self._caveats = title(), SplitList(), Note()
         self.split.session_wanted.connect(hub.session_wanted)
-        method = Elided(_("An estimate, shared out by weighted tokens"), muted, small)
-        heading = row(self._heading, None, method, margins=(8, 2))
-        self._split_card = Card(heading, self.split, row(self._caveats, margins=(8, 0)), gap=4, margins=(8, 10))
+        method = Note(f"{insight.points_meaning()} {_('The split is an estimate, by weighted tokens.')}")
+        heading, caveats = column(self._heading, method, gap=2, margins=(8, 2)), row(self._caveats, margins=(8, 0))
+        self._split_card = Card(heading, self.split, caveats, None, gap=4, margins=(8, 10))
+        self._details = row(gap=theme.GAP)
+        self._details.addLayout(column(self._chart_card, None, gap=0), 2)
+        self._details.addWidget(self._split_card, 3)
 
         self.rates = Chart(_("Weighted tokens per point"), 120)
         self.rates.pressed.connect(lambda index: self._choose_run(self._rated[index].resets_at))
         meaning = Elided(_("A lasting fall means a tighter limit, or more use elsewhere"), muted, small)
         self._rates_card = Card(row(title(_("Weighted tokens per point")), None, meaning), self.rates, gap=4)
 
-        parts = (self.cards, self._remarks, chart, self._split_card, self._rates_card, None)
-        self.frame = OrMessage(scrolling(column(*parts, gap=theme.GAP, margins=(theme.MARGIN, theme.PADDING))))
+        parts = (
+            self.cards,
+            column(row(self._pace, margins=(4, 0)), self._remarks, gap=4),
+            self._details,
+            self._rates_card,
+            None,
+        )
+        self.frame = OrMessage(scrolling(column(*parts, gap=theme.GAP, margins=(theme.MARGIN, theme.GAP))))
         self.setLayout(column(self.frame))
-        self._show(pages.LimitPage([], None, []), is_loaded=False)
+        self._show(LimitPage([], None, []), is_loaded=False)
 
     def choose(self, account: int, label: str) -> None:
         self._key, self._past = (account, label), None
@@ -72,18 +88,20 @@ class LimitsTab(Tab):
         self.frame.show_content()
         self.cards.show_statuses(statuses)
         self._show_remarks(statuses)
+        self._pace.setVisible(any(card.pace is not None for card in self.cards.cards.values()))
+        # Under several lines of cards, a chart above the split would push it out of view.
+        direction = QBoxLayout.Direction
+        self._details.setDirection(direction.LeftToRight if self.cards.are_many else direction.TopToBottom)
         if self._key not in self.cards.cards:
-            first = next((each for each in statuses if each.headline and each.headline.is_official), statuses[0])
-            lead = words.leading_gauge(first)
-            self._key, self._past = (first.account.id, lead.label if lead else ""), None
+            first = window_to_explain(statuses)
+            self._key = (first[0].account.id, first[1].label) if first else next(iter(self.cards.cards))
+            self._past = None
         self.cards.mark(self._key)
         card = self.cards.cards[self._key]
         if card.gauge is None:
-            self._show(pages.LimitPage([], None, []))
+            self._show(LimitPage([], None, []))
         else:
-            work = partial(
-                pages.limit_page, account=card.status.account, window=card.gauge.window, resets_at=self._past
-            )
+            work = partial(limit_page, account=card.status.account, window=card.gauge.window, resets_at=self._past)
             self.ask(work, partial(self._take, self._key))
 
     def _choose_run(self, resets_at: int | None) -> None:
@@ -96,18 +114,19 @@ class LimitsTab(Tab):
             return
         self._remarked = shape
         clear(self._remarks)
-        for status, remarks in said:
-            for remark in remarks:
-                line = row(Note(f"{plain(status.account.title)}: {remark.words}", remark.colour), margins=(4, 0))
-                if limits.needs_consent(status) and remark is remarks[-1]:
-                    add(line, limits.consent_button(self.hub, status.account.vendor.id))
-                add(self._remarks, line)
+        each_remark = [(status, remark) for status, remarks in said for remark in remarks]
+        for remark, alike in group_by(each_remark, lambda pair: pair[1]).items():
+            owners = ", ".join(plain(status.account.title) for status, _remark in alike)
+            line, status = row(Note(f"{owners}: {remark.words}", remark.colour), margins=(4, 0)), alike[0][0]
+            if limits.needs_consent(status) and remark == limits.remarks(self.hub, status)[-1]:
+                add(line, limits.consent_button(self.hub, status.account.vendor.id))
+            add(self._remarks, line)
 
-    def _take(self, key: Key, page: pages.LimitPage) -> None:
+    def _take(self, key: Key, page: LimitPage) -> None:
         if key == self._key and key in self.cards.cards:
             self._show(page)
 
-    def _show(self, page: pages.LimitPage, is_loaded: bool = True) -> None:
+    def _show(self, page: LimitPage, is_loaded: bool = True) -> None:
         view, now, zone, c = page.view, self.hub.host.now(), self.hub.host.zone, theme.colours()
         self.runs.setVisible(len(page.runs) > 1)
         self._split_card.setVisible(bool(view and view.split.used_percent and self.hub.has_read_logs))
@@ -128,7 +147,7 @@ class LimitsTab(Tab):
             line = words.forecast_line(ahead, view.run.resets_at, now, zone)
             self.forecast.say(line, c.warning if ahead.runs_out else c.muted)
         self._chart_frame.show_content()
-        draw_readings(self.readings, view, colour, zone)
+        draw_readings(self.readings, view, colour, zone, 4 if self.cards.are_many else 8)
         self._heading.say(insight.heading(view.split))
         self.split.show_split(view.split, colour)
         self._caveats.say(" ".join(insight.caveats(view.split)))

@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget
 
 from aiusagebar.analysis.history import by_child_model
 from aiusagebar.model.threads import Session
-from aiusagebar.monitor import pages
+from aiusagebar.monitor.agents_page import child_report
 from aiusagebar.text import agents, history_tables
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain_lines
@@ -15,7 +16,7 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Button, Segments
 from aiusagebar.ui.widgets.layout import Card, OrMessage, add, holding, row, title
 from aiusagebar.ui.widgets.table import Table
-from aiusagebar.ui.window.agent_list import ThreadRow
+from aiusagebar.ui.window.agent_list import AgentList, ThreadRow
 from aiusagebar.ui.window.figures import Figures
 from aiusagebar.ui.window.timeline import Timeline
 
@@ -23,24 +24,28 @@ _LONGEST_REPORT = 50_000
 
 
 class SessionCard(Card):
-    def __init__(self, hub: Hub) -> None:
+    view_changed = Signal()
+
+    def __init__(self, hub: Hub, threads: AgentList | None) -> None:
+        """With `threads`, that list is one of the card's views."""
         super().__init__()
         self._hub = hub
         self._session: Session | None = None
         self._child: ThreadRow | None = None
         self._reported: object = None
         self._title, self.figures = title(), Figures(theme.BODY)
-        self.views = Segments(
-            _("View"), {"timeline": _("Timeline"), "models": _("Child models"), "report": _("Report")}
-        )
+        names = {"timeline": _("Timeline"), **({"threads": _("Agents")} if threads else {})}
+        self.views = Segments(_("View"), {**names, "models": _("Child models"), "report": _("Report")})
         self.views.chosen.connect(self.open_view)
         self.timeline, self.models, self.report = Timeline(hub.host.zone), Table(_("Child models")), QPlainTextEdit()
         self.report.setReadOnly(True)
         self.report.setAccessibleName(_("Report"))
         self._models_frame, self._report_frame = OrMessage(self.models), OrMessage(self.report)
         self._stack = QStackedWidget()
-        for view in (self.timeline, self._models_frame, self._report_frame):
+        for view in filter(None, (self.timeline, threads, self._models_frame, self._report_frame)):
             self._stack.addWidget(view)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self._stack.setMinimumHeight(self.timeline.minimumHeight())
         closer, further = Button("+", partial(self.timeline.zoom, 2)), Button("−", partial(self.timeline.zoom, 0.5))
         closer.setAccessibleName(_("Zoom in"))
         further.setAccessibleName(_("Zoom out"))
@@ -53,6 +58,13 @@ class SessionCard(Card):
         self._stack.setCurrentIndex(list(self.views.buttons).index(name))
         self._zoom.setVisible(name == "timeline")
         self._fill()
+        self.view_changed.emit()
+
+    @property
+    def wanted_height(self) -> int | None:
+        """Returns the height at which the timeline has no blank space, or None if another view is open."""
+        around = self.minimumSizeHint().height() - self._stack.minimumHeight()
+        return around + self.timeline.wanted_height if self.views.value == "timeline" else None
 
     def show_session(self, session: Session | None, chosen: ThreadRow | None = None) -> None:
         self._session, self._child = session, chosen if chosen and chosen.has_report else None
@@ -84,7 +96,7 @@ class SessionCard(Card):
         elif self._hub.settings.hide_names:
             frame.show_message("", _("Reports are hidden while names are."))
         elif wanted != before:
-            work = partial(pages.report_page, tool=child.session.tool, thread=child.key, thread_id=child.thread.id)
+            work = partial(child_report, tool=child.session.tool, thread=child.key, thread_id=child.thread.id)
             self._hub.ask(self, work, partial(self._take_report, wanted), partial(frame.show_message, ""), "report")
 
     def _take_report(self, wanted: object, report: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Where a window's points went: projects, their sessions and, when opened, a session's children."""
+"""Where a window's points went: repos, their sessions and, when opened, a session's children."""
 
 from collections.abc import Hashable
 
@@ -13,7 +13,7 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.rows import RowList
 
-_INDENT = {"project": 0, "elsewhere": 0, "session": 18, "thread": 34}
+_INDENT = {"repo": 0, "elsewhere": 0, "session": 18, "thread": 34}
 
 
 class SplitRow(Struct, frozen=True):
@@ -78,7 +78,7 @@ class SplitList(RowList[SplitRow]):
 
     def draw(self, painter: QPainter, rect: QRectF, row: SplitRow) -> None:
         c, line = theme.colours(), row.line
-        names, bars = rect.width() * 0.27, rect.width() * 0.25
+        names, bars = max(210, rect.width() * 0.27), rect.width() * (0.25 if rect.width() > 800 else 0.18)
         indent, is_top = _INDENT[line.kind], not _INDENT[line.kind]
         if row.opened is not None:
             paint.chevron(painter, rect.x() + 7, rect.center().y(), c.muted, 90 * row.opened)
@@ -91,4 +91,4 @@ class SplitList(RowList[SplitRow]):
         painter.setOpacity(1)
         rest = rect.adjusted(names + bar.width() + 8, 0, 0, 0)
         rest.setLeft(rest.left() + paint.text(painter, rest, line.shown, font=theme.font(bold=is_top)) + theme.GAP)
-        paint.text(painter, rest, line.note, c.muted, theme.font(theme.SMALL), paint.RIGHT)
+        paint.two_lines(painter, rest, line.note, c.muted, theme.font(theme.SMALL), paint.RIGHT)

@@ -6,13 +6,16 @@ from typing import TypeVar
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from aiusagebar.model.problems import Problem
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.files import replace_text
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found
+from aiusagebar.text.problems import explain
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.widgets.controls import Button, Segments
+from aiusagebar.ui.widgets.controls import Button
 from aiusagebar.ui.widgets.layout import OrMessage
+from aiusagebar.ui.window.filter_bar import FilterBar
 
 T = TypeVar("T")
 
@@ -70,9 +73,38 @@ class Tab(QWidget):
     def _fail(self, why: str) -> None:
         self.frame.show_message(_("This could not be loaded"), why)
 
-    def export_button(self, make: Callable[[], tuple[str, Callable[[], str]]]) -> Button:
-        """`make` gives a file name, and a function that makes the text away from the GUI thread."""
-        return Button(_("Export CSV…"), lambda: self._export(*make()))
+
+class FilteredTab(Tab):
+    """A tab that follows the filter bar, and exports what it shows."""
+
+    def __init__(self, hub: Hub, bar: FilterBar) -> None:
+        super().__init__(hub)
+        self.bar = bar
+        bar.changed.connect(self._renew)
+
+    def moment(self) -> object:
+        return super().moment(), self.bar.selection
+
+    def csv(self) -> tuple[str, Callable[[], str]]:
+        """Returns a file name, and a function that makes the text away from the GUI thread."""
+        raise NotImplementedError
+
+    def show_nothing(self, heading: str, no_match: Problem | None) -> None:
+        """Says why there are no rows, and what to do about it."""
+        selection = self.bar.selection
+        if no_match:
+            self.frame.show_message(_("Nothing matches"), explain(no_match, self.hub.host))
+        elif selection.is_narrowed and selection.dates == "all":
+            self.frame.show_message(_("Nothing matches"), _("Clear a filter to see more."))
+        elif selection.is_narrowed:
+            self.frame.show_message(
+                _("Nothing matches in this period"), _("Choose a longer period, or clear a filter.")
+            )
+        else:
+            self.show_empty(heading, _("Choose a longer period, or start an agent."))
+
+    def export_button(self) -> Button:
+        return Button(_("Export CSV…"), lambda: self._export(*self.csv()))
 
     def _export(self, name: str, text: Callable[[], str]) -> None:
         dialog = QFileDialog(self, directory=self.hub.host.home, filter="CSV (*.csv)", defaultSuffix="csv")
@@ -82,8 +114,3 @@ class Tab(QWidget):
         dialog.fileSelected.connect(lambda path: self.hub.act(lambda _: replace_text(path, "\ufeff" + text())))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
-
-
-def period_chooser() -> Segments:
-    lengths = {length: _("{count} days").format(count=length) for length in (7, 30, 90)}
-    return Segments(_("Period"), {**lengths, None: _("All")}, 30)

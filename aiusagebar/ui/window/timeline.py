@@ -40,6 +40,7 @@ class Timeline(QAbstractScrollArea):
         self.setAccessibleName(_("Timeline"))
         self.setAccessibleDescription(_("Plus and minus zoom, the arrow keys move, and 0 shows it all."))
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
+        self.setMinimumHeight(_LANE + _AXIS)
         self.viewport().setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(_LANE)
 
@@ -55,6 +56,10 @@ class Timeline(QAbstractScrollArea):
     @property
     def view(self) -> tuple[float, float]:
         return self._zoomed or self._whole
+
+    @property
+    def wanted_height(self) -> int:
+        return len(self._threads) * _LANE + _AXIS
 
     def show_session(self, session: Session | None, marked: int | None = None) -> None:
         if not (session and self._session and session.root.number == self._session.root.number):

@@ -1,0 +1,34 @@
+"""Decides, for the window and the terminal alike, how sessions are ordered and which children show."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from aiusagebar.analysis.grouping import group_by
+from aiusagebar.model.threads import Outcome, Session
+from aiusagebar.monitor.agents import Agents
+
+
+class Fold(Struct, frozen=True):
+    in_sight: set[int]  # threads' numbers
+    finished: int  # how many children are folded away
+
+
+def by_repo(view: Agents) -> dict[str | None, list[Session]]:
+    """Groups the sessions by repo. Those that need their user come first, and otherwise the newest."""
+    urgent_first = sorted(view.sessions, key=lambda each: view.attention.keys().isdisjoint(_numbers(each)))
+    return group_by(urgent_first, lambda session: session.repo)
+
+
+def fold(view: Agents, session: Session, also: Collection[int] = ()) -> Fold:
+    """Keeps in sight the root, each child that runs, needs its user or is in `also`, and their ancestors."""
+    in_sight = {session.root.number}
+    for thread in reversed(session.threads):
+        number = thread.number
+        if number in in_sight or number in view.attention or number in also or thread.outcome is Outcome.RUNNING:
+            in_sight |= {number, thread.parent or number}
+    return Fold(in_sight, sum(child.number not in in_sight for child in session.children))
+
+
+def _numbers(session: Session) -> list[int]:
+    return [thread.number for thread in session.threads]
