@@ -111,6 +111,7 @@ def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Gene
                 while pending or running:
                     while pending and len(running) < _BATCHES_PER_WORKER * workers:
                         running.append(pool.submit(_read_batch, pending.popleft(), now))
+                    # The pool notices a worker that is killed, unless that happens while it is sending a result.
                     packed, rest = running.popleft().result()
                     if rest:
                         running.append(pool.submit(_read_batch, rest, now))

@@ -4,11 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import app, scan, statusline
+from tests.benchmarks import app, migration, questions, scan, statusline
 from tests.support.figures import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--ccusage", metavar="PATH", help="its native binary; without it, there is no comparison")
+parser.add_argument("--release", metavar="PATH", help="a checkout of commit 6e9abe1 with a .venv, for the migration")
 parser.add_argument("--idle-minutes", default="10", help="for each corpus; 0 leaves that measure out")
 options = parser.parse_args()
 
@@ -17,5 +18,8 @@ with tempfile.TemporaryDirectory() as folder:
     for scale, corpus in corpora.items():
         make_corpus(corpus, scale)
     scan.main([*corpora.values(), *(["--ccusage", options.ccusage] if options.ccusage else [])])
+    questions.main([])
+    if options.release:
+        migration.main([options.release, *corpora.values()])
     statusline.main([*corpora.values()])
     app.main([*corpora.values(), "--idle-minutes", options.idle_minutes])

@@ -7,11 +7,13 @@ import argparse
 import json
 import os
 import random
+import signal
 import subprocess
 import time
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import zstandard
 
 from aiusagebar.collect import compressed
@@ -58,6 +60,27 @@ def killed_scans(home, rounds, seed=1):
         landed += 1
         wrong += _figures(home) != expected
     return Kills(landed, wrong)
+
+
+def stopped_scans(home, rounds, seed=1):
+    """Returns what goes wrong when a scan over several processes gets Ctrl-C, or loses a worker as it starts."""
+    chance, wrong = random.Random(seed), []
+    for is_ctrl_c in (True, False) * rounds:
+        forget(home)
+        with home.spawn("report", stdout=subprocess.DEVNULL, start_new_session=True) as process:
+            workers = psutil.Process(process.pid).children
+            while len(workers()) < 2:
+                assert process.poll() is None, "the scan was not spread over several processes"
+                time.sleep(0.005)
+            if is_ctrl_c:
+                time.sleep(chance.uniform(0.05, 0.4))
+                os.killpg(process.pid, signal.SIGINT)
+            else:
+                workers()[-1].kill()
+            said = process.communicate()[1]  # its workers hold the pipe, so this returns only if they end too
+        if not ((process.returncode, said) == (130, b"") if is_ctrl_c else b"Nothing is lost" in said):
+            wrong.append((is_ctrl_c, process.returncode, said[-300:]))
+    return wrong
 
 
 def crowd(home, count):
@@ -186,10 +209,12 @@ def main(arguments=None):
         home.environ["PYTHONPATH"] = os.pathsep.join(map(str, (TESTS / "support" / "guard", TESTS.parent)))
         wrong = crowd(home, 20)
         print(f"20 calls and the app at once, on an empty store: {len(wrong)} wrong", *wrong, flush=True)
+        stopped = stopped_scans(home, 10)
+        print(f"10 scans given Ctrl-C, and 10 that lose a worker: {len(stopped)} wrong", *stopped, flush=True)
         forget(home)
         kills = killed_scans(home, options.kills)
         print(f"{kills.landed} scans killed at random moments: {kills.wrong} differ after the next scan")
-    assert not wrong and not kills.wrong
+    assert not wrong and not stopped and not kills.wrong
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Write a made-up month of heavy Claude Code and Codex use into a home folder, for benchmarks.
 
-    make_corpus.py HOME [--scale 1] [--seed 1]
+    make_corpus.py HOME [--scale 1] [--months 1] [--seed 1] [--terse]
 
-Scale 1 is about 3,000 logs and 500 MB, ending now. Records are shaped like those in tests/recorded/.
+Scale 1 is about 3,000 logs and 500 MB a month, ending now. Records are shaped like those in tests/recorded/.
 HOME/truth.json gets each tool's tokens, threads and seconds per state.
 """
 
@@ -27,6 +27,7 @@ TASKS = [
     "Review the payment retries",
 ]
 ROLES = ["review_worker", "api_audit", "cart_fix", "schema_check", "test_writer", "doc_check"]
+AGENT_TYPES = ["general-purpose", "Explore", "Plan"]
 MODELS = {
     "claude": ["claude-opus-5", "claude-sonnet-5", "claude-fable-5-1", "claude-haiku-4-5"],
     "codex": ["gpt-5.6-sol", "gpt-5.6-luna", "gpt-6-astra", "gpt-5.6-terra"],
@@ -39,8 +40,11 @@ PROSE = "".join(
 )
 
 
+settings = argparse.Namespace(terse=False)
+
+
 def text(median):
-    size = min(int(rng.lognormvariate(0, 1.1) * median), 600_000)
+    size = 20 if settings.terse else min(int(rng.lognormvariate(0, 1.1) * median), 600_000)
     start = rng.randrange(len(PROSE) - size)
     return PROSE[start : start + size]
 
@@ -64,6 +68,7 @@ class Thread:
         self.home, self.truth, self.ms, self.project = home, truth, ms, project
         self.parent, self.call, self.lines, self.context = parent, call, [], 12_000
         self.cwd, self.model = f"/home/tester/work/{project}", rng.choice(MODELS[self.tool])
+        self.branch = parent.branch if parent else f"topic-{ms // 86_400_000 % 200}" if ms % 3 else "main"
         truth["threads"] += 1
         self.open()
 
@@ -129,7 +134,7 @@ class Claude(Thread):
             meta.write_text(
                 json.dumps(
                     {
-                        "agentType": "general-purpose",
+                        "agentType": AGENT_TYPES[self.ms % len(AGENT_TYPES)],
                         "description": rng.choice(ROLES),
                         "toolUseId": self.call,
                         "spawnDepth": 1,
@@ -157,7 +162,7 @@ class Claude(Thread):
             "cwd": self.cwd,
             "sessionId": self.session,
             "version": "2.1.358",
-            "gitBranch": "main",
+            "gitBranch": self.branch,
         }
         self.previous = record["uuid"]
         self.lines.append(record)
@@ -253,8 +258,9 @@ class Codex(Thread):
             cli_version="0.177.3",
             **link,
             model_provider="openai",
-            base_instructions={"text": PROSE[:18_000]},
+            base_instructions={"text": PROSE[: 20 if settings.terse else 18_000]},
             history_mode="paginated",
+            git={"branch": self.branch, "repository_url": f"https://example.com/acme/{self.project}.git"},
         )
 
     def write(self, kind, **payload):
@@ -316,7 +322,7 @@ class Codex(Thread):
                 "response_item",
                 type="message",
                 role="developer",
-                content=[{"type": "input_text", "text": PROSE[:20_000]}],
+                content=[{"type": "input_text", "text": PROSE[: 20 if settings.terse else 20_000]}],
             )
         self.write(
             "turn_context",
@@ -385,16 +391,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path)
     parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--months", type=int, default=1)
     parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
+    parser.add_argument("--terse", action="store_true", help="cut long texts, which the store does not keep")
+    args = parser.parse_args(namespace=settings)
     if (args.home / ".claude").exists() or (args.home / ".codex").exists():
         parser.error(f"{args.home} already holds logs; name a new folder")
     rng.seed(args.seed)
     now, hour, truth = int(time.time() * 1000), 3_600_000, {}
     for kind in (Claude, Codex):
         truth[kind.tool] = Counter()
-        for _ in range(max(1, round(SESSIONS[kind.tool] * args.scale))):
-            start = now - rng.randrange(4 * hour, 30 * 24 * hour)
+        for _ in range(max(1, round(SESSIONS[kind.tool] * args.scale * args.months))):
+            start = now - rng.randrange(4 * hour, args.months * 30 * 24 * hour)
             kind(args.home, truth[kind.tool], start, rng.choice(PROJECTS)).run(rng.randint(1, 8), 11)
     (args.home / "truth.json").write_text(json.dumps(truth, indent=1))
 

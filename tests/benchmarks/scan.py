@@ -11,9 +11,8 @@ from statistics import median
 
 from aiusagebar.model.time import HOUR, SECOND
 from aiusagebar.monitor import agents
-from aiusagebar.monitor.names import Names
 from tests.benchmarks.measuring import corpora, forget, peak_megabytes, scratch_home, timed
-from tests.support.figures import corpus_truth
+from tests.support.figures import corpus_truth, scope_of
 from tests.support.home import TOKEN_FIELDS, USAGECTL, tokens
 from tests.support.logs import ClaudeLog
 
@@ -31,7 +30,7 @@ def first_scan(home):
 
 def repeat_report(home):
     log, times = ClaudeLog(home, "growing").prompt(home.now), []
-    before = json.loads(timed(home, REPORT)[1])["totals"]["output"]
+    before = json.loads(timed(home, REPORT)[1])["totals"]["output"]  # this run also makes the day's backup
     for number in range(1, 4):
         log.reply(home.now + number, output=1)
         seconds, out = timed(home, REPORT)
@@ -60,7 +59,7 @@ def refreshes(home, runs):
         log.reply(home.now - runs + number, tool="Bash", given={"command": f"make {number}"}, call=f"c{number}")
         start = time.perf_counter()
         scanned = monitor.scan(wait=False, small=True, only_recent=True)
-        view = agents.now_view(monitor, monitor.accounts(), Names(monitor, False), tails)
+        view = agents.now_view(monitor, scope_of(monitor), tails)
         times.append(time.perf_counter() - start)
         assert scanned.bytes_read == log.path.stat().st_size - size
         assert f"make {number}" in [each.command for each in view.activity.values()]
