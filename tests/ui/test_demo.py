@@ -1,4 +1,11 @@
+from contextlib import closing
+from pathlib import Path
+
 from aiusagebar.demo.stage import staged
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.usage import report
+from tests.support.figures import scope_of
+from tests.support.home import at
 from tests.support.screen import words
 from tests.support.server import sign_in
 
@@ -16,3 +23,23 @@ def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start)
         assert screen.press(history, table) and history.table.rows
     screen.press(screen.settings("general"), "Start at login").press(screen.app.window, "Refresh")
     assert (sorted(home.path.rglob("*")), server.count("claude")) == (before, 0)
+
+
+def test_the_demo_has_an_answer_to_each_kind_of_question(home):
+    home.now = at("2026-12-31T19:00:00")  # as far from last month as can be
+    demo = home.enter_context(staged(home.host))
+    monitor = home.enter_context(closing(Monitor(demo.host)))
+    demo.advance(monitor)
+
+    def keys(by, **filters):
+        return {row.key for row in report(monitor, scope_of(monitor, **filters), [by])}
+
+    work = Path(demo.host.home, "work")
+    folders = {Path(each).relative_to(work).as_posix() for each in keys("project", repo="example.com/acme/shop-api")}
+    assert folders == {"shop-api", "shop-api-gift-cards", "shop-api/payments"}
+    assert keys("branch") >= {"main", "gift-cards", "fix/login-redirect"}
+    assert keys("agent") >= {"main", "Explore", "code-reviewer", "worker"}
+    assert keys("month", repo="shop-api") >= {"2026-11", "2026-12"}
+    assert keys("day", search="login") == {"2026-12-24"}
+    assert keys("payer") == {"claude", "codex", "api"}
+    assert keys("tool", payer="api") == {"claude", "codex"}
