@@ -65,6 +65,7 @@ def killed_scans(home, rounds, seed=1):
 def stopped_scans(home, rounds, seed=1):
     """Returns what goes wrong when a scan over several processes gets Ctrl-C, or loses a worker as it starts."""
     chance, wrong = random.Random(seed), []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     for is_ctrl_c in (True, False) * rounds:
         forget(home)
         with home.spawn("report", stdout=subprocess.DEVNULL, start_new_session=True) as process:
