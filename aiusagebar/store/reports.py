@@ -49,11 +49,15 @@ def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: 
             for window, at in readings.known_windows(db, account, sign_in)
         }
         news = _not_read_before(db, account, sign_in, given, stored, now)
-        _save_listings(db, account, sign_in, news, now)
-        for label, series in _save_history(db, account, sign_in, news).items():
-            # A run's first time may be sound although its last lies in the future.
-            heard = [Figure(run.window, at) for run in series for at in {run.first_at, run.last_at}]
-            if (figure := latest_figure(stored.get(label), heard, now)) and figure != stored.get(label):
+        dated = [report for report in news if report.last_at <= now + CLOCK_TOLERANCE]
+        undated = [report for report in news if report.last_at > now + CLOCK_TOLERANCE]
+        _save_listings(db, account, sign_in, dated, now)
+        heard: defaultdict[str, list[Figure]] = defaultdict(list)
+        for part in (dated, undated):  # apart, or a run would lose its sound times to one in the future
+            for label, series in _save_history(db, account, sign_in, part).items():
+                heard[label] += [Figure(run.window, run.last_at) for run in series]
+        for label, figures in heard.items():
+            if (figure := latest_figure(stored.get(label), figures, now)) and figure != stored.get(label):
                 _save_figure(db, account, sign_in, figure)
 
 
@@ -90,8 +94,8 @@ def _not_read_before(
 
 
 def _save_listings(db: Db, account: int, sign_in: str, reports: Sequence[LimitReport], now: int) -> None:
-    dated = [each for each in reports if each.covers is not None and each.last_at <= now + CLOCK_TOLERANCE]
-    newest = {each.covers: min(each.last_at, now) for each in sorted(dated, key=lambda each: each.last_at)}
+    in_order = sorted(reports, key=lambda report: report.last_at)
+    newest = {report.covers: min(report.last_at, now) for report in in_order if report.covers is not None}
     db.executemany(
         "INSERT INTO listings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
         [(account, sign_in, scope, at) for scope, at in newest.items()],

@@ -126,3 +126,10 @@ def test_a_fall_that_a_poll_tells_is_not_undone_by_reading_the_logs_again(home, 
     home.now += MINUTE
     home.run("refresh", "--due", "--rescan")
     assert shown(home, "codex") == (20, "live", 0)
+
+
+def test_a_full_week_is_not_lost_because_a_line_from_the_future_repeats_it(home):
+    without_polls(home, "codex")
+    for minutes, five_hours in ((-2, 5), (-1, 6), (60, 7)):
+        CodexLog(home, home.now).limits(home.now + minutes * MINUTE, five_hours, home.now + HOUR, 100, home.now + DAY)
+    assert shown(home, "codex") == (100, "live", 1)
