@@ -54,7 +54,7 @@ SCHEMA = f"""
     );
     CREATE INDEX threads_by_parent ON threads (parent) WHERE parent IS NOT NULL;
     CREATE INDEX threads_by_link ON threads (parent_link) WHERE parent_link IS NOT NULL;
-    CREATE TABLE links (link TEXT PRIMARY KEY, thread INT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE links (link TEXT, thread INT, at INT DEFAULT 0, PRIMARY KEY (link, thread, at)) WITHOUT ROWID;
     -- Little-endian 64-bit integers, as model/events.py packs them.
     CREATE TABLE timelines (thread INTEGER PRIMARY KEY, events BLOB NOT NULL);
 
