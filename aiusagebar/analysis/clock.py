@@ -40,7 +40,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
     if first == len(packed):
         return None
     start = last = packed[first] >> TIME_SHIFT
-    if start == EARLIEST:  # the log's first lines had no usable time
+    if start == EARLIEST:  # format 1 has this where a log's first lines had no usable time
         start = last = next((at for event in packed[first:] if (at := event >> TIME_SHIFT) > start), start)
     spans: list[Span] = []
     if 0 < start - thread.asked_at < STALE_AFTER:

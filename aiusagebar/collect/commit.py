@@ -36,12 +36,18 @@ def commit(
     for update in updates:
         source, tool = update.log.source, tools[update.log.source]
         for thread in update.threads:
+            if thread.is_no_thread:
+                if mistaken := thread_writer.clear(tool, thread.id):
+                    call_writer.drop_all(mistaken)
+                continue
             if tool in shared and thread.own_log and (moved := thread_writer.follow_move(tool, source, thread.id)):
                 call_writer.note_change(moved, 0)
             number = thread_writer.merge(tool, source, thread, update.log.number)
             owner = Owner(number, source, update.state.reader_version)
             if number not in thread_writer.new:
                 call_writer.drop_misread(owner, thread)
+            if thread.former_keys:
+                call_writer.replace_former(owner, thread)
             if thread.calls:
                 call_writer.merge(owner, thread)
     _save_readings(db, updates, now)

@@ -26,7 +26,8 @@ _BOM = b"\xef\xbb\xbf"
 
 class _LogRead:
     def __init__(self, job: Job, now: int) -> None:
-        self._job, self._now, self._tool = job, now, TOOLS[job.tool]
+        self._job, self._tool = job, TOOLS[job.tool]
+        self._now = max(now, job.modified_at)  # a log that is newer than the clock shows that the clock is behind
         self._path = os.fsdecode(job.log.path)
         self._base = LogState()
         self._bytes_read = 0

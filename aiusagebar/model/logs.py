@@ -16,8 +16,8 @@ class ThreadUpdate(Struct, array_like=True, gc=False):
     id: str
     parent: str | None = None
     parent_rank: int = 0
-    parent_link: str | None = None  # its parent is whichever thread offers this link
-    offered_links: list[str] = []
+    parent_link: str | None = None  # its parent is whichever thread offered this link nearest to its start
+    offered_links: list[tuple[str, int]] = []  # each with its time, or 0 if no other thread can offer it
     project: str | None = None  # its working folder
     remote: str | None = None  # the key of its git remote, where the log names one; never the address itself
     title: str | None = None
@@ -35,6 +35,8 @@ class ThreadUpdate(Struct, array_like=True, gc=False):
     events: list[int] = []
     calls: list[Call] = []
     aliases: dict[int, list[int]] = {}  # a call's key, and the other keys under which it may be stored
+    former_keys: dict[int, int] = {}  # a call's key, and the one that an older reader gave it
+    is_no_thread: bool = False  # an older reader took this id for a thread's
 
 
 class LogState(Struct, array_like=True, gc=False):

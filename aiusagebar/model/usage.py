@@ -13,6 +13,8 @@ ACTS = 2  # it used some other tool
 ASIDE = 4  # an advisor's or a compaction's request, outside the thread's own chain of context
 AFTER_COMPACTION = 8
 COPY = 16  # the log says that the record is a copy
+FINAL = 32  # these counts replace those of the response's earlier lines, even larger ones
+UNSURE_KEY = 64  # the key comes from an id that a gateway may have given to other threads' calls too
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -41,6 +43,10 @@ class Call(Struct, array_like=True, gc=False):
     @property
     def total(self) -> int:
         return self.input + self.cache_write + self.cache_read + self.output
+
+    def outranks(self, other: "Call") -> bool:
+        """Tells whether these counts are truer than those in another record of the same call."""
+        return (self.flags & FINAL, self.total) > (other.flags & FINAL, other.total)
 
 
 class PricedCall(Struct, frozen=True, gc=False):

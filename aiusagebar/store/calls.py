@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from aiusagebar.model.logs import ThreadUpdate
-from aiusagebar.model.usage import COPY, Call
+from aiusagebar.model.time import EARLIEST
+from aiusagebar.model.usage import ASIDE, COPY, UNSURE_KEY, Call
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
@@ -61,12 +62,39 @@ class CallWriter:
         """Forgets what an older reader made of the stretch of a log that has now been read again."""
         if not update.own_log:
             return
-        misread = """thread = :thread AND source = :source AND reader_version < :reader_version
-            AND at BETWEEN :first AND :last"""
+        # Format 1 has EARLIEST for a time that it could not use.
+        misread = f"""thread = :thread AND source = :source AND reader_version < :reader_version
+            AND (at BETWEEN :first AND :last OR at = {EARLIEST})"""
         values = owner._asdict() | {"first": update.opened_at, "last": update.last_at}
         self._db.execute(f"DELETE FROM claims WHERE {misread}", values)
-        if self._db.execute(f"DELETE FROM calls WHERE {misread}", values).rowcount:
-            self.note_change(owner.thread, update.opened_at)
+        # Compactions and copies can come from other logs, which may be gone.
+        drop = f"DELETE FROM calls WHERE {misread} AND NOT flags & {ASIDE | COPY} RETURNING at"
+        if dropped := self._db.execute(drop, values).fetchall():
+            self.note_change(owner.thread, min(dropped)[0])
+
+    def drop_all(self, thread: int) -> None:
+        self._db.execute("DELETE FROM claims WHERE thread = ?", (thread,))
+        if self._db.execute("DELETE FROM calls WHERE thread = ?", (thread,)).rowcount:
+            self.note_change(thread, 0)
+
+    def replace_former(self, owner: Owner, update: ThreadUpdate) -> None:
+        """Keeps a call from counting twice when an older reader has stored it under another key."""
+        successors: dict[int, list[Call]] = {key: [] for key in update.former_keys.values()}
+        for call in update.calls:
+            if (key := update.former_keys.get(call.key, call.key)) in successors:
+                successors[key].append(call)
+        for key, calls in successors.items():
+            if (stored := self._find(key)) is None or stored[0].reader_version >= owner.reader_version:
+                continue
+            holder, old = stored
+            heir = next((call for call in calls if call.at == old.at), None)
+            if heir and len({call.key for call in calls}) == 1 and not self._find(heir.key):
+                for table in ("calls", "claims"):  # this log may hold only a copy, so the call stays with its thread
+                    self._db.execute(f"UPDATE OR REPLACE {table} SET key = ? WHERE key = ?", (heir.key, key))
+            elif heir or any(call.total == old.total for call in calls):
+                for table in ("calls", "claims"):
+                    self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+            self.note_change(holder.thread, old.at)
 
     def _find(self, key: int) -> tuple[Owner, Call] | None:
         row = self._db.execute(f"SELECT {', '.join(_FIELDS)} FROM calls WHERE key = ?", (key,)).fetchone()
@@ -82,15 +110,24 @@ class CallWriter:
             return
         holder, old = stored
         same_thread = holder.thread == owner.thread
-        is_better = call.total > old.total or (same_thread and owner.reader_version > holder.reader_version)
-        flags = (call.flags | old.flags) & ~COPY
+        if not same_thread and _only_share_a_key(call, old):
+            self._merge_apart(owner, call)
+            return
+        is_newer = owner.reader_version > holder.reader_version
+        corrects = is_newer and same_thread and not call.flags & COPY
+        is_better = corrects or call.outranks(old) or (is_newer and call.total == old.total)
+        if corrects or old.at == EARLIEST:
+            self._db.execute(f"DELETE FROM claims WHERE key = ? AND at = {EARLIEST}", (call.key,))
+            self.note_change(holder.thread, old.at)
+            old = replace(old, at=call.at)
+        flags = (call.flags | old.flags) & ~(COPY | ASIDE) | call.flags & old.flags & ASIDE
         if same_thread and not self._db.execute("SELECT 1 FROM claims WHERE key = ?", (call.key,)).fetchone():
             winner, is_copy, position = holder, call.flags & old.flags & COPY, max(call.position, old.position)
             _, at = min((each.flags & COPY, each.at) for each in (call, old))
         else:
             winner, at, is_copy, position = self._settle_claims(holder, old, owner, call)
             self.note_change(holder.thread, old.at)
-        if winner.thread == owner.thread:
+        if winner.thread == owner.thread and is_better:
             winner = winner._replace(reader_version=max(holder.reader_version, owner.reader_version))
         original, copy = (call, old) if winner.thread != holder.thread or call.at < old.at else (old, call)
         merged = replace(
@@ -104,6 +141,12 @@ class CallWriter:
         if (winner, merged) != stored:
             self.note_change(holder.thread, old.at)
             self._replace(winner, merged)
+
+    def _merge_apart(self, owner: Owner, call: Call) -> None:
+        """Stores a call under a key that its further records and its copies will also come to."""
+        apart = replace(call, key=call.key ^ call.all_input, flags=call.flags & ~UNSURE_KEY)
+        if not self._db.execute(f"INSERT OR IGNORE {_ROW}", owner + astuple(apart)).rowcount:
+            self._merge_known(owner, apart)
 
     def _settle_claims(self, holder: Owner, old: Call, owner: Owner, call: Call) -> tuple[Owner, int, int, int]:
         """Decides which of the threads that log a call made it. Returns it, with its time, copy mark and position."""
@@ -139,6 +182,12 @@ class CallWriter:
             self._replace(winner, merged)
         add = "INSERT OR IGNORE INTO aliases (alias, key) VALUES (?, ?)"
         db.executemany(add, [(alias, merged.key) for alias in aliases])
+
+
+def _only_share_a_key(call: Call, other: Call) -> bool:
+    """Tells two threads' calls apart from a call and its copy, which has the same input or none."""
+    inputs = {call.all_input, other.all_input}
+    return bool(call.flags & UNSURE_KEY) and call.at != other.at and len(inputs) == 2 and 0 not in inputs
 
 
 def _claim(owner: Owner, call: Call) -> dict[str, int]:

@@ -5,10 +5,11 @@ import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 
-from aiusagebar.model.events import KIND_MASK
+from aiusagebar.model.events import KIND_MASK, TIME_SHIFT
 from aiusagebar.model.logs import GIVEN, ThreadUpdate
 from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.threads import StoredThread
+from aiusagebar.model.time import EARLIEST, MINUTE
 from aiusagebar.store.sql import DamageError, Db, as_list
 
 _FROM_UPDATE = (
@@ -17,25 +18,31 @@ _FROM_UPDATE = (
 )  # fmt: skip
 _COLUMNS = ("tool", "source", "parent", "parent_rank", "log", *_FROM_UPDATE)
 _INSERT = f"INSERT OR IGNORE INTO threads ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})"
-# Each rule gives the same result in whichever order the updates arrive.
-_MERGE = """UPDATE threads SET
+# Each rule gives the same result in whichever order the updates arrive. Format 1 has EARLIEST for an unknown time.
+_MERGE = f"""UPDATE threads SET
     source = iif(:last_at > last_at, :source, source),
     parent = iif(:parent_rank > parent_rank, :parent, parent), parent_rank = max(parent_rank, :parent_rank),
     parent_link = coalesce(parent_link, :parent_link),
-    project = iif(:project IS NOT NULL AND :opened_at > 0 AND (opened_at = 0 OR :opened_at < opened_at),
+    project = iif(:project IS NOT NULL AND :opened_at > 0 AND (opened_at <= {EARLIEST} OR :opened_at < opened_at),
         :project, coalesce(project, :project)),
     remote = coalesce(remote, :remote), agent_type = coalesce(agent_type, :agent_type),
     title = iif(:title IS NOT NULL AND (:title_rank > title_rank
-        OR :title_rank = title_rank AND (:title_rank > 1 OR :opened_at <= opened_at)), :title, title),
+        OR :title_rank = title_rank AND (:title_rank > 1 OR :opened_at <= opened_at OR opened_at <= {EARLIEST})),
+        :title, title),
     title_rank = max(title_rank, :title_rank),
     model = iif(:last_at >= last_at, coalesce(:model, model), coalesce(model, :model)),
     effort = iif(:last_at >= last_at AND :model IS NOT NULL, :effort, effort),
     interactive = interactive | :interactive, maybe_warm_up = maybe_warm_up | :maybe_warm_up,
     log = iif(:last_at > last_at OR :last_at = last_at AND :source = source, coalesce(:log, log), coalesce(log, :log)),
-    opened_at = iif(opened_at = 0 OR :opened_at = 0, opened_at + :opened_at, min(opened_at, :opened_at)),
+    opened_at = iif(min(opened_at, :opened_at) <= {EARLIEST}, max(opened_at, :opened_at), min(opened_at, :opened_at)),
     asked_at = max(asked_at, :asked_at), last_at = max(last_at, :last_at),
     copied_until = max(copied_until, :copied_until)
     WHERE tool = :tool AND id = :id RETURNING number"""
+# An offer that came after a thread began is some other thread's. Of a fork and its original, the latter began first.
+_BEST_OFFERS = f"""SELECT child.number, child.parent, links.thread
+    FROM threads AS child JOIN links ON link = child.parent_link JOIN threads AS offering ON offering.number = thread
+    WHERE child.parent_link = ? AND thread != child.number AND at <= child.opened_at + {MINUTE}
+    ORDER BY abs(at - child.opened_at) DESC, offering.opened_at DESC, offering.id DESC"""
 _EVENT_BYTES = 8
 
 
@@ -94,6 +101,15 @@ class ThreadWriter:
             self._link(number, update)
         return number
 
+    def clear(self, tool: str, thread: str) -> int | None:
+        """Removes the time of what was mistaken for a thread. Returns its number if it was stored."""
+        clear = "UPDATE threads SET title = NULL, log = NULL WHERE tool = ? AND id = ? RETURNING number"
+        if (row := self._db.execute(clear, (tool, thread)).fetchone()) is None:
+            return None
+        self._db.execute("DELETE FROM timelines WHERE thread = ?", row)
+        self.touched.add(row[0])
+        return int(row[0])
+
     def _number(self, tool: str, source: int, thread: str) -> int:
         """Returns a thread's number. A parent gets its row when it is first named, even if its log never turns up."""
         if (number := self._numbers.get((tool, thread))) is None:
@@ -110,16 +126,20 @@ class ThreadWriter:
         if not is_new and (row := self._db.execute(find, (thread,)).fetchone()):
             stored = _unpack(row[0])
             first, last = bisect_left(stored, events[0] & ~KIND_MASK), bisect_right(stored, events[-1] | KIND_MASK)
-            events = [*stored[:first], *events, *stored[last:]]
+            undated = bisect_left(stored, (EARLIEST + 1) << TIME_SHIFT)
+            events = [*stored[undated:first], *events, *stored[last:]]
         self._db.execute("REPLACE INTO timelines (thread, events) VALUES (?, ?)", (thread, _pack(events)))
 
     def _link(self, thread: int, update: ThreadUpdate) -> None:
-        offer = "INSERT OR IGNORE INTO links (link, thread) VALUES (?, ?)"
-        self._db.executemany(offer, [(link, thread) for link in update.offered_links])
-        adopt = """UPDATE threads SET parent = links.thread, parent_rank = ? FROM links
-            WHERE link = parent_link AND link = ? AND parent IS NULL RETURNING number"""
-        for link in (*update.offered_links, update.parent_link):
-            self.touched.update(number for (number,) in self._db.execute(adopt, (GIVEN, link)).fetchall())
+        offer = "INSERT OR IGNORE INTO links (link, thread, at) VALUES (?, ?, ?)"
+        self._db.executemany(offer, [(link, thread, at) for link, at in update.offered_links])
+        adopt = f"UPDATE threads SET parent = ?, parent_rank = {GIVEN} WHERE number = ?"
+        for link in {update.parent_link, *(link for link, _ in update.offered_links)}:
+            best = {child: parents for child, *parents in self._db.execute(_BEST_OFFERS, (link,))}  # the last stays
+            for child, (before, parent) in best.items():
+                if parent != before:
+                    self._db.execute(adopt, (parent, child))
+                    self.touched.update(filter(None, (child, before)))
 
 
 def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from datetime import datetime
 from hashlib import blake2b
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
@@ -11,7 +12,9 @@ from msgspec import Meta, Struct
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import ThreadUpdate
-from aiusagebar.model.time import EARLIEST, SECOND, WEEK
+from aiusagebar.model.secrets import without_secrets
+from aiusagebar.model.time import EARLIEST, LATEST, SECOND, WEEK
+from aiusagebar.model.usage import COPY
 from aiusagebar.services.replies import UNDECODABLE, try_decode
 
 # Ten times the largest context window: a count past it is a fault, not use.
@@ -26,10 +29,10 @@ FOREIGN_RECORDS = 10
 MOST_OBJECTS = 2_000_000
 
 _LONG_LINE = 1 << 20
+_LOOKED_AT = 400  # of a title's characters, so that a secret which the cut would split is still seen whole
 
 R = TypeVar("R")
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-_KEY_LIKE = re.compile(r"[A-Za-z0-9_+=-]{28,}\S*")
 
 
 def call_key(identity: str) -> int:
@@ -42,21 +45,22 @@ def branch_from(logged: str | None) -> str:
 
 
 def title_from(text: str) -> str:
-    """The first line, cut short, without anything that looks like a pasted key."""
-    return _KEY_LIKE.sub("…", text[:1000].strip().partition("\n")[0])[:TITLE_LENGTH]
+    """Returns the first line, cut short, without any pasted key or password."""
+    return without_secrets(text[:1000].strip().partition("\n")[0][:_LOOKED_AT].rstrip())[:TITLE_LENGTH]
 
 
 class Reader:
     """Reads one log. What it finds piles up until `take`; `saved_state` lets another reader go on from there."""
 
     def __init__(self, now: int) -> None:
-        self.now, self.horizon = now, now + WEEK
+        self.now, self.horizon = now, min(now + WEEK, LATEST - 1)
         self.threads: dict[str, ThreadUpdate] = {}
         self.reports: list[LimitReport] = []
         self.plan_providers: set[str] = set()  # other providers whose replies carried the plan's limit windows
         self.records = 0
         self.unreadable = 0
         self.unreadable_at_last_call = 0
+        self.time_flag = 0  # COPY while the time is borrowed: it must yield to a call's own, as a copy does
         self.look_again = False  # a companion file was caught half written
 
     def update_for(self, thread: str) -> ThreadUpdate:
@@ -85,6 +89,12 @@ def _mended(line: bytes | bytearray) -> bytes:
     return _SURROGATE.sub(b"\\\\ufffd", line.decode(errors="replace").encode()).strip(b"\0\r\n")
 
 
+def _milliseconds(moment: datetime | None) -> int:
+    if moment is None or moment.tzinfo is None:
+        return 0
+    return int(moment.timestamp()) * SECOND + moment.microsecond // 1000
+
+
 class _Kind(Struct):
     type: Any = None
 
@@ -93,6 +103,7 @@ class LineReader(Reader, ABC, Generic[R]):
     """For a log of one JSON object a line, which grows at its end."""
 
     decoder: ClassVar[msgspec.json.Decoder[Any]]
+    logged_at = 0  # the latest record's time, even a wild one
 
     @abstractmethod
     def read_records(self, records: list[R]) -> None: ...
@@ -129,15 +140,18 @@ class LineReader(Reader, ABC, Generic[R]):
             self.read_records(records)
 
     def instant(self, moment: datetime | None, otherwise: int) -> int:
-        """A record's time. One that is missing or wild takes `otherwise`, so that its tokens still count."""
-        if moment is None:
-            return otherwise
-        if moment.tzinfo is not None:
-            at = int(moment.timestamp()) * SECOND + moment.microsecond // 1000
-            if EARLIEST <= at <= self.horizon:
-                return at
-        self.unreadable += 1
+        """Returns a record's time. One that is missing or wild takes `otherwise`, so that its tokens still count."""
+        self.logged_at = at = _milliseconds(moment)
+        if EARLIEST <= at <= self.horizon:
+            self.time_flag = 0
+            return at
+        self.time_flag = COPY
+        self.unreadable += moment is not None
         return otherwise
+
+    def first_instant(self, moments: Iterable[datetime | None]) -> int:
+        """Returns the first usable time, which the records before it borrow; 0 if there is none."""
+        return next((at for at in map(_milliseconds, moments) if EARLIEST <= at <= self.horizon), 0)
 
     def note_foreign(self, count: int) -> None:
         """`count` records so far, and none was of a known kind."""

@@ -166,11 +166,11 @@ def test_a_mended_reader_reads_logs_that_exist_again_and_keeps_the_rest(home, mo
 
 
 def test_a_call_that_a_mended_reader_gives_to_another_thread_stays_there(home, monkeypatch):
-    fork = ClaudeLog(home, "fork").reply(home.now - 5000, id="m", output=700)
+    fork = ClaudeLog(home, "fork").reply(home.now - 5000, id="msg_a", output=700)
     home.run("report")
     fork.path.unlink()
     monkeypatch.setattr(TOOLS["claude"], "reader_version", TOOLS["claude"].reader_version + 1)
-    original = ClaudeLog(home, "original").prompt(home.now - 9000).reply(home.now - 8000, id="m", output=700)
+    original = ClaudeLog(home, "original").prompt(home.now - 9000).reply(home.now - 8000, id="msg_a", output=700)
     home.run("report")
     original.prompt(home.now - 10).reply(home.now, output=1)
     assert totals(home)["output"] == 701

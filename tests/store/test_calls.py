@@ -18,19 +18,19 @@ def slot(home):
 def test_one_of_many_calls_in_a_quarter_of_an_hour_takes_its_larger_count(home, slot, scanned_between):
     log = ClaudeLog(home)
     for number in range(150):
-        log.reply(slot + number, id=f"m{number}", output=1)
+        log.reply(slot + number, id=f"msg_{number}", output=1)
     if scanned_between:
         assert totals(home)["output"] == 150
     for number in (0, 63, 64, 149):
-        log.reply(slot + 1000 + number, id=f"m{number}", output=11)
+        log.reply(slot + 1000 + number, id=f"msg_{number}", output=11)
     assert (totals(home)["calls"], totals(home)["output"]) == (150, 190)
 
 
 def test_a_fork_keeps_the_new_calls_that_lie_among_its_copies(home, slot):
     original, fork = ClaudeLog(home, "original"), ClaudeLog(home, "fork")
     for number in range(100):
-        original.reply(slot + number, id=f"m{number}", output=1)
-        fork.reply(slot + 1000 + number, id=f"m{number}" if number % 10 else f"own{number}", output=1)
+        original.reply(slot + number, id=f"msg_{number}", output=1)
+        fork.reply(slot + 1000 + number, id=f"msg_{number}" if number % 10 else f"msg_own{number}", output=1)
     assert {name: thread["calls"] for name, thread in threads(home).items()} == {"original": 100, "fork": 10}
 
 
@@ -40,9 +40,9 @@ def test_a_call_leaves_its_copys_quarter_of_an_hour_when_the_original_turns_up(h
         assert totals(home)["output"] == 7
         return home.monitor().store.db.execute(query).fetchall()
 
-    ClaudeLog(home, "fork").reply(slot, id="m", output=7)
+    ClaudeLog(home, "fork").reply(slot, id="msg_a", output=7)
     assert sums() == [(slot // SLOT, "fork", 7)]
-    ClaudeLog(home, "original").reply(slot - SLOT, id="m", output=7)
+    ClaudeLog(home, "original").reply(slot - SLOT, id="msg_a", output=7)
     assert sums() == [(slot // SLOT - 1, "original", 7)]
 
 

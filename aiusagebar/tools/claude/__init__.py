@@ -33,16 +33,12 @@ class ClaudeCode(Tool):
     family_weights: ClassVar[Mapping[str, float]] = {"fable": 2.0, "opus": 1.0, "sonnet": 0.6, "haiku": 0.2}
 
     def log_roots(self, source: Source, host: Host) -> list[str]:
+        from aiusagebar.tools.claude.folders import embedded_log_roots
+
         roots = [os.path.join(source.folder, "projects")]
         if source.name == DEFAULT_ACCOUNT and source.folder_as_set is None:
             roots.append(os.path.join(host.home, ".config", "claude", "projects"))
-            if host.platform == "darwin":
-                import glob
-
-                desktop = glob.escape(os.path.join(host.home, "Library", "Application Support", "Claude"))
-                for sessions in ("local-agent-mode-sessions", "claude-code-sessions"):
-                    for depth in range(1, 5):  # not **, which would walk the sessions' whole work trees
-                        roots += glob.glob(os.path.join(desktop, sessions, *"*" * depth, ".claude", "projects"))
+            roots += embedded_log_roots(host)
         return roots
 
     def reader(self, path: str, saved_state: bytes, now: int) -> "Reader":
@@ -69,7 +65,9 @@ class ClaudeCode(Tool):
         return payer_sign(*files)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
-        return PricedAs(model.partition("[")[0])  # claude-opus-5-5[1m]
+        from aiusagebar.tools.claude.prices import priced_as
+
+        return priced_as(model, region)
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.claude.demo import DEMO

@@ -1,14 +1,21 @@
 """The fields of Claude Code's log records that we read. Raw fields are passed over unless they are needed."""
 
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 from aiusagebar.tools.reader import Count, Name
+
+Searches = Annotated[int, Meta(ge=0, le=1000)]
 
 
 class CacheWrites(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: Searches | None = None
 
 
 class Usage(Struct, gc=False):
@@ -16,9 +23,14 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     output_tokens: Count | None = None
+    server_tool_use: ServerTools | None = None
     cache_creation: CacheWrites | None = None
-    speed: Name | None = None
+    inference_geo: Name | None = None
     iterations: Raw = Raw()
+    speed: Name | None = None
+
+    def all_input(self) -> int:
+        return (self.input_tokens or 0) + (self.cache_creation_input_tokens or 0) + (self.cache_read_input_tokens or 0)
 
 
 class Iteration(Usage, gc=False):
@@ -60,6 +72,7 @@ class Record(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = None
     agent_id: Name | None = None
     message: Message | None = None
+    request_ref: Name | None = None
     request_id: Name | None = None
     attribution_agent: Name | None = None
     type: str | None = None
@@ -84,6 +97,9 @@ class Record(Struct, rename="camel", gc=False):
     data: Raw = Raw()
     ai_title: str | None = None
     custom_title: str | None = None
+    team_name: Name | None = None
+    agent_name: Name | None = None
+    quota_limits: Raw = Raw()
 
 
 class Progress(Struct, rename="camel"):
@@ -111,8 +127,17 @@ class ToolInput(Struct):
     url: str | None = None
 
 
-class AgentResult(Struct, rename="camel"):
-    agent_id: Name | None = None
+class ToolResult(Struct, omit_defaults=True):
+    agent_id: Name | None = field(default=None, name="agentId")
+    search_count: Searches | None = field(default=None, name="searchCount")
+    team_name: Name | None = None
+    name: Name | None = None  # a teammate's
+
+
+class Quota(Struct, rename="camel"):
+    status: str | None = None
+    resets_at: float | None = None
+    rate_limit_type: str | None = None
 
 
 class AgentMeta(Struct, rename="camel"):

@@ -55,7 +55,9 @@ class Codex(Tool):
         return payer_sign(*files)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
-        return PricedAs(model.removesuffix("-spark"), approximate=model.endswith("-spark"))
+        from aiusagebar.tools.model_names import listed_name
+
+        return PricedAs(listed_name(model).removesuffix("-spark"), approximate=model.endswith("-spark"))
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.codex.demo import DEMO

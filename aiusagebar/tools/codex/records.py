@@ -134,3 +134,7 @@ class _Timing(Struct):
 
 class TimedOutput(Struct):
     metadata: _Timing
+
+
+def is_set(raw: Raw) -> bool:
+    return bool(raw) and bytes(raw) != b"null"
