@@ -7,6 +7,8 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
+from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.query import Query
 from aiusagebar.model.time import Period, day_of, days_period, last_days, month_period
 from aiusagebar.monitor import usage
 from aiusagebar.monitor.core import Monitor
@@ -62,9 +64,22 @@ def period_of(dates: Dates, host: Host) -> Period | None:
 
 
 def scope_of(monitor: Monitor, selection: Selection) -> Scope:
-    scope = resolve(monitor, selection.filters, names_in_force(monitor))
+    scope = _resolve(monitor, selection.filters)
     dates = (selection.day, selection.day) if selection.day else selection.dates
     return scope.within(period_of(dates, monitor.host) or usage.all_time(monitor, scope))
+
+
+def _resolve(monitor: Monitor, filters: Filters) -> Scope:
+    names = names_in_force(monitor)
+    try:
+        return resolve(monitor, filters, names)
+    except ProblemError as error:
+        problem = error.problem
+        if problem.code is Code.NO_SUCH_ACCOUNT:  # picked beside a tool that lacks it, so nothing passes
+            return Scope(Query(sources=()), [], names)
+        if names.hide and problem.code in (Code.NO_MATCH, Code.SEVERAL_MATCHES):  # the filters hold true names
+            raise ProblemError(problem.code, "…", nearest=problem.nearest) from None
+        raise
 
 
 def filter_values(monitor: Monitor) -> FilterValues:

@@ -21,6 +21,7 @@ WINDOW_SIZE = (1080, 760)
 WINDOW_LEAST = (880, 560)
 DIALOG_WIDTH = 620
 SEARCH_WIDTH = 180
+CALENDAR_SIZE = (266, 216)
 ANY_HEIGHT = 16_777_215  # Qt's value for no limit
 
 SMALL, BODY, TITLE, HEADING, FIGURE = 12, 13, 14, 16, 26
@@ -131,6 +132,8 @@ def _style_sheet(c: Colours) -> str:
         QDateEdit::drop-down {{ border: none; width: 22px; }}
         QCalendarWidget QWidget#qt_calendar_navigationbar, QCalendarWidget QToolButton {{
             background: {c.track}; color: {c.text}; border: none; }}
+        QCalendarWidget QTableView {{ border: 1px solid {c.neutral}; border-top: none; }}
+        QCalendarWidget QTableView:disabled {{ color: {c.neutral}; }}
         QCalendarWidget QToolButton {{ padding: 4px 6px; }}
         QCalendarWidget QToolButton::menu-indicator {{ image: none; }}
         QComboBox::drop-down {{ border: none; width: 0; }}

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 from aiusagebar.model.time import DAY, HOUR
 from tests.support.home import at
-from tests.support.logs import ClaudeLog
+from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.screen import click_row, export, wait_until, words
 
 HAIKU = "claude-haiku-4-5"
@@ -119,6 +119,26 @@ def test_find_searches_from_any_tab_and_a_miss_names_the_nearest_word(screen):
     screen.type(window, "Search", "logim")
     for name in ("history", "usage"):
         assert "Nothing in the history matches “logim”. Nearest: login." in words(screen.tab(name))
+
+
+def test_a_value_that_has_left_the_history_says_so_and_names_the_nearest(screen):
+    tab = screen.tab("usage")
+    tab.bar.narrow("repo", "/code/shop2")
+    assert "Nothing in the history matches “/code/shop2”. Nearest: /code/shop" in words(screen.settle().app.window)
+    screen.press(screen.app.window, "Hide names")
+    assert "Nearest: Repo" in words(tab) and "shop" not in words(screen.app.window, hidden_too=True)
+
+
+def test_an_account_beside_a_tool_that_lacks_it_matches_nothing(home, start):
+    home.write(".aiusagebar/config/settings.toml", '[services.claude.accounts.work]\nfolder = "~/.claude-work"\n')
+    ClaudeLog(home, root=".claude-work").reply(home.now - HOUR, input=5)
+    CodexLog(home, home.now - HOUR).prompt(home.now - HOUR).finish(home.now - HOUR + 1000, input=7)
+    screen = start()
+    tab = screen.tab("usage")
+    screen.choose(tab.bar, "Account", "work")
+    assert rows(tab) == {"/code/shop": 5}
+    screen.choose(tab.bar, "Tool", "Codex")
+    assert "Nothing matches in this period" in words(tab)
 
 
 def test_filters_outlast_hide_names_and_a_new_theme(screen):

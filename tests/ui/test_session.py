@@ -1,11 +1,12 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from aiusagebar.model.time import DAY, MINUTE
 from tests.support.logs import ClaudeLog
-from tests.support.screen import click_row, words
+from tests.support.screen import click_row, pause, words
 
 ID = "0b9e6c1a-52f7-4d0e-9c55-7a1d3e8f2b64"
 
@@ -53,3 +54,12 @@ def test_the_chart_has_the_selected_threads_context_by_call(screen):
     screen.hub.change_settings({("theme",): "dark"})  # the page and its selection outlast this
     page = screen.settle().app.window.current
     assert points(page.context, 1) == ["Dec 23 19:02 · call 1\n2,000 tokens, 0 from the cache"]
+
+
+def test_a_value_stays_while_the_mouse_rests_on_it(screen):
+    chart = screen.app.window.current.context
+    place = chart.position_of(1).toPoint()
+    QTest.mouseMove(chart.viewport(), place)
+    QApplication.sendEvent(chart.viewport(), QHelpEvent(QEvent.Type.ToolTip, place, chart.mapToGlobal(place)))
+    pause(400)  # Qt hides a tooltip 300 ms after it is told to
+    assert QToolTip.isVisible() and "102,000 tokens" in QToolTip.text()

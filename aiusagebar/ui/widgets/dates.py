@@ -3,8 +3,8 @@
 from datetime import date
 
 from PySide6.QtCore import QDate, QLocale, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QTextCharFormat, QWheelEvent
-from PySide6.QtWidgets import QDateEdit, QWidget
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QTextCharFormat, QWheelEvent
+from PySide6.QtWidgets import QCalendarWidget, QDateEdit, QToolButton, QWidget
 
 from aiusagebar.model.time import EARLIEST, day_of
 from aiusagebar.text.language import _, language
@@ -24,8 +24,7 @@ class DateField(QDateEdit):
         self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCalendarPopup(True)
-        for weekend in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
-            self.calendarWidget().setWeekdayTextFormat(weekend, QTextCharFormat())  # Qt makes them red
+        _restyle(self.calendarWidget())
         self.set_day(today)
 
     @property
@@ -73,6 +72,17 @@ class DateRange(QWidget):
     def _moved(self, first: date, last: date) -> None:
         self.set_days(first, last)
         self.changed.emit()
+
+
+def _restyle(calendar: QCalendarWidget) -> None:
+    """Replaces Qt's red weekends and black arrows."""
+    calendar.setMinimumSize(*theme.CALENDAR_SIZE)
+    for weekend in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+        calendar.setWeekdayTextFormat(weekend, QTextCharFormat())
+    for name, arrow in (("qt_calendar_prevmonth", "←"), ("qt_calendar_nextmonth", "→")):
+        for button in calendar.findChildren(QToolButton, name):
+            button.setIcon(QIcon())
+            button.setText(arrow)
 
 
 def _as_qt(day: date) -> QDate:

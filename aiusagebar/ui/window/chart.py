@@ -100,6 +100,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        # Once the mouse rests, the scene would put its own empty tooltip in the place of ours.
+        return event.type() == QEvent.Type.ToolTip or bool(super().viewportEvent(event))
+
     def leaveEvent(self, event: QEvent) -> None:
         self._cursor.hide()
 

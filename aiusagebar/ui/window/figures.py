@@ -9,11 +9,10 @@ from aiusagebar.ui.widgets.labels import Elided, tip
 
 
 class Figures(QWidget):
-    def __init__(self, size: int, per_line: int = 8) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
         # A grid, because a figure with a Korean or Japanese unit is taller than its neighbours.
         self._size, self._grid = size, QGridLayout(self)
-        self._per_line = per_line
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(theme.PADDING)
         self._grid.setVerticalSpacing(1)
@@ -32,11 +31,8 @@ class Figures(QWidget):
             if name not in self.values:
                 self.values[name] = Elided(font=theme.font(self._size, bold=True))
                 caption = Elided(name, theme.colours().muted, theme.font(theme.SMALL))
-                line, place = divmod(len(self.values) - 1, self._per_line)
-                if line:
-                    self._grid.setRowMinimumHeight(3 * line - 1, 8)
-                self._grid.addWidget(caption, 3 * line, place)
-                self._grid.addWidget(self.values[name], 3 * line + 1, place)
+                self._grid.addWidget(caption, 0, len(self.values) - 1)
+                self._grid.addWidget(self.values[name], 1, len(self.values) - 1)
             self.values[name].say(value)
             self.values[name].setAccessibleName(f"{name}: {value}")
         for (name, _value), words in zip(figures, exact, strict=False):

@@ -34,23 +34,23 @@ class SessionPage(AgentsTab):
         self._charted: tuple[int, int] | None = None  # a thread, and its number of calls
         muted, small = theme.colours().muted, theme.font(theme.SMALL)
         self.heading = Elided(font=theme.font(theme.HEADING, bold=True))
-        self.facts, self.id = Figures(theme.TITLE, per_line=2), Elided()
-        self._copy = Link(_("Copy"), self._copy_id)
+        self.facts, self.id = Figures(theme.TITLE), Elided()
+        self._copy = Link(_("Copy"), self._copy_id, size=theme.SMALL)
         identity = column(row(Label(_("Session id"), muted, small), self._copy, None), self.id, gap=0)
-        facts = Card(self.facts, identity, None, gap=6)
-        facts.setFixedWidth(340)
+        facts = row(self.facts, identity, gap=theme.MARGIN)
+        facts.setStretch(0, 1)
 
         self.context, self._whose = (
-            Chart(_("Context size by call"), theme.ANY_HEIGHT, least_height=96),
+            Chart(_("Context size by call"), theme.ANY_HEIGHT, least_height=76),
             Elided("", muted, small),
         )
         self._context_frame = OrMessage(self.context)
         context = Card(row(title(_("Context size, in tokens")), None, self._whose), self._context_frame, gap=2)
-        self._content = column(row(facts, context, gap=theme.GAP), self.card, gap=theme.GAP)
-        self._content.setStretch(0, 2)
-        self._content.setStretch(1, 3)
+        content = column(Card(facts, margins=(theme.PADDING, 8)), context, self.card, gap=theme.GAP)
+        content.setStretch(1, 2)
+        content.setStretch(2, 3)
         self.card.view_changed.connect(self._fit_card)
-        self.frame = OrMessage(holding(self._content))
+        self.frame = OrMessage(holding(content))
         top = row(Button(_("Back"), back), self.heading, None, state_legend(), gap=theme.GAP)
         body = column(top, self.frame, gap=10, margins=(theme.MARGIN, theme.GAP))
         body.setStretch(1, 1)
