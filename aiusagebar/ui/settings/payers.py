@@ -102,7 +102,8 @@ class PayersPage(Page):
         has_machines = len({each.machine for each in self._found.rows}) > 1
         for own in group_by(self._found.rows, lambda each: each.rule.source).values():
             name = words.source_name(own[0], VENDORS) + (f" · {plain(own[0].machine)}" if has_machines else "")
-            lines: list[Item] = [row(title(name), margins=(0, 4))]
+            span = Label(_("All time"), theme.colours().muted, theme.font(theme.SMALL))
+            lines: list[Item] = [row(title(name), None, span, margins=(0, 4))]
             for each in own:
                 lines.append(self._line(each))
                 if each.rule.id == self._correcting:

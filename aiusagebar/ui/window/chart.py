@@ -14,6 +14,7 @@ from aiusagebar.ui.widgets.labels import tip
 from aiusagebar.ui.window.axes import round_values
 
 Ticks = Iterable[tuple[float, str]]
+_OVERHANG = 28  # by which the last label along the foot may pass the plot's edge
 
 
 class Chart(pg.PlotWidget):  # type: ignore[misc]
@@ -32,7 +33,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.plotItem.setContentsMargins(0, 8, 28, 0)
+        self.plotItem.setContentsMargins(0, 8, _OVERHANG, 0)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
             axis.setPen(pg.mkPen(None))
@@ -40,6 +41,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             axis.setTextPen(theme.colours().muted)
             axis.setStyle(tickFont=theme.font(theme.SMALL), tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
         self.getAxis("bottom").setHeight(24)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=_OVERHANG)
         self._cursor = pg.InfiniteLine(pen=self.pen(theme.colours().muted, style=Qt.PenStyle.DotLine))
 
     def pen(self, colour: str, width: float = 1, **style: object) -> Any:

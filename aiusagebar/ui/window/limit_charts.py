@@ -38,7 +38,7 @@ def draw_readings(chart: Chart, view: WindowView, colour: str, zone: Zone, most_
     is_ahead = ys[-1] > 100 * xs[-1]  # the label goes on the other side of its line
     label = pg.TextItem(_("even pace"), muted, anchor=(0, 0) if is_ahead else (1, 1))
     label.setFont(theme.font(theme.SMALL))
-    label.setPos(0.7, 70)
+    label.setPos(0.55, 55)
     chart.draw(label)
     chart.draw(
         pg.PlotCurveItem([0, xs[0]], [0, ys[0]], pen=chart.pen(colour, style=Qt.PenStyle.DotLine), antialias=True)

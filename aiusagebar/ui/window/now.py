@@ -83,7 +83,7 @@ class NowTab(AgentsTab):
         self._needing.setVisible(bool(agents.attention))
         self.show_agents(agents, self.hub.place.thread_in_now)
         if not agents.sessions:
-            advice = _("Sessions of Claude Code and Codex show here as they run. Earlier ones are in History.")
+            advice = _("Your agents' sessions show here as they run. Earlier ones are in History.")
             self.show_empty(_("No session in the last two hours"), advice)
 
     def _next_needing(self) -> None:
