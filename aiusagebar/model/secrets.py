@@ -3,6 +3,7 @@
 import re
 
 _GAP = "…"
+_NOT_ONLY_PROSE = re.compile(r"[\d:=_!@#$%^&*+-]|AKIA|ASIA|ABIA|ACCA|AIza|eyJ|[A-Za-z/]{20}")  # a quick first look
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key|_(?:pass|pwd|key))"
 _BY_SHAPE = re.compile(
     "|".join(
@@ -36,6 +37,8 @@ _LEAST_SHARE_OF_WORDS = 0.7
 
 def without_secrets(title: str) -> str:
     """Returns the title with "…" in place of each key or password. Cleaning it again changes nothing."""
+    if not _NOT_ONLY_PROSE.search(title):
+        return title
     title = _BY_NAME.sub(rf"\1{_GAP}", _BY_SHAPE.sub(_GAP, title))
     return _LONG_RUN.sub(_cleaned_run, title)
 
