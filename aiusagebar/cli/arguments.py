@@ -175,6 +175,7 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     sub.add_argument("--rescan", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--progress-lines", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--looking", action="store_true", help=argparse.SUPPRESS)
+    sub.add_argument("--logs-only", action="store_true", help=argparse.SUPPRESS)  # until the welcome page is answered
 
     sub = command("report", _("show tokens and list-price cost"), period=True, csv=True)
     about = _("what a row is (default: day): {names}; or several, as in repo,model").format(names=", ".join(GROUPINGS))

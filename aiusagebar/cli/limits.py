@@ -25,9 +25,8 @@ def refresh(context: Context) -> None:
     options = context.options
     if options.rescan:
         context.monitor.read_logs_again()
-    scanned = context.refresh(
-        PollReason.USER_VIEWING if options.looking else PollReason.TIMER if options.due else PollReason.REFRESH
-    )
+    reason = PollReason.USER_VIEWING if options.looking else PollReason.TIMER if options.due else PollReason.REFRESH
+    scanned = context.refresh(None if options.logs_only else reason)
     if options.progress_lines:  # for the app, which reads the store itself
         return
     found = context.statuses()

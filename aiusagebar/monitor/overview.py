@@ -7,9 +7,12 @@ from msgspec.structs import replace
 
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Problem, ProblemError
+from aiusagebar.model.threads import Reason, Thread
 from aiusagebar.model.time import DAY, MINUTE, SECOND
+from aiusagebar.monitor.agents import now_view
 from aiusagebar.monitor.alerts import ShownAlert, raise_alerts, recent_alerts
 from aiusagebar.monitor.core import Monitor, PollReason
+from aiusagebar.monitor.filters import Filters, resolve
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
 from aiusagebar.settings.schema import Settings
@@ -21,6 +24,14 @@ _ROUND = MINUTE - 5 * SECOND
 _LOGS_A_ROUND, _MOST_ROUNDS = 10_000, 5
 
 
+class Waiting(Struct, frozen=True):
+    """A thread that needs its user."""
+
+    root: int
+    thread: Thread
+    reason: Reason
+
+
 class Overview(Struct, frozen=True):
     at: int
     settings: Settings
@@ -28,6 +39,7 @@ class Overview(Struct, frozen=True):
     alerts: list[ShownAlert] = []
     problems: list[Problem] = []  # of the app as a whole
     revision: object = None  # differs whenever the store or the settings do
+    waiting: list[Waiting] = []  # questions first, then the most recent
 
 
 class News(Struct, frozen=True):
@@ -117,9 +129,21 @@ class Upkeep:
             shown_statuses(found, names.hide),
             [shown(each) for each in recent_alerts(monitor, found, names)],
             revision=monitor.changes(),
+            waiting=_waiting(monitor, names),
         )
         self._overview = overview if settled else replace(overview, at=0)
         return overview, [shown(each) for each in raised]
+
+
+def _waiting(monitor: Monitor, names: Names) -> list[Waiting]:
+    view = now_view(monitor, resolve(monitor, Filters(), names))
+    found = [
+        Waiting(session.root.number, thread, view.attention[thread.number])
+        for session in view.sessions
+        for thread in session.threads
+        if thread.number in view.attention
+    ]
+    return sorted(found, key=lambda each: (each.reason is not Reason.QUESTION, -each.thread.heard_at))
 
 
 def _has_reset(overview: Overview, now: int) -> bool:

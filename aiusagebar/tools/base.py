@@ -1,7 +1,9 @@
 """What a tool offers the vendor-blind code. Its methods import their modules late, as the status line needs none."""
 
+import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from msgspec import Struct
@@ -28,6 +30,8 @@ class PricedAs(Struct, frozen=True):
 class Tool(ABC):
     vendor: Vendor  # its id is also that of the tool's usual service
     default_folder: tuple[str, ...]  # under the home folder
+    # Besides its logs, files that show a folder to be the tool's own and not that of an add-on with a similar name.
+    own_files: tuple[str, ...] = ()
     folder_variable: str | None = None
     other_variables: tuple[str, ...] = ()  # these also say where its files are
     bash_variable: str | None = None  # on Windows, names the shell in which it runs a status line
@@ -54,6 +58,23 @@ class Tool(ABC):
 
     @abstractmethod
     def reader(self, path: str, saved_state: bytes, now: int) -> "Reader": ...
+
+    def config_folders(self, candidates: Iterable[str], host: Host) -> dict[str, str]:
+        """Picks the tool's config folders from these paths, and returns a name for the account in each.
+
+        A folder counts if its name has the default folder's as a word, and it holds the tool's logs or `own_files`.
+        """
+        top, *below = self.default_folder
+        own_word, found = top.lstrip("."), {}
+        for path in candidates:
+            words = re.findall(r"\d+|[^\W\d_]+", os.path.basename(path).lower())
+            if own_word not in words:
+                continue
+            folder = os.path.join(path, *below)
+            logs = self.log_roots(Source(self.vendor, "", folder, folder), host)
+            if any(map(os.path.exists, [*logs, *(os.path.join(folder, name) for name in self.own_files)])):
+                found[folder] = "-".join(word for word in words if word != own_word)
+        return found
 
     def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
         """Returns what a thread did last, given further lines of its log."""

@@ -16,10 +16,11 @@ from aiusagebar.system.files import create_private
 from aiusagebar.text.language import language, use_language
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.icon import app_icon
+from aiusagebar.ui.icon import app_icon, publish_icon
 from aiusagebar.ui.popover.panel import Popover
 from aiusagebar.ui.tray import make_tray
-from aiusagebar.ui.tray.base import Tray, content_of
+from aiusagebar.ui.tray.base import Tray
+from aiusagebar.ui.tray.content import content_of
 
 if TYPE_CHECKING:
     from aiusagebar.ui.settings.dialog import SettingsDialog
@@ -49,11 +50,15 @@ class App(QObject):
         with suppress(ProblemError):  # the store says so too
             create_private(remembered)
         self._memory = QSettings(remembered, QSettings.Format.IniFormat, self)
+        hub.refresher.may_poll = bool(hub.demo) or self._memory.contains("welcomed")
+        hub.refresher.permission_needed.connect(self.open_welcome)
         self._tray_deadline = QTimer(self, singleShot=True, interval=_WAIT_FOR_TRAY)
         self._tray_deadline.timeout.connect(self._check_tray)
         qt.setStyle("Fusion")
         qt.setQuitOnLastWindowClosed(False)
         qt.setWindowIcon(app_icon())
+        if qt.platformName().startswith("wayland") and not hub.demo:
+            publish_icon(hub.host)
         qt.styleHints().colorSchemeChanged.connect(self._follow)
         hub.changed.connect(self._follow)
         hub.alerted.connect(self._notify)
@@ -102,9 +107,26 @@ class App(QObject):
     def open_welcome(self) -> None:
         from aiusagebar.ui.welcome import Welcome
 
+        if self.welcome is None:
+            self.welcome = Welcome(self.hub)
+            self.welcome.ready.connect(self.open_welcome)
+            self.welcome.accepted.connect(self._welcome_answered)
+            self.welcome.finished.connect(self._welcome_closed)
+        if self.welcome.is_ready:
+            self._present(self.welcome)
+
+    def _welcome_answered(self) -> None:
         self._memory.setValue("welcomed", True)
-        self.welcome = self.welcome or Welcome(self.hub)
-        self._present(self.welcome)
+        self._memory.sync()
+        self.hub.refresher.may_poll = True
+        self.hub.refresh()
+
+    def _welcome_closed(self) -> None:
+        if not self._tray_deadline.isActive():
+            self._check_tray()
+
+    def _tray_clicked(self, item: QRect) -> None:
+        self.toggle_popover(item) if self.hub.refresher.may_poll else self.open_welcome()
 
     def _present(self, view: QWidget) -> None:
         self.popover.hide()
@@ -135,7 +157,7 @@ class App(QObject):
         colours = theme.wanted_colours(settings.theme)
         if (look := (language(), colours, settings.bar.native)) != self._look:
             self._build(look, colours)
-        self.tray.show_content(content_of(overview, hub.demo is not None))
+        self.tray.show_content(content_of(hub, overview))
         if settings.start_at_login != self._at_login and not hub.demo:
             self._at_login = settings.start_at_login
             hub.ask(self, apply_start_at_login)
@@ -161,13 +183,13 @@ class App(QObject):
             if before:
                 self.tray.remove()
             self.tray = make_tray(self.hub)
-            self.tray.clicked.connect(self.toggle_popover)
+            self.tray.clicked.connect(self._tray_clicked)
             self.tray.clicked_elsewhere.connect(lambda: self.popover.blur())
             self.tray.availability_changed.connect(self._check_tray)
         self.popover = Popover(self.hub)
         if before is None:
             self._tray_deadline.start()
-            window, welcome = bool(self.hub.demo), not (self.hub.demo or self._memory.contains("welcomed"))
+            window, welcome = bool(self.hub.demo), not self.hub.refresher.may_poll
         if window:
             self.open_window()
         if welcome:
@@ -183,7 +205,10 @@ class App(QObject):
 
     def _check_tray(self) -> None:
         if not self.tray.is_available:
-            self.open_window()
+            if not (
+                self.welcome and (self.welcome.isVisible() or not self.welcome.is_ready)
+            ):  # the window would cover it
+                self.open_window()
         elif self.window:
             self.window.lacks_tray(False)
 

@@ -40,6 +40,7 @@ def start_usagectl(process: QProcess, host: Host, arguments: list[str]) -> None:
 class Refresher(QObject):
     changed = Signal()
     finished = Signal()
+    permission_needed = Signal()  # the user has asked for a refresh, while no request may be sent
 
     def __init__(self, host: Host, parent: QObject) -> None:
         super().__init__(parent)
@@ -48,6 +49,8 @@ class Refresher(QObject):
         self.progress: float | None = None  # of a large scan
         self.failure: str | None = None
         self.rescan_is_wanted = False
+        self.may_poll = True
+        self._has_run = False
         self._again = False
         self._last_words = ""
         self._process = QProcess(self)
@@ -62,13 +65,18 @@ class Refresher(QObject):
         self._ended.timeout.connect(self._finish)
 
     def start(self, poll_reason: PollReason) -> None:
+        if not self.may_poll and self._has_run and not self.rescan_is_wanted:  # a poll is due at every tick till then
+            if poll_reason is PollReason.REFRESH:
+                self.permission_needed.emit()
+            return
         if self.poll_reason is not None:
             self._again |= self.rescan_is_wanted or (
                 poll_reason is PollReason.REFRESH and self.poll_reason is not PollReason.REFRESH
             )
             return
-        self.poll_reason, self._last_words = poll_reason, ""
-        flags = [*_FLAGS[poll_reason], *(["--rescan"] if self.rescan_is_wanted else [])]
+        self.poll_reason, self._last_words, self._has_run = poll_reason, "", True
+        flags = _FLAGS[poll_reason] if self.may_poll else ["--logs-only"]
+        flags = [*flags, "--rescan"] if self.rescan_is_wanted else flags
         self.rescan_is_wanted = False
         start_usagectl(self._process, self._host, ["refresh", "--progress-lines", *flags])
         self._silence.start()

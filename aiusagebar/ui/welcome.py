@@ -1,10 +1,14 @@
-"""The first start: what was found, what is read and what is sent where."""
+"""The first start: what was found, what is read and what is sent where. No request goes out until it is accepted."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout
 
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.monitor import setup
+from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found
@@ -14,17 +18,28 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.icon import app_icon
 from aiusagebar.ui.settings.login import LoginSwitch
-from aiusagebar.ui.widgets.controls import Button
+from aiusagebar.ui.widgets.controls import Button, Switch
 from aiusagebar.ui.widgets.labels import Elided, Label, Legend, Note
-from aiusagebar.ui.widgets.layout import Card, Rule, add, clear, column, reveal, row, title
+from aiusagebar.ui.widgets.layout import Card, Rule, add, clear, column, reveal, row, scrolling, title
 from aiusagebar.ui.widgets.limits import consent_button
+
+_Findings = tuple[list[setup.Tool], list[setup.OtherFolder]]
+_TITLE_BAR_AND_PANEL = 90  # Wayland does not say how much of the screen is free
+
+
+def _look_around(monitor: Monitor) -> _Findings:
+    return setup.tools(monitor), setup.other_folders(monitor.host, monitor.settings)
 
 
 class Welcome(QDialog):
+    ready = Signal()  # it knows its height; sway would hold it at the one that it opened with
+
     def __init__(self, hub: Hub) -> None:
         super().__init__()
         self._hub, c = hub, theme.colours()
-        self._shown: list[setup.Tool] | None = None
+        self._shown: _Findings | None = None
+        self._chosen: set[setup.OtherFolder] = set()
+        self.is_ready = False
         self._tools, self._trouble = Card(), Note(colour=c.danger)
         self.setWindowTitle(APP_NAME)
         icon = Label()
@@ -42,7 +57,7 @@ class Welcome(QDialog):
             "Every few minutes, one request for your limits goes to each tool's own vendor, with that sign-in. "
             "These endpoints are unofficial; Settings can turn polling off. Nothing goes anywhere else."
         )
-        done = Button(_("Done"), self.close, primary=True)
+        done = Button(_("Continue"), self._answer, primary=True)
         footer = row(
             LoginSwitch(hub, self._trouble.say, labelled=True),
             None,
@@ -56,42 +71,73 @@ class Welcome(QDialog):
             self._tools,
             column(title(_("What is read")), Note(read, size=theme.BODY), gap=3),
             column(title(_("What is sent")), Note(sent, size=theme.BODY), gap=3),
-            self._trouble,
             None,
-            footer,
-            gap=theme.PADDING,
-            margins=(24, theme.MARGIN),
+            gap=theme.GAP,
+            margins=(24, theme.PADDING),
         )
-        self.setLayout(self._body)
+        promise = Note(_("Nothing is sent until you press Continue."), c.text)
+        self._foot = column(self._trouble, promise, footer, gap=6, margins=(24, theme.GAP))
+        self.setLayout(column(scrolling(self._body), Rule(), self._foot, gap=0))
         self.setFixedWidth(560)
         done.setFocus(Qt.FocusReason.OtherFocusReason)
         hub.changed.connect(self._renew)
         self._ask()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # On GNOME, Qt 6.12 takes the title bar that it draws out of a fixed size. sway floats only a fixed window.
+        if self.height() < self.minimumHeight():
+            self.setMaximumSize(self.screen().size())
+            self.resize(self.minimumSize())
+        super().resizeEvent(event)
 
     def _renew(self) -> None:
         if self.isVisible():
             self._ask()
 
     def _ask(self) -> None:
-        self._hub.ask(self, setup.tools, self._fill, self._trouble.say, "tools")
+        self._hub.ask(self, _look_around, self._fill, self._fail, "tools")
 
-    def _fill(self, tools: list[setup.Tool]) -> None:
-        if tools == self._shown:
+    def _answer(self) -> None:
+        work = partial(setup.add_accounts, folders=sorted(self._chosen, key=lambda each: each.folder))
+        self._hub.ask(self, work, lambda _: self.accept(), self._fail) if self._chosen else self.accept()
+
+    def _fail(self, why: str) -> None:
+        self._trouble.say(why)
+        self._fit()
+
+    def _fill(self, findings: _Findings) -> None:
+        if findings == self._shown:
             return
-        is_first, self._shown, box = self._shown is None, tools, self._tools.body
+        self._shown, box = findings, self._tools.body
+        tools, others = findings
+        self._chosen &= set(others)
         clear(box)
         for index, tool in enumerate(tools):
             add(box, *[Rule()][:index])
-            self._add_tool(tool)
-        if not any(tool.found for tool in tools):
+            lines = self._describe(tool)
+            add(box, add(lines, *(self._offer(each) for each in others if each.vendor == tool.vendor)))
+        if not (others or any(tool.found for tool in tools)):
             add(box, Rule(), Note(nothing_found(), theme.colours().warning))
-        reveal(self._tools)
-        self._body.invalidate()
-        self.setFixedHeight(self._body.totalHeightForWidth(self.width()))
-        if is_first:  # resized while the window manager is still placing it, it would land in the corner
-            self.move(self.screen().availableGeometry().center() - self.rect().center())
+        reveal(self)
+        self._fit()
 
-    def _add_tool(self, tool: setup.Tool) -> None:
+    def _fit(self) -> None:
+        self._body.invalidate()
+        wanted = 1 + sum(each.totalHeightForWidth(self.width()) for each in (self._body, self._foot))
+        self.setFixedHeight(min(wanted, self.screen().availableGeometry().height() - _TITLE_BAR_AND_PANEL))
+        if not self.is_ready:
+            self.is_ready = True
+            self.ready.emit()
+
+    def _offer(self, other: setup.OtherFolder) -> QHBoxLayout:
+        folder = _("another folder") if self._hub.settings.hide_names else plain(other.folder)
+        words = _("Also use {folder}").format(folder=folder)
+        switch = Switch(words)
+        switch.setChecked(other in self._chosen)
+        switch.toggled.connect(lambda on: self._chosen.add(other) if on else self._chosen.discard(other))
+        return row(Elided(words), None, switch)
+
+    def _describe(self, tool: setup.Tool) -> QVBoxLayout:
         hub, c, vendor = self._hub, theme.colours(), tool.vendor
         state = Legend([(_("Found"), c.good) if tool.found else (_("Not found"), c.neutral)], round_dots=True)
         state.setFixedWidth(state.sizeHint().width())
@@ -104,4 +150,4 @@ class Welcome(QDialog):
         elif tool.found and vendor.needs_consent:
             why = Note(explain(Problem(Code.NEEDS_CONSENT), hub.host, tool.accounts[0]))
             add(lines, row(why, consent_button(hub, vendor.id), gap=theme.GAP))
-        add(self._tools.body, lines)
+        return lines

@@ -27,7 +27,7 @@ def test_click_the_icon_read_the_figures_refresh_and_quit(home, server, tmp_path
     for service, reply in (("claude", claude_reply(15, now + HOUR)), ("codex", codex_reply(38, now + HOUR))):
         sign_in(home, service)
         server.reply(service, reply)
-    home.write(".local/share/aiusagebar/window.ini", "[General]\nwelcomed=true\n")
+    home.write(".aiusagebar/data/window.ini", "[General]\nwelcomed=true\n")
     home.environ["QT_QPA_PLATFORM"] = "xcb"
     desktop = home.enter_context(Desktop(home.environ, tmp_path))
     desktop.start("trayer", "--edge", "top", "--align", "right", "--widthtype", "pixel", "--width", "200")

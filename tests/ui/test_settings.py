@@ -101,7 +101,7 @@ def test_the_first_start_explains_itself_once(home, signed_in, start):
     screen = start(first_time=True)
     shown = words(screen.app.welcome)
     assert all(part in shown for part in ("Claude Code", "Found", "Not found", "What is read", "What is sent"))
-    screen.close()
+    screen.press(screen.app.welcome, "Continue").close()
     assert start(first_time=True).app.welcome is None
 
 

@@ -3,6 +3,7 @@ from contextlib import closing
 from unittest import mock
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from aiusagebar.model.time import HOUR, MINUTE
@@ -64,3 +65,14 @@ def test_without_a_tray_the_window_opens_and_closing_it_quits(start):
     assert "This desktop has no tray" in words(screen.app.window)
     screen.app.window.close()
     quit_wanted.assert_called_once()
+
+
+def test_on_wayland_an_app_that_pip_installed_gives_the_desktop_its_icon(home, start):
+    entry = home.path / ".local/share/applications/aiusagebar.desktop"
+    with mock.patch.object(QApplication, "platformName", return_value="wayland"):
+        start().close()
+        keys = dict(line.split("=", 1) for line in entry.read_text("utf-8").splitlines()[1:])
+        assert (keys["NoDisplay"], QImage(keys["Icon"]).width()) == ("true", 128)
+        entry.write_text("the installer's")
+        start()
+    assert entry.read_text() == "the installer's"

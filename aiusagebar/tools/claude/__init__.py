@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class ClaudeCode(Tool):
     vendor = Claude.vendor
     default_folder = (".claude",)
+    own_files = (".credentials.json", ".claude.json")
     folder_variable = "CLAUDE_CONFIG_DIR"
     other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
     bash_variable = "CLAUDE_CODE_GIT_BASH_PATH"

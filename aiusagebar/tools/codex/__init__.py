@@ -20,6 +20,7 @@ _INDEX = "session_index.jsonl"
 class Codex(Tool):
     vendor = service.Codex.vendor
     default_folder = (".codex",)
+    own_files = ("auth.json",)
     folder_variable = "CODEX_HOME"
     log_suffixes = (".jsonl", ".jsonl.zst")
     reader_version = 2

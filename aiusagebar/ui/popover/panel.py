@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QHideEvent,
     QKeyEvent,
     QKeySequence,
+    QMouseEvent,
     QPainter,
     QPaintEvent,
     QShortcut,
@@ -16,15 +17,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from aiusagebar.model.limits import AlertKind
 from aiusagebar.monitor import pages
 from aiusagebar.monitor.core import PollReason
 from aiusagebar.system.host import APP_NAME
-from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.popover import services, today
+from aiusagebar.ui.popover import contents
 from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.controls import Link
 from aiusagebar.ui.widgets.labels import Note
@@ -33,6 +32,8 @@ from aiusagebar.ui.widgets.layout import Item, Rule, add, clear, column, holding
 # The click that opens or closes the panel can also take its focus, just before or after.
 _SAME_CLICK = 250
 _SCREEN_MARGIN = 6
+_UNKNOWN_PANELS = 64  # Wayland does not say how much of the screen they take
+_TITLE = f"{APP_NAME} summary"  # never shown or translated: a compositor's rules find the window by it
 
 
 def place_beside(item: QRect, width: int, height: int, screen: QRect) -> QPoint:
@@ -59,18 +60,22 @@ class Popover(QWidget):
         self._focus_check.timeout.connect(self._check_focus)
         # Wayland lets no app place a window, and X11 without a compositor has no see-through corners.
         self._floats = not QGuiApplication.platformName().startswith("wayland")
-        self._is_round = QGuiApplication.platformName() in ("cocoa", "windows", "offscreen")
+        self._is_round = QGuiApplication.platformName() != "xcb"
         if self._floats:
             flag = Qt.WindowType
             self.setWindowFlags(flag.Tool | flag.FramelessWindowHint | flag.WindowStaysOnTopHint)
             self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
+        else:
+            self.setWindowFlags(Qt.WindowType.FramelessWindowHint)
         self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground, self._is_round)
-        self.setWindowTitle(APP_NAME)
+        self.setWindowTitle(_TITLE)
+        self.setAccessibleName(APP_NAME)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._body: QVBoxLayout = column(gap=9, margins=(theme.PADDING + 1, theme.GAP))
         self._progress = Note()
         self._scroll = scrolling(self._body)
         self.refresh_button = Link(_("Refresh"), hub.refresh)
+        quit_link = Link(_("Quit"), hub.quit_wanted.emit, theme.colours().muted)
         self._footer = holding(
             column(
                 self._progress,
@@ -78,9 +83,8 @@ class Popover(QWidget):
                     Link(_("Details"), lambda: hub.tab_wanted.emit("")),
                     self.refresh_button,
                     Link(_("Settings"), lambda: hub.settings_wanted.emit("")),
-                    None,
-                    Link(_("Quit"), hub.quit_wanted.emit, theme.colours().muted),
-                    gap=22,
+                    *([None, quit_link] if self._floats else [quit_link, None, Link(_("Close"), self.hide)]),
+                    gap=22 if self._floats else 16,
                 ),
                 gap=4,
                 margins=(theme.PADDING + 1, 9),
@@ -145,26 +149,15 @@ class Popover(QWidget):
             self._fill()
 
     def _fill(self) -> None:
-        hub, glance, overview = self._hub, self._glance, self._hub.overview
-        if overview is None:
+        if self._hub.overview is None:
             return
-        c = theme.colours()
-        notes = [(_("Demo: every figure here is made up."), c.muted)] if hub.demo else []
-        notes += [(trouble, c.danger) for trouble in hub.troubles()]
-        for each in overview.alerts:
-            if each.alert.kind is not AlertKind.RUNNING_OUT:  # the forecast under the bar says that, up to date
-                notes.append((hub.alert_line(each), c.warning))
-        if not (overview.statuses or hub.troubles()):
-            notes.append((words.nothing_found(), c.text))
-        splits = glance.splits if glance and hub.has_read_logs else {}  # what is unread would pass for use elsewhere
-        sections = [services.describe(hub, status, splits.get(status.account.id)) for status in overview.statuses]
-        summary = today.describe(hub, glance) if glance and (sections or glance.models) else None
-        if (notes, sections, summary) != self._shown:
-            self._shown = notes, sections, summary
-            blocks: list[Item] = [column(*(Note(*note) for note in notes), gap=4)] if notes else []
-            blocks += [services.build(hub, section) for section in sections]
-            blocks += [today.build(hub, summary)] if summary else []
-            self._lay_out(blocks)
+        wanted, room = contents.describe(self._hub, self._hub.overview, self._glance), self._room()
+        if (wanted, room) != self._shown:
+            self._shown = wanted, room
+            for detail in contents.DETAILS:
+                self._lay_out(contents.build(self._hub, wanted, detail))
+                if self._wanted_height() <= room:
+                    break
         self._fit()
 
     def _lay_out(self, blocks: list[Item]) -> None:
@@ -176,18 +169,27 @@ class Popover(QWidget):
         if page := self._scroll.widget():
             reveal(page)
 
-    def _fit(self) -> None:
-        screen = (QGuiApplication.screenAt(self._item.center()) or self.screen()).availableGeometry()
-        width = theme.POPOVER_WIDTH
+    def _screen(self) -> QRect:
+        return (QGuiApplication.screenAt(self._item.center()) or self.screen()).availableGeometry()
+
+    def _room(self) -> int:
+        """Returns the greatest height that the screen allows."""
+        panel = self._item.height() if self._floats else _UNKNOWN_PANELS
+        return self._screen().height() - panel - 3 * _SCREEN_MARGIN
+
+    def _wanted_height(self) -> int:
         self._body.invalidate()
-        wanted = sum(
-            layout.totalHeightForWidth(width - 2) if layout.hasHeightForWidth() else layout.sizeHint().height()
+        width = theme.POPOVER_WIDTH - 2
+        return 3 + sum(
+            layout.totalHeightForWidth(width) if layout.hasHeightForWidth() else layout.sizeHint().height()
             for layout in (self._body, self._footer.layout())
             if layout
         )
-        self.setFixedSize(width, min(wanted + 3, screen.height() - self._item.height() - 3 * _SCREEN_MARGIN))
+
+    def _fit(self) -> None:
+        self.setFixedSize(theme.POPOVER_WIDTH, min(self._wanted_height(), self._room()))
         if self._floats:
-            self.move(place_beside(self._item, width, self.height(), screen))
+            self.move(place_beside(self._item, self.width(), self.height(), self._screen()))
 
     def _show_progress(self) -> None:
         refresher = self._hub.refresher
@@ -214,10 +216,15 @@ class Popover(QWidget):
         self._since_change.start()
         self._hub.watch(self, False)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._floats:  # there is no title bar to drag it by
+            self.windowHandle().startSystemMove()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.hide() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
 
     def event(self, event: QEvent) -> bool:
+        # Not on Wayland, where the panel opens far from the tray and focus may follow the pointer on its way there.
         if event.type() == QEvent.Type.WindowDeactivate and self._floats:
             self.blur()
         return super().event(event)

@@ -33,7 +33,6 @@ class Today(Struct, frozen=True):
     axis: tuple[str, str]
     models: list[tuple[str, int, str]]  # name with share, tokens, colour
     working: str
-    needing: str
     gaps: list[str]
 
 
@@ -74,7 +73,6 @@ def describe(hub: Hub, glance: Glance) -> Today:
         (_("Last {count} days").format(count=len(glance.days)), peak),
         _models(glance.models),
         agents.working_line(glance.working) if glance.working or hub.has_read_logs else _("Reading your logs"),
-        agents.needs_you_line(glance.needing) if glance.needing else "",
         gap_lines(glance.gaps, hub.host, hub.settings.hide_names) if glance.gaps.problems else [],
     )
 
@@ -121,17 +119,14 @@ class _Models(QWidget):
             paint.strip(painter, QRectF(self.rect()), (model[1:] for model in self._models))
 
 
-def build(hub: Hub, today: Today) -> QVBoxLayout:
+def build(hub: Hub, today: Today, with_chart: bool) -> QVBoxLayout:
     c, small = theme.colours(), theme.font(theme.SMALL)
     box = column(row(Label(_("Today"), font=theme.font(bold=True)), None, Elided(today.total, c.muted, small)), gap=4)
-    if today.days:
+    if today.days and with_chart:
         start, peak = (Elided(words, c.muted, small) for words in today.axis)
         named = Legend([(name, colour) for name, _tokens, colour in today.models])
         named.resize(theme.POPOVER_WIDTH - 2 * theme.PADDING - 4, 0)  # which decides how many lines it takes
         add(box, _Days(today.days), row(start, None, peak), 2, _Models(today.models), named)
     add(box, *(Note(line, c.warning) for line in today.gaps))
-    working = Link(today.working, lambda: hub.tab_wanted.emit("now"), c.text, leads=not today.needing)
-    line = row(working, None)
-    if today.needing:
-        add(line, Link(today.needing, lambda: hub.tab_wanted.emit("now"), c.warning, leads=True))
-    return add(box, 2, line)
+    working = Link(today.working, lambda: hub.tab_wanted.emit("now"), c.text, leads=True)
+    return add(box, 2, row(working, None))

@@ -8,7 +8,7 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.settings import typed
 from aiusagebar.ui.settings.form import Page, group, line
 from aiusagebar.ui.settings.login import LoginSwitch
-from aiusagebar.ui.tray.base import content_of
+from aiusagebar.ui.tray.content import content_of
 from aiusagebar.ui.widgets.controls import Button, Choice, Segments
 from aiusagebar.ui.widgets.labels import Elided, Note
 from aiusagebar.ui.widgets.layout import Item
@@ -21,7 +21,7 @@ class GeneralPage(Page):
     def build(self) -> Iterator[Item]:
         hub, preview = self.hub, Elided(font=theme.font(theme.TITLE, bold=True))
         preview.setMaximumWidth(theme.DIALOG_WIDTH - 180)
-        self.keep(lambda: preview.say(content_of(hub.overview).line if hub.overview else ""))
+        self.keep(lambda: preview.say(content_of(hub, hub.overview).line if hub.overview else ""))
         show, language, appearance = _("Show"), _("Language"), _("Appearance")
         bar = [
             line(_("The bar"), preview),

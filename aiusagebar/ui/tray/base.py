@@ -1,42 +1,10 @@
-"""What a tray shows, and what each kind of tray offers."""
+"""What each kind of tray offers."""
 
-from msgspec import Struct
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, QRect, Signal
 from PySide6.QtWidgets import QWidget
 
-from aiusagebar.model.limits import Status
-from aiusagebar.monitor.overview import Overview
-from aiusagebar.system.host import APP_NAME
-from aiusagebar.text import formats
-from aiusagebar.text import limits as words
-from aiusagebar.text.language import _
-from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
-
-
-class Content(Struct, frozen=True):
-    line: str
-    figure: str = ""  # for a tray that cannot show the line; empty for the app's own icon
-    colour: str = ""
-
-
-def _fullness(status: Status) -> float:
-    used = status.headline.used_percent if status.headline else None
-    return -1 if used is None else used
-
-
-def content_of(overview: Overview, is_demo: bool = False) -> Content:
-    form, statuses = overview.settings.bar, overview.statuses
-    line = (words.bar_line(statuses, form) or APP_NAME) + (" !" if overview.problems else "")
-    if is_demo:
-        line = _("Demo: {line}").format(line=line)
-    fullest = max(statuses, key=_fullness, default=None)
-    figure = words.bar_figure(fullest, replace(form, compact=True)) if fullest else ""
-    figure = figure.removeprefix(formats.UNKNOWN)
-    if (overview.problems or any(each.not_understood for each in statuses)) and not figure.endswith("!"):
-        figure += "!"
-    return Content(line, figure, fullest.account.vendor.colour if fullest and figure else theme.ICON_GROUND)
+from aiusagebar.ui.tray.content import Content
 
 
 class Tray(QObject):

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QWidget
 
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.tray.base import Content, Tray
+from aiusagebar.ui.tray.base import Tray
+from aiusagebar.ui.tray.content import Content
 
 # kCoreEventClass and kAEReopenApplication: opening a running app again starts no second process.
 _REOPEN = (int.from_bytes(b"aevt"), int.from_bytes(b"rapp"))

@@ -1,14 +1,18 @@
-"""A QSystemTrayIcon: a square with the fullest service's number, and the whole line in its tooltip and menu."""
+"""A QSystemTrayIcon: an icon for the most urgent account, the whole line in its tooltip, and a menu."""
+
+from functools import partial
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from aiusagebar.model.time import SECOND
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.icon import app_icon, number_icon
-from aiusagebar.ui.tray.base import Content, Tray
+from aiusagebar.ui.icon import app_icon, tray_icon
+from aiusagebar.ui.tray.base import Tray
+from aiusagebar.ui.tray.content import Content, MenuRow
 
 _Reason = QSystemTrayIcon.ActivationReason
 # Some panels read markup in tooltips and notifications and some do not, so escaping would not do.
@@ -20,8 +24,9 @@ class QtTray(Tray):
         super().__init__(hub)
         self.icon: QSystemTrayIcon | None = None
         self.menu = QMenu()
-        self._line = self.menu.addAction(APP_NAME, self._click)
-        self.menu.addSeparator()
+        self._drawn: Content | None = None
+        self._rows: list[QAction] = []
+        self._first_command = self.menu.addAction(_("Open summary"), self._click)
         self.menu.addAction(_("Open details"), lambda: hub.tab_wanted.emit(""))
         self.menu.addAction(_("Refresh"), hub.refresh)
         self.menu.addAction(_("Settings"), lambda: hub.settings_wanted.emit(""))
@@ -38,14 +43,22 @@ class QtTray(Tray):
         return self.icon is not None
 
     def draw(self, content: Content) -> None:
-        self._line.setText(content.line.replace("&", "&&"))
+        if self._drawn is None or content.menu != self._drawn.menu:  # a menu that is open would flicker
+            self._fill_menu(content.menu)
+        self._drawn = content
         if self.icon:
-            self.icon.setIcon(number_icon(content.figure, content.colour) if content.figure else app_icon())
+            self.icon.setIcon(tray_icon(content.figure, content.colour, content.severity))
             self.icon.setToolTip(content.line.translate(_NO_MARKUP))
 
     def notify(self, message: str) -> None:
-        if self.icon:
-            self.icon.showMessage(APP_NAME, message.translate(_NO_MARKUP), app_icon())
+        if self.icon is None:
+            return
+        text = message.translate(_NO_MARKUP)
+        if self.hub.host.platform == "linux":
+            # With an icon of ours, Qt would send it at low urgency, for which GNOME shows no banner.
+            self.icon.showMessage(APP_NAME, text, QSystemTrayIcon.MessageIcon.Warning)
+        else:
+            self.icon.showMessage(APP_NAME, text, app_icon())
 
     def remove(self) -> None:
         self._waiting.stop()
@@ -53,6 +66,29 @@ class QtTray(Tray):
             self.icon.hide()
         self.menu.deleteLater()
         self.deleteLater()
+
+    def _fill_menu(self, groups: list[list[MenuRow]]) -> None:
+        for action in self._rows:
+            self.menu.removeAction(action)
+            action.deleteLater()
+        self._rows = []
+        for group in groups:
+            for row in group:
+                action = QAction(row.words.replace("&", "&&"), self.menu)
+                action.triggered.connect(partial(self._follow, row))
+                self.menu.insertAction(self._first_command, action)
+                self._rows.append(action)
+            self._rows.append(self.menu.insertSeparator(self._first_command))
+
+    def _follow(self, row: MenuRow, _checked: bool = False) -> None:
+        if row.session:
+            self.hub.session_wanted.emit(*row.session)
+        elif row.limit:
+            self.hub.limit_wanted.emit(*row.limit)
+        elif row.tab:
+            self.hub.tab_wanted.emit(row.tab)
+        else:
+            self._click()
 
     def _dock(self) -> None:
         if not QSystemTrayIcon.isSystemTrayAvailable():

@@ -58,6 +58,9 @@ def test_from_install_to_uninstall(user, desktop, installed):
 
     # The session starts the app before the panel.
     first = installed.log_in()
+    [welcome] = wait_for(lambda: desktop.windows(first.pid), 60)
+    assert user.server.seen == []
+    desktop.press(welcome, "Return")
     wait_for(lambda: user.server.count("codex"), 60)
     wait_for(lambda: desktop.windows(first.pid), 60)
     desktop.start_panel()

@@ -85,6 +85,8 @@ def test_https_has_its_certificates(user, copy):
 
 def test_the_app_polls_and_opens_every_view(user, copy, desktop):
     add_recordings(user)
+    folders = user.ask(copy.usagectl, "autostart", "status")["folders"]
+    user.write(Path(folders["history"], "window.ini"), "[General]\nwelcomed=true\n")
     user.call(copy.app, "--screenshots", user.path / "shots")
     for view in VIEWS:
         image = QImage(str(user.path / "shots" / f"{view}.png"))
@@ -92,7 +94,7 @@ def test_the_app_polls_and_opens_every_view(user, copy, desktop):
         assert len(colours) > 30, view
     [request] = user.server.seen
     assert request.service == "codex" and TOKEN in request.headers["Authorization"]
-    logs = Path(user.ask(copy.usagectl, "autostart", "status")["folders"]["logs"])
+    logs = Path(folders["logs"])
     assert [path for path in logs.iterdir() if "Traceback" in path.read_text("utf-8")] == []
 
 

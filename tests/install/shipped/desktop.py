@@ -42,10 +42,13 @@ class Desktop(contextlib.ExitStack):
     def windows(self, pid):
         return self._ask("xdotool", "search", "--onlyvisible", "--all", "--pid", str(pid)).split()
 
+    def press(self, window, keys):
+        self._ask("xdotool", "windowactivate", "--sync", window, "key", keys)
+
     def close_windows(self, pid):
         def close_one():
             for window in self.windows(pid)[-1:]:
-                self._ask("xdotool", "windowactivate", "--sync", window, "key", "alt+F4")
+                self.press(window, "alt+F4")
                 return False
             return True
 
