@@ -32,25 +32,30 @@ class Figure(Struct, frozen=True, gc=False):
     doubt: Doubt | None = None
 
 
-def latest_figure(stored: Figure | None, heard: Sequence[Figure], now: int) -> Figure | None:
-    """Returns the figure that stands, given the one that stood and some new, second-hand ones."""
+def latest_figure(stored: Figure | None, heard: Sequence[Figure], now: int, cleared_at: int) -> Figure | None:
+    """Returns the figure that stands, given the one that stood and some new, second-hand ones.
+
+    A reading from before the user's last `reset`, at `cleared_at`, lifts no doubt: its other windows are hidden.
+    """
     dated = [replace(each, at=min(each.at, now)) for each in heard if each.at <= now + CLOCK_TOLERANCE]
     undated = [each.window for each in heard if each.at > now + CLOCK_TOLERANCE]
-    figure = _latest_of_dated(stored, dated, now) if dated else stored
+    figure = _latest_of_dated(stored, dated, max(now - _FRESH, cleared_at + 1)) if dated else stored
     for window in undated:
         if figure is None or not _precedes(window, figure.window):
             figure = _with_undated(figure, window, now)
     return figure
 
 
-def _latest_of_dated(stored: Figure | None, dated: Sequence[Figure], now: int) -> Figure:
+def _latest_of_dated(stored: Figure | None, dated: Sequence[Figure], fresh_since: int) -> Figure:
     figure = max(reversed(dated), key=lambda each: each.at)
-    is_fresh = now - figure.at <= _FRESH
+    is_fresh = figure.at >= fresh_since
     if stored is not None:
         is_older = figure.at < stored.at
         if is_older and (stored.doubt is not Doubt.UNDATED or _precedes(figure.window, stored.window)):
             figure = stored
-        elif stored.doubt and not is_fresh and same_reset(figure.window.resets_at, stored.window.resets_at):
+        elif (
+            stored.doubt and not is_fresh and (is_older or same_reset(figure.window.resets_at, stored.window.resets_at))
+        ):
             figure = Figure(figure.window, max(figure.at, stored.at), stored.doubt)
         else:
             figure = Figure(figure.window, max(figure.at, stored.at))

@@ -12,7 +12,7 @@ from aiusagebar.model.limits import LimitReport, Window, same_reset
 from aiusagebar.model.time import DAY
 from aiusagebar.store import readings
 from aiusagebar.store.clock_steps import pull_back
-from aiusagebar.store.sql import Db
+from aiusagebar.store.sql import Db, get_meta
 
 # No timed window reads the same for longer than this.
 _LONGEST_RUN = 32 * DAY
@@ -42,6 +42,7 @@ def save_poll(db: Db, account: int, report: LimitReport, now: int) -> None:
 def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: int) -> None:
     """Saves reports from logs, cached replies or status lines, which may be old, repeated or wrongly dated."""
     pull_back(db, now)
+    cleared_at = get_meta(db, "cleared_at") or 0
     for sign_in, given in _by_sign_in(db, account, reports).items():
         doubts = readings.doubts(db, account, sign_in)
         stored = {
@@ -57,7 +58,7 @@ def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: 
             for label, series in _save_history(db, account, sign_in, part).items():
                 heard[label] += [Figure(run.window, run.last_at) for run in series]
         for label, figures in heard.items():
-            if (figure := latest_figure(stored.get(label), figures, now)) and figure != stored.get(label):
+            if (figure := latest_figure(stored.get(label), figures, now, cleared_at)) and figure != stored.get(label):
                 _save_figure(db, account, sign_in, figure)
 
 

@@ -133,3 +133,16 @@ def test_a_full_week_is_not_lost_because_a_line_from_the_future_repeats_it(home)
     for minutes, five_hours in ((-2, 5), (-1, 6), (60, 7)):
         CodexLog(home, home.now).limits(home.now + minutes * MINUTE, five_hours, home.now + HOUR, 100, home.now + DAY)
     assert shown(home, "codex") == (100, "live", 1)
+
+
+def test_a_line_from_before_a_reset_does_not_bring_back_one_window_without_the_other(home):
+    without_polls(home, "codex")
+    resets, before = (home.now + HOUR, home.now + DAY), home.now
+    CodexLog(home, before).limits(before, 5, resets[0], 100, resets[1])
+    home.run("status")
+    home.now += 2 * MINUTE
+    home.run("reset")
+    home.now += MINUTE
+    for at, five_hours in ((home.now + HOUR, 7), (before + MINUTE, 8)):
+        CodexLog(home, before).limits(at, five_hours, resets[0], 100, resets[1])
+        assert home.run("gate", "--service", "codex").code == 3
