@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
 from aiusagebar.collect.schedule import PASSING, PollReason, is_due, look_again_at, must_wait, note_outcome
 from aiusagebar.model.accounts import Account
@@ -17,7 +19,7 @@ from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
 from aiusagebar.store.database import Store
 from aiusagebar.store.polls import poll_state, save_poll_state
-from aiusagebar.store.reports import save_poll
+from aiusagebar.store.reports import confirm_poll, save_poll
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.system.secrets import TYPING_SECONDS
@@ -43,6 +45,7 @@ class Polls:
         self._errors: list[Exception] = []
         self._threads: dict[threading.Thread, Account] = {}
         self._had_their_turn: set[int] = set()
+        self._answers: list[tuple[Account, LimitReport]] = []
         for account in accounts:
             if account.live and (
                 account_is_due(store, host, settings, account, poll_reason) or self._under_way(account)
@@ -66,6 +69,8 @@ class Polls:
                 seconds_left -= BEAT_SECONDS  # counted in steps, so that time spent suspended is not the vendor's
             if thread.is_alive():  # a server drips its headers, or another process has a dialog open
                 self._give_up(self._store, account)
+        for account, report in self._answers:
+            confirm_poll(self._store.db, account.id, report)
         if self._errors:
             raise self._errors[0]
 
@@ -81,7 +86,9 @@ class Polls:
                 reason = PollReason.TIMER if just_asked else self._poll_reason
                 if account_is_due(store, self._host, self._settings, account, reason):
                     with Heartbeat(partial(store.note_progress, name)) as heartbeat:
-                        _poll(store, self._host, self._settings, account, self._poll_reason, heartbeat)
+                        report = _poll(store, self._host, self._settings, account, self._poll_reason, heartbeat)
+                    if report:
+                        self._answers.append((account, report))
         except Exception as error:
             self._errors.append(error)
 
@@ -104,7 +111,8 @@ def _lock_name(account: Account) -> str:
 
 def _poll(
     store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason, heartbeat: Heartbeat
-) -> None:
+) -> LimitReport | None:
+    """Polls the account, and returns the report that it has saved, if any."""
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
     state.sign_in_stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
     lookup = Lookup(state, may_prompt=poll_reason is PollReason.REFRESH)
@@ -112,7 +120,7 @@ def _poll(
         with suppress(ProblemError):  # the wait stays the problem to tell of
             _read_sign_in(store, host, account, lookup)
         save_poll_state(store.db, account.id, state)
-        return
+        return None
     # Only the timer will be there to try again.
     just_woken = poll_reason is PollReason.TIMER and 0 < state.attempted_at < host.now() - 2 * interval
     state.attempted_at, state.retry_at = host.now(), 0
@@ -128,6 +136,7 @@ def _poll(
             state.retry_at = look_again_at(report.windows, now)
             save_poll(db, account.id, report, now)
         save_poll_state(db, account.id, state)
+    return report and replace(report, first_at=now, last_at=now)
 
 
 def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) -> SignIn:

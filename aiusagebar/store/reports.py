@@ -12,7 +12,7 @@ from aiusagebar.model.limits import LimitReport, Window, same_reset
 from aiusagebar.model.time import DAY
 from aiusagebar.store import readings
 from aiusagebar.store.clock_steps import pull_back
-from aiusagebar.store.sql import Db, get_meta
+from aiusagebar.store.sql import Db, get_meta, transaction
 
 # No timed window reads the same for longer than this.
 _LONGEST_RUN = 32 * DAY
@@ -37,6 +37,22 @@ def save_poll(db: Db, account: int, report: LimitReport, now: int) -> None:
     db.execute("DELETE FROM refusals WHERE account = ? AND sign_in = ?", (account, sign_in))
     if report.refusal:
         db.execute("INSERT INTO refusals VALUES (?, ?, ?, ?)", (account, sign_in, report.refusal, now))
+
+
+def confirm_poll(db: Db, account: int, report: LimitReport) -> None:
+    """Undoes what older log lines, read beside a poll but saved after it, have done to the poll's figures."""
+    if _disturbed(db, account, report):  # seldom, so the usual case waits for no other writer
+        with transaction(db):
+            for window in _disturbed(db, account, report):
+                _save_figure(db, account, readings.sign_in_of(db, account), Figure(window, report.last_at))
+
+
+def _disturbed(db: Db, account: int, report: LimitReport) -> list[Window]:
+    doubts = readings.doubts(db, account)
+    stored = {window.label: window for window, at in readings.known_windows(db, account) if at == report.last_at}
+    return [
+        each for each in report.windows if each.label in stored and (each != stored[each.label] or each.label in doubts)
+    ]
 
 
 def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: int) -> None:

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from aiusagebar.collect.poll import Polls
+from aiusagebar.collect.schedule import PollReason
 from aiusagebar.model.time import DAY, HOUR, MINUTE
 from aiusagebar.monitor.limits import record_status_line
 from tests.support.logs import CodexLog
@@ -146,3 +148,15 @@ def test_a_line_from_before_a_reset_does_not_bring_back_one_window_without_the_o
     for at, five_hours in ((home.now + HOUR, 7), (before + MINUTE, 8)):
         CodexLog(home, before).limits(at, five_hours, resets[0], 100, resets[1])
         assert home.run("gate", "--service", "codex").code == 3
+
+
+def test_old_log_lines_that_are_saved_after_the_poll_beside_them_do_not_unsettle_it(home, server):
+    sign_in(home, "codex")
+    reset, monitor = home.now + 4 * HOUR, home.monitor()
+    CodexLog(home, home.now - HOUR).limits(home.now - HOUR, 100, reset)
+    server.reply("codex", codex_reply(20, reset))
+    polls = Polls(monitor.store, monitor.host, monitor.settings, monitor.accounts(), PollReason.REFRESH)
+    polls.finish()  # only to make sure that the answer is saved first
+    monitor.scan()
+    polls.finish()
+    assert shown(home, "codex") == (20, "live", 0)
