@@ -14,7 +14,7 @@ FLAGS = {
     "--no-qt": "install only usagectl, without the app and Qt; builds nothing",
     "--launch": "start or restart the installed app",
     "--unregister": "no longer start it at login; builds nothing",
-    "--uninstall": "unregister and remove the app; history and settings are kept",
+    "--uninstall": "disconnect the tools, unregister and remove the app; history and settings are kept",
 }
 
 

@@ -1,5 +1,6 @@
 """Runs the bundle's two executables."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,11 @@ class Runner:
 
     def usagectl(self, bundle: Path, *arguments: str) -> str:
         return self._run(self._places.program(bundle, "usagectl"), *arguments)
+
+    def disconnect(self, usagectl: Path) -> list[str]:
+        """Takes the status line and hooks out of every tool's settings, and returns the files that changed."""
+        changes = json.loads(self._run(usagectl, "disconnect", "--all", "--yes", "--json"))["connections"]
+        return [change["file"] or change["tool"] for change in changes if change["applied"]]
 
     def quit(self, bundle: Path) -> bool:
         """Ends the user's one instance, whichever copy it is. True if there was one."""

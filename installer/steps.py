@@ -127,8 +127,25 @@ class Installer:
         print("AIUsageBar no longer starts at login." if was_registered else "AIUsageBar was not registered.")
         return folders
 
+    def _disconnect(self, installed: list[Path]) -> None:
+        programs = [
+            *(self._places.program(bundle, "usagectl") for bundle in installed),
+            self._places.usagectl_without_qt,
+        ]
+        reason = None
+        for program in filter(Path.exists, programs):
+            try:
+                for file in self._runner.disconnect(program):
+                    print(f"Took the status line and hooks out of {file}.")
+                return
+            except Failure as failure:  # a copy may be broken, or too old to know the command
+                reason = str(failure).splitlines()[-1]
+        if reason:
+            warn(f"Warning: {reason}\nAny hooks that are left do nothing. docs/connect.md says how to remove them.")
+
     def _uninstall(self) -> None:
         folders, installed = self._unregister(), self._places.installed()
+        self._disconnect(installed)
         files.remove_entries(self._places)
         for bundle in installed:
             try:

@@ -17,7 +17,7 @@ COMMANDS = {
     "status": "limits", "refresh": "limits", "report": "report", "agents": "agents", "history": "agents", "why": "why",
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
     "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
-    "backup": "backups", "restore": "backups",
+    "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 GROUPINGS = (
@@ -234,6 +234,21 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     sub = command("statusline", _("be the status line of a coding agent"), accounts=False, json=False)
     sub.add_argument("--then", metavar="COMMAND", help=_("also run this status line command"))
     sub.add_argument("--account", metavar="NAME", help=_("the account that the figures belong to"))
+
+    for name, about in (
+        ("connect", _("add the status line and hooks to a tool's settings")),
+        ("disconnect", _("take the status line and hooks out of a tool's settings")),
+    ):
+        sub = command(name, about, accounts=False)
+        which = sub.add_mutually_exclusive_group()
+        about = _("with none, show what is connected")
+        which.add_argument("tool", nargs="?", choices=list(SERVICES), type=_service, help=about)
+        if name == "disconnect":
+            which.add_argument("--all", action="store_true", help=_("every tool"))
+        sub.add_argument("--account", metavar="NAME", help=_("only this account"))
+        sub.add_argument("--dry-run", action="store_true", help=_("only show the change"))
+        sub.add_argument("--yes", action="store_true", help=_("do not ask first"))
+        sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
 
     sub = command("calibrate", _("set the estimate's baselines from past peaks"))
     sub.add_argument(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.analysis.gate import Verdict
     from aiusagebar.analysis.history import ChildModelRow, ChildRow, History, ParentRow, TotalRow
     from aiusagebar.model.checks import Check
+    from aiusagebar.model.connections import Change, Connection
     from aiusagebar.monitor.agents import Agents
     from aiusagebar.monitor.core import Scanned
     from aiusagebar.monitor.insight import WindowView
@@ -362,6 +363,33 @@ def calibrate(found: Sequence[tuple[Account, "Peaks"]]) -> Json:
         for account, peaks in found
     ]
     return {"baselines": rows}
+
+
+# connect and disconnect
+
+
+def connection(found: "Connection", hide: bool, message: str) -> Json:
+    from aiusagebar.text.connections import account_name
+
+    return {
+        "tool": found.target.tool.id,
+        "account": account_name(found.target, hide),
+        "file": None if hide else found.target.path,
+        "state": found.state,
+        "program": None if hide else found.program,
+        "message": message,
+    }
+
+
+def connection_change(change: "Change", applied: bool, hide: bool, explain: Explain) -> Json:
+    return {
+        "edits": [
+            {"key": edit.key, "before": None if hide else edit.before, "after": None if hide else edit.after}
+            for edit in change.edits
+        ],
+        "applied": applied,
+        "problem": change.problem and _problem(change.problem, None, explain),
+    }
 
 
 # prices and doctor

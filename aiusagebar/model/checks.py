@@ -9,6 +9,7 @@ class Area(StrEnum):
     SETTINGS = "settings"
     FOLDER = "folder"
     SIGN_IN = "sign_in"
+    CONNECTION = "connection"
     NETWORK = "network"
     CLOCK = "clock"
     STORE = "store"

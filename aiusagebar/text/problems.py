@@ -88,6 +88,13 @@ _MESSAGES = {
     ),
     Code.FOLDER_MISSING: N_("The folder {path} is named in the settings but does not exist. Correct it or remove it."),
     Code.READ_ONLY: N_("{path} is read-only, and was left alone. Change it where you manage it, or make it writable."),
+    Code.TOOL_NOT_FOUND: N_("{detail} has no folder at {path}. Run it once, then connect it."),
+    Code.BAD_TOOL_SETTINGS: N_("{path} could not be read ({detail}), and was left alone. Correct it and try again."),
+    Code.TOOL_SETTINGS_CHANGED: N_("{path} has changed since the preview, and was left alone. Try again."),
+    Code.TOOL_SETTINGS_UNWRITABLE: N_("Could not change {path} ({detail}). Check its permissions."),
+    Code.NO_POSIX_SHELL: N_(
+        "On Windows, only a tool that runs its commands in Git Bash can be connected, and {detail} does not here."
+    ),
     Code.BAD_PRICE_TABLE: N_(
         "The price list that came is not understood, so the prices are unchanged. Update AIUsageBar."
     ),

@@ -17,6 +17,7 @@ from aiusagebar.system.host import Host
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.wiring import Wiring
 
 
 class PricedAs(Struct, frozen=True):
@@ -94,6 +95,12 @@ class Tool(ABC):
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model)
+
+    def wiring(self) -> "Wiring":
+        """Returns the status line and hooks that it is given when it is connected."""
+        from aiusagebar.tools.wiring import Wiring
+
+        return Wiring()
 
     def demo(self) -> "ToolDemo | None":
         """Returns its part in the demo, if it has one."""

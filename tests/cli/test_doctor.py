@@ -19,7 +19,7 @@ from tests.support.logs import ClaudeLog
 from tests.support.replies import claude_reply
 from tests.support.server import TOKEN, sign_in
 
-AREAS = ["settings", "folder", "sign_in", "network", "clock", "store", "tray", "start_at_login"]
+AREAS = ["settings", "folder", "sign_in", "connection", "network", "clock", "store", "tray", "start_at_login"]
 
 
 @pytest.fixture

@@ -54,6 +54,21 @@ def test_someone_elses_usagectl_is_neither_replaced_nor_removed(linux):
     assert theirs.read_text() == "from pipx"
 
 
+@pytest.mark.parametrize("mode", [0o644, 0o444])
+def test_uninstalling_disconnects_or_says_why_it_could_not(linux, mode):
+    del linux.environ["DISPLAY"]
+    settings = linux.write(".claude/settings.json", '{"model": "opus"}')
+    linux.succeeds("--install")
+    subprocess.run(
+        [linux.places.link, "connect", "claude", "--yes"], env=linux.environ, capture_output=True, check=True
+    )
+    assert f"{linux.bundle}/usagectl" in settings.read_text("utf-8")
+    settings.chmod(mode)
+    said = linux.succeeds("--uninstall")
+    found = (settings.read_text("utf-8") == '{"model": "opus"}', str(settings) in said.out, "read-only" in said.err)
+    assert (found, linux.bundle.exists()) == ((True, True, False) if mode == 0o644 else (False, False, True), False)
+
+
 def test_the_xdg_folders_are_followed(linux):
     del linux.environ["DISPLAY"]
     linux.environ |= {"XDG_DATA_HOME": str(linux.path / "d"), "XDG_CONFIG_HOME": str(linux.path / "c")}

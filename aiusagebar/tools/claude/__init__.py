@@ -15,6 +15,7 @@ from aiusagebar.tools.base import PricedAs, Tool
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.wiring import Wiring
 
 
 class ClaudeCode(Tool):
@@ -64,6 +65,11 @@ class ClaudeCode(Tool):
         from aiusagebar.tools.claude.payer import payer_sign
 
         return payer_sign(*files)
+
+    def wiring(self) -> "Wiring":
+        from aiusagebar.tools.claude.wiring import ClaudeWiring
+
+        return ClaudeWiring()
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         from aiusagebar.tools.claude.prices import priced_as

@@ -13,6 +13,7 @@ from aiusagebar.tools.base import PricedAs, Tool
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.wiring import Wiring
 
 _INDEX = "session_index.jsonl"
 
@@ -54,6 +55,11 @@ class Codex(Tool):
         from aiusagebar.tools.codex.payer import payer_sign
 
         return payer_sign(*files)
+
+    def wiring(self) -> "Wiring":
+        from aiusagebar.tools.codex.wiring import CodexWiring
+
+        return CodexWiring()
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         from aiusagebar.tools.model_names import listed_name

@@ -10,6 +10,7 @@ from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.wiring import Wiring
 
 
 class Antigravity(Tool):
@@ -27,6 +28,11 @@ class Antigravity(Tool):
         from aiusagebar.tools.gemini.logs import ConversationReader
 
         return ConversationReader(now)
+
+    def wiring(self) -> "Wiring":
+        from aiusagebar.tools.gemini.wiring import AntigravityWiring
+
+        return AntigravityWiring()
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(f"{model}-preview" if model in ("gemini-3.1-pro", "gemini-3-flash") else model)
