@@ -37,6 +37,7 @@ class JsonText:
     def __init__(self, text: str) -> None:
         self._load(text)
         self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._escapes = text.isascii() and "\\u" in text
         indent = _INDENT.search(text)
         self._indent = "  " if not self.value else indent and indent[1]  # None where it is all on one line
 
@@ -90,7 +91,7 @@ class JsonText:
 
     def _dump(self, value: Any, margin: str | None) -> str:
         """Writes a value for a line that starts with `margin`; with None, on one line."""
-        text = json.dumps(value, indent=None if margin is None else self._indent, ensure_ascii=False)
+        text = json.dumps(value, indent=None if margin is None else self._indent, ensure_ascii=self._escapes)
         text = _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)  # UTF-8 cannot hold one
         return text.replace("\n", self._newline + (margin or ""))
 

@@ -37,6 +37,7 @@ AS_SAVED = {
     "windows": "\ufeff" + THEIRS.replace("\n", "\r\n"),
     "tabs": THEIRS.replace("    ", "\t").rstrip(),
     "one line": json.dumps(json.loads(THEIRS), separators=(",", ":")),
+    "escaped": json.dumps({"statusLine": {"type": "command", "command": "~/é.sh"}}),
     "empty object": "{}",
     "empty hooks": '{"hooks": {}}\n',
     "own interval": '{"statusLine": {"type": "command", "command": "date", "refreshInterval": 5}}',

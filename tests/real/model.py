@@ -27,8 +27,10 @@ class Request(NamedTuple):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_GET(self):
-        # Codex tries a WebSocket first, and falls back to plain HTTP at once on this status.
+        # Codex tries a WebSocket first. On this status, and only in HTTP/1.1, it falls back without retrying.
         self.send_error(426 if self.headers["Upgrade"] else 404)
 
     def do_POST(self):
@@ -42,6 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(stream)))
+        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(stream)
 

@@ -15,10 +15,9 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.wiring import Hook
 
 _SHELL, _MARK = ("/bin/sh", "-c"), "aiusagebar"
-# Exit 2 would block a tool call, and a tool reports stderr or unread input as the hook's failure.
-_HOOK = 'exec 2>/dev/null; "$@"; cat >/dev/null; exit 0'
-_HOOK_IF_NEEDED = 'exec 2>/dev/null; [ -e "$1" ] || [ -d "$2" ] && shift 2 && "$@"; cat >/dev/null; exit 0'
-_STATUS_LINE = 'exec 2>/dev/null; "$@"; exit 0'
+# Exit 2 would block a tool call, and any other failure would show as an error at each one.
+_ALWAYS = 'exec 2>/dev/null; "$@"; exit 0'
+_HOOK_IF_NEEDED = 'exec 2>/dev/null; [ -e "$1" ] || [ -d "$2" ] && shift 2 && "$@"; exit 0'
 _WRAPPING_STATUS_LINE = 'exec 2>/dev/null; own=$1; shift; "$@" --then="$own" || /bin/sh -c "$own"; exit 0'
 _RUNS_STATUS_LINE = re.compile(r"""(usagectl(\.exe)?|aiusagebar\.cli)["']?\s+statusline\b""")
 
@@ -59,7 +58,7 @@ def _parse(command: object) -> tuple[str, list[str]] | None:
 def hook_command(program: Sequence[str], tool_id: str, hook: Hook, host: Host) -> str:
     call = [*program, "hook", tool_id, "--timeout", str(hook.timeout_seconds)]
     if hook.always_runs:
-        return _line(_HOOK, *call)
+        return _line(_ALWAYS, *call)
     return _line(_HOOK_IF_NEEDED, _for_shell(host.budgets_path), _for_shell(host.orders_dir), *call)
 
 
@@ -72,7 +71,7 @@ def program_of_hook(command: object) -> list[str] | None:
 
 def status_line_command(line: StatusLine) -> str:
     call = [*line.program, "statusline", *line.flags]
-    return _line(_WRAPPING_STATUS_LINE, line.own, *call) if line.own else _line(_STATUS_LINE, *call)
+    return _line(_WRAPPING_STATUS_LINE, line.own, *call) if line.own else _line(_ALWAYS, *call)
 
 
 def read_status_line(command: object) -> StatusLine | None:
