@@ -118,8 +118,8 @@ class App(QObject):
     def _welcome_answered(self) -> None:
         self._memory.setValue("welcomed", True)
         self._memory.sync()
-        self.hub.refresher.may_poll = True
-        self.hub.refresh()
+        if not self.hub.refresher.may_poll:
+            self.hub.refresher.allow_polls()
 
     def _welcome_closed(self) -> None:
         if not self._tray_deadline.isActive():

@@ -50,7 +50,7 @@ class Refresher(QObject):
         self.failure: str | None = None
         self.rescan_is_wanted = False
         self.may_poll = True
-        self._has_run = False
+        self._has_run = self._is_replaced = False
         self._again = False
         self._last_words = ""
         self._process = QProcess(self)
@@ -82,6 +82,15 @@ class Refresher(QObject):
         self._silence.start()
         self.changed.emit()
 
+    def allow_polls(self) -> None:
+        """Polls at once. A first scan that is still running could take minutes, so the new child takes it over."""
+        self.may_poll = True
+        if self.poll_reason is None:
+            self.start(PollReason.REFRESH)
+        else:
+            self._is_replaced = True
+            self._process.kill()
+
     def stop(self) -> None:
         """A scan that is cut anywhere loses nothing."""
         self._process.blockSignals(True)
@@ -108,6 +117,10 @@ class Refresher(QObject):
     def _finish(self) -> None:
         self._listen()
         self._silence.stop()
+        if self._is_replaced:
+            self.poll_reason, self._is_replaced = None, False
+            self.start(PollReason.REFRESH)
+            return
         process = self._process
         failed = process.error() is not QProcess.ProcessError.UnknownError or process.exitCode()
         self.failure = self._last_words or (explain(Problem(Code.SCAN_FAILED), self._host) if failed else None)

@@ -3,7 +3,8 @@
 from unittest import mock
 
 import pytest
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QGuiApplication, QScreen
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from aiusagebar.model.limits import Severity
@@ -73,6 +74,12 @@ def test_the_menu_alone_says_who_is_waiting_and_how_much_is_used(used, start):
     assert screen.settle().app.window.current is screen.tab("limits")
 
 
+def test_the_menu_says_when_a_figure_is_old(server, used, start):
+    screen = start()
+    server.reply("codex", {}, 401)
+    assert "Codex — 5 hours 38% (Last observed 19:00) · Week 12%" in menu_rows(screen.tick(HOUR))
+
+
 def test_the_menu_hides_names_when_asked_to(home, used, start):
     home.write(".aiusagebar/config/settings.toml", "hide_names = true\n" + SETTINGS)
     screen = start()
@@ -83,7 +90,7 @@ def test_the_menu_hides_names_when_asked_to(home, used, start):
 def test_five_accounts_fit_a_small_screen_with_the_urgent_first(used, start):
     used[".codex-personal"] = (100, 54)
     screen = start()
-    with mock.patch("PySide6.QtGui.QScreen.availableGeometry", return_value=QRect(0, 32, 1366, 736)):
+    with mock.patch.object(QScreen, "availableGeometry", return_value=QRect(0, 32, 1366, 736)):
         popover = screen.popover()
     assert popover.height() <= 736 and popover.findChild(QScrollArea).verticalScrollBar().maximum() == 0
 
@@ -93,6 +100,18 @@ def test_five_accounts_fit_a_small_screen_with_the_urgent_first(used, start):
 
     tops = [top_of(text) for text in ("2 need you", "5 hours, 100%", "Week, 92%", "5 hours, 15%", "5 hours, 38%")]
     assert tops == sorted(tops)
+
+
+def test_on_wayland_the_popover_is_a_frameless_window_that_fits_and_closes(used, start):
+    with (
+        mock.patch.object(QGuiApplication, "platformName", return_value="wayland"),
+        mock.patch.object(QScreen, "availableGeometry", return_value=QRect(0, 0, 1366, 768)),  # panels and all
+    ):
+        screen = start()
+        popover = screen.popover()
+    assert popover.windowFlags() & Qt.WindowType.FramelessWindowHint and popover.height() < 700
+    screen.press(popover, "Close")
+    assert not popover.isVisible()
 
 
 def test_the_popover_explains_its_tick_and_its_points(home, server, start):

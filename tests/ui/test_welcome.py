@@ -1,9 +1,13 @@
 """The first start: other config folders are offered, and nothing is sent until the page is answered."""
 
+import sys
+from unittest import mock
+
 import pytest
 from PySide6.QtCore import QRect
 
 from aiusagebar.model.time import MINUTE
+from aiusagebar.ui import refresher
 from tests.support.busy_day import busy_day
 from tests.support.screen import words
 
@@ -26,6 +30,15 @@ def test_nothing_is_sent_until_the_page_is_answered(server, start):
     screen.press(screen.app.welcome, "Continue")
     assert screen.app.tray.content.line == "Claude 15% Codex 38%"
     assert len(server.seen) == 2
+
+
+def test_the_first_poll_does_not_wait_for_a_long_first_scan(start):
+    screen = start(first_time=True)
+    endless_scan = [sys.executable, "-c", "import time; time.sleep(600)"]
+    with mock.patch.object(refresher, "usagectl", return_value=endless_scan):
+        screen.hub.rescan()
+    screen.press(screen.app.welcome, "Continue")
+    assert (screen.app.tray.content.line, screen.hub.troubles()) == ("Claude 15% Codex 38%", [])
 
 
 def test_someone_whom_the_first_release_welcomed_is_not_asked_again(home, start):

@@ -68,6 +68,16 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None) -> Contents:
     )
 
 
+def shape(contents: Contents) -> object:
+    """Returns a value that changes when lines come or go, and not when only their figures do."""
+    sections = [
+        (each.severity, [(line.is_marked, bool(line.warning)) for line in each.lines], bool(each.mostly), each.remarks)
+        for each in contents.sections
+    ]
+    summary = contents.summary and (bool(contents.summary.days), len(contents.summary.models), contents.summary.gaps)
+    return bool(contents.needing), contents.notes, sections, summary
+
+
 def build(hub: Hub, contents: Contents, detail: Detail) -> list[Item]:
     """Makes the blocks, between which the popover draws rules."""
     c, top = theme.colours(), list[Item](Note(*note) for note in contents.notes)

@@ -53,6 +53,9 @@ class Popover(QWidget):
         self._glance: pages.Glance | None = None
         self._glance_of: object = None
         self._shown: object = None
+        # Trying a layout is slow, so those that were too tall are skipped while the contents keep their shape.
+        self._shape: object = None
+        self._details: list[contents.Detail] = []
         self._since_change = QElapsedTimer()
         self._closed_by_blur = False
         self._has_asked_for_focus = False
@@ -154,10 +157,12 @@ class Popover(QWidget):
         wanted, room = contents.describe(self._hub, self._hub.overview, self._glance), self._room()
         if (wanted, room) != self._shown:
             self._shown = wanted, room
-            for detail in contents.DETAILS:
-                self._lay_out(contents.build(self._hub, wanted, detail))
-                if self._wanted_height() <= room:
-                    break
+            if (shape := (contents.shape(wanted), room)) != self._shape:
+                self._shape, self._details = shape, list(contents.DETAILS)
+            self._lay_out(contents.build(self._hub, wanted, self._details[0]))
+            while self._wanted_height() > room and len(self._details) > 1:
+                del self._details[0]
+                self._lay_out(contents.build(self._hub, wanted, self._details[0]))
         self._fit()
 
     def _lay_out(self, blocks: list[Item]) -> None:

@@ -5,7 +5,7 @@ import textwrap
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.model.limits import Gauge, Severity, Status
+from aiusagebar.model.limits import Gauge, Severity, Status, Tier
 from aiusagebar.model.threads import Reason
 from aiusagebar.model.time import Zone
 from aiusagebar.monitor.overview import Overview, Waiting
@@ -84,6 +84,8 @@ def _waiting_row(waiting: Waiting) -> MenuRow:
         Reason.INTERRUPTED: _("Interrupted"),
         Reason.FAILED: _("Failed"),
         Reason.TURN_ENDED: pgettext("state", "Done"),
+        Reason.LIMIT_HIT: _("Waits for reset"),
+        Reason.LIMIT_RESET: _("Can resume"),
     }.get(waiting.reason)
     parts = (_shortened(agents.thread_name(waiting.thread), _LONGEST_NAME), reason)
     return MenuRow("    " + " · ".join(filter(None, parts)), session=(waiting.root, waiting.thread.number))
@@ -94,6 +96,8 @@ def _account_row(status: Status, now: int, zone: Zone) -> MenuRow:
 
     def window(gauge: Gauge) -> str:
         text = f"{words.window_name(gauge.window)} {words.figure(gauge)}"
+        if gauge is lead and gauge.tier is Tier.OBSERVED:
+            return f"{text} ({words.tier_name(gauge, now, zone)})"
         if gauge is not lead or gauge.resets_at is None or not gauge.is_official:
             return text
         return f"{text} ({_('resets {time}').format(time=formats.moment(gauge.resets_at, now, zone))})"
