@@ -2,7 +2,9 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 from aiusagebar import __version__
 from aiusagebar.model.payers import PAYER_KEYS
@@ -18,6 +20,7 @@ COMMANDS = {
     "gate": "gate", "statusline": "statusline", "calibrate": "upkeep", "config": "config", "debug": "upkeep",
     "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
+    "hold": "control", "release": "control", "stop": "control", "budget": "control",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 GROUPINGS = (
@@ -57,6 +60,16 @@ def _number(low: int, high: int, kind: type = int) -> Callable[[str], float]:
         except ValueError:
             pass
         raise argparse.ArgumentTypeError(_("expected a number from {low} to {high}").format(low=low, high=high))
+
+    return read
+
+
+def _amount(most: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if 0 < (value := float(text.removeprefix("$").removesuffix("%"))) <= most:
+                return value
+        raise argparse.ArgumentTypeError(_("expected a number above 0, up to {high}").format(high=f"{most:,.0f}"))
 
     return read
 
@@ -146,16 +159,20 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
             start.add_argument("--month", type=_month, metavar="YYYY-MM", help=_("this calendar month"))
             start.add_argument("--all", action="store_true", help=_("the whole history"))
             sub.add_argument("--until", type=_date, metavar="DATE", help=_("up to and including this day"))
-            narrow = sub.add_argument_group(_("filters"))
-            narrow.add_argument("--tool", type=_service, choices=offered(SERVICES), help=_("only this tool"))
-            for flag in filters:
-                values = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
-                narrow.add_argument(f"--{flag}", choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
+            add_filters(sub, filters)
         return sub
 
     def offered(values: Iterable[str]) -> list[str] | None:
         """Values for a shell to offer. The parser itself accepts more, and checks them later."""
         return list(values) if for_completion else None
+
+    def add_filters(sub: argparse.ArgumentParser, filters: Iterable[str]) -> Any:
+        narrow = sub.add_argument_group(_("filters"))
+        narrow.add_argument("--tool", type=_service, choices=offered(SERVICES), help=_("only this tool"))
+        for flag in filters:
+            values = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
+            narrow.add_argument(f"--{flag}", choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
+        return narrow
 
     def add_file(sub: argparse.ArgumentParser) -> None:
         argument = sub.add_argument("file", metavar="FILE")
@@ -250,6 +267,29 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
         sub.add_argument("--yes", action="store_true", help=_("do not ask first"))
         sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
 
+    for name, about in (
+        ("hold", _("pause a session or one child at its next tool call")),
+        ("release", _("let a held session or child go on")),
+        ("stop", _("end the turn of a session or one child at its next tool call")),
+    ):
+        sub = command(name, about, accounts=False)
+        sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
+
+    sub = command("budget", _("warn, hold or stop agents that spend too much"), accounts=False)
+    sub.add_argument("action", nargs="?", choices=["set", "list", "remove"], default="list")
+    sub.add_argument("name", nargs="?", metavar="NAME")
+    sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+    sub.add_argument("--each", choices=["child", "session", "day", "window"], help=_("what the amount is for"))
+    amount = sub.add_mutually_exclusive_group()
+    amount.add_argument("--usd", type=_amount(1e9), metavar="N", help=_("dollars at list prices, whoever pays"))
+    amount.add_argument("--points", type=_amount(1e6), metavar="N", help=_("points of the plan's shortest window"))
+    amount.add_argument("--percent", type=_amount(100), metavar="N", help=_("a level of any account-wide window"))
+    about = _("what to do on reaching it (default: warn)")
+    sub.add_argument("--action", dest="on_reaching", choices=["warn", "hold", "stop"], default="warn", help=about)
+    narrow = add_filters(sub, FILTERS)
+    narrow.add_argument("--account", metavar="NAME", help=_("only this account"))
+    narrow.add_argument("--except-repo", action="append", default=[], metavar="REPO", help=_("all but this repo"))
+
     sub = command("calibrate", _("set the estimate's baselines from past peaks"))
     sub.add_argument(
         "--days", type=_number(1, 18_000), default=30, metavar="N", help=_("the last N days (default: 30)")
@@ -302,6 +342,16 @@ def command_first(arguments: Sequence[str]) -> list[str]:
     return ["status", *arguments]
 
 
+def _check_budget(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if (options.action == "list") != (options.name is None):
+        parser.error(_("expected: budget set NAME, budget remove NAME or budget list"))
+    options.each = options.each or ("window" if options.percent else None)
+    if options.action == "set" and not (options.each and (options.usd or options.points or options.percent)):
+        parser.error(_("a budget needs --each, and one of --usd, --points and --percent"))
+    if options.percent and options.each != "window":
+        parser.error(_("--percent is a level of a window, so it goes with --each window"))
+
+
 def _language(host: Host) -> str:
     try:
         return SettingsFile(host.settings_path, tuple(SERVICES)).load().language
@@ -323,6 +373,8 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
         parser.error(_("--service and --tool name different tools"))
     if options.command == "payers" and bool(options.action) != (options.value is not None):
         parser.error(_("expected: payers set PAYER or payers unset NUMBER"))
+    if options.command == "budget":
+        _check_budget(parser, options)
     if options.command == "config":
         given = [word is not None for word in (options.key, options.value)]
         if options.action and given != [True, options.action == "set"]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.model.checks import Check
     from aiusagebar.model.connections import Change, Connection
     from aiusagebar.monitor.agents import Agents
+    from aiusagebar.monitor.budgets import ShownBudget
+    from aiusagebar.monitor.control import Target
     from aiusagebar.monitor.core import Scanned
     from aiusagebar.monitor.insight import WindowView
     from aiusagebar.monitor.prices import PricesView
@@ -410,3 +412,26 @@ def doctor(checks: Sequence["Check"]) -> Json:
         for each in checks
     ]
     return {"checks": rows}
+
+
+# hold, release, stop and budget
+
+
+def order(target: "Target", effect: str | None) -> Json:
+    return {"service": target.tool, "session": target.session, "thread": target.thread, "action": effect}
+
+
+def _budget(shown: "ShownBudget") -> Json:
+    budget = shown.budget
+    return {
+        "name": shown.name, "each": budget.each, "action": budget.action,
+        "usd": budget.usd, "points": budget.points, "percent": budget.percent,
+        "repo": budget.repo, "except_repo": budget.except_repo, "project": budget.project, "branch": budget.branch,
+        "model": budget.model, "agent": budget.agent, "tool": budget.tool, "account": budget.account,
+        "payer": budget.payer, "machine": budget.machine, "search": budget.search,
+        "lacks_reading": shown.lacks_reading,
+    }  # fmt: skip
+
+
+def budgets(found: Sequence["ShownBudget"]) -> Json:
+    return {"budgets": [_budget(each) for each in found]}

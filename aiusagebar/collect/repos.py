@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from aiusagebar.model.paths import folder_identity
+from aiusagebar.model.paths import folder_identity, normal_folder
 from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.store import projects
 from aiusagebar.store.database import Store
 from aiusagebar.store.projects import Due, FoundBy, Project
+from aiusagebar.store.sql import Db
 from aiusagebar.system.git import Finder, ProtectedError
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
@@ -31,6 +32,15 @@ def look_up_repos(store: Store, host: Host, protected_too: bool) -> None:
         for before, after in zip(stored, found, strict=True):
             if after != before:
                 projects.save(db, after)
+
+
+def repo_of(db: Db, host: Host, protected_too: bool, folder: str) -> str | None:
+    """Returns the repo that a scan would give to a folder on this machine, and saves nothing."""
+    stored = projects.all_projects(db)
+    new = Project(0, THIS_MACHINE, normal_folder(folder), None, None, FoundBy.NOTHING, Due.YES)
+    known = (each for each in stored if each.machine == THIS_MACHINE and each.folder == new.folder)
+    project = _looked_up(next(known, new), Finder(host, protected_too), None)
+    return _joined([*stored, project], {project.id}, host.home)[-1].repo
 
 
 def _looked_up(project: Project, finder: Finder, logged_remote: str | None) -> Project:

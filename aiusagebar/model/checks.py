@@ -13,6 +13,7 @@ class Area(StrEnum):
     NETWORK = "network"
     CLOCK = "clock"
     STORE = "store"
+    BUDGETS = "budgets"
     TRAY = "tray"
     LOGIN = "start_at_login"
 

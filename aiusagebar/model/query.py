@@ -20,6 +20,7 @@ class Query(Struct, frozen=True, kw_only=True):
     agent: str | None = None
     project: str | None = None
     repo: str | None = None
+    except_repos: tuple[str, ...] | None = None
     search: str | None = None
 
 

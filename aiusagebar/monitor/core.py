@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
@@ -173,7 +174,20 @@ class Monitor:
             # Even with no news: a peak counts only once it is over.
             if self.settings_problem is None and not (self.store.is_snapshot or result.put_off):
                 auto_calibrate(self.store, self.host, self.settings, [each for each, _ in pairs], self.set_baselines)
+                self.save_tokens_per_point()
         return result
+
+    def save_tokens_per_point(self) -> None:
+        """Only budgets in points need the figure, and the hook has no time to work it out."""
+        if not os.path.exists(self.host.budgets_path):
+            return
+        from aiusagebar.collect.points import save_tokens_per_point
+        from aiusagebar.settings import budgets
+
+        with suppress(ProblemError):  # the hook and the doctor tell of a mistake in the budgets
+            if any(budget.points for budget in budgets.load(self.host.budgets_path).values()):
+                for account in self.all_accounts():
+                    save_tokens_per_point(self.store.db, account.id, self.host.now())
 
     def set_baselines(self, baselines: Mapping[tuple[Account, str], int]) -> None:
         self.change_settings({settings_key(account, name): value for (account, name), value in baselines.items()})

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -76,6 +76,11 @@ def resolve(monitor: Monitor, filters: Filters, names: Names) -> Scope:
         search=(filters.search or "").strip() or None,
     )
     return Scope(query, sources, names)
+
+
+def exact_value(monitor: Monitor, names: Names, name: Any, typed: str | None) -> str | None:
+    """Returns the key that a value of one filter stands for. Raises ProblemError as `resolve` does."""
+    return _Values(monitor, names).exact(name, typed) if typed is not None else None
 
 
 def choices(monitor: Monitor, names: Names, wanted: Sequence[FilterName]) -> dict[FilterName, list[str]]:

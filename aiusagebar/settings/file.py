@@ -18,13 +18,13 @@ class SettingsFile:
         self.path, self._services = path, services
 
     def load(self) -> Settings:
-        return self._checked(self._tables(self._text()), Code.BAD_SETTINGS)
+        return self._checked(self._tables(read_text(self.path)), Code.BAD_SETTINGS)
 
     def change(self, changes: Mapping[KeyPath, object]) -> None:
         """Set each key, or remove it for None. Nothing is written unless the result is valid."""
         import tomlkit
 
-        text = self._text()
+        text = read_text(self.path)
         wanted = self._tables(text)
         _apply(changes, wanted, lambda _parent, _is_last: {})
         self._checked(wanted, Code.BAD_SETTING)
@@ -41,16 +41,6 @@ class SettingsFile:
                     return
         keys = ", ".join(".".join(path) for path in changes)
         raise ProblemError(Code.BAD_SETTING, f"{keys}: cannot be written this way; edit the file", self.path)
-
-    def _text(self) -> str:
-        try:
-            return read_small(self.path).decode()
-        except FileNotFoundError:
-            return ""
-        except OSError as error:
-            raise ProblemError(Code.BAD_SETTINGS, error.strerror or "", self.path) from None
-        except UnicodeDecodeError:
-            raise ProblemError(Code.BAD_SETTINGS, "not UTF-8; save it with that encoding", self.path) from None
 
     def _tables(self, text: str) -> dict[str, Any]:
         try:
@@ -71,6 +61,18 @@ class SettingsFile:
             if reserved := {"", "default"} & table.accounts.keys():
                 raise ProblemError(code, f"services.{service}.accounts.{min(reserved)}: choose another name", self.path)
         return settings
+
+
+def read_text(path: str) -> str:
+    """Returns a TOML file's text, which is empty if there is no file."""
+    try:
+        return read_small(path).decode()
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise ProblemError(Code.BAD_SETTINGS, error.strerror or "", path) from None
+    except UnicodeDecodeError:
+        raise ProblemError(Code.BAD_SETTINGS, "not UTF-8; save it with that encoding", path) from None
 
 
 def _apply(changes: Mapping[KeyPath, object], root: Any, new_table: Callable[[Any, bool], Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from aiusagebar.store.sql import Db
 
-StateColumn = Literal["cache_stamp", "status_lines", "peak_5h", "peak_week"]
+StateColumn = Literal["cache_stamp", "status_lines", "peak_5h", "peak_week", "tokens_per_point"]
 
 
 def account_id(db: Db, service: str, folder: str) -> int:

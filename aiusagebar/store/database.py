@@ -47,6 +47,11 @@ class Store:
                 self.close()
         return self._db
 
+    @property
+    def is_current(self) -> bool:
+        """Whether it has the present format, which it lacks only if it may not be migrated."""
+        return version_of(self.db) == VERSION
+
     def close(self) -> None:
         if self._db is not None:
             self._db.close()

@@ -11,21 +11,22 @@ from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 _WHOLE_INPUT = "calls.input + calls.cache_write + calls.cache_read"
 # A long context changes the price of the whole request.
-_RATE_AND_PAYER = f"""CROSS JOIN rates ON rates.model = calls.model AND rates.speed = calls.speed
+RATE = f"""CROSS JOIN rates ON rates.model = calls.model AND rates.speed = calls.speed
         AND rates.region = calls.region AND rates.since <= calls.at AND rates.until > calls.at
-        AND {_WHOLE_INPUT} > rates.above AND {_WHOLE_INPUT} <= rates.up_to
-    CROSS JOIN payers ON payers.id = {DECIDING_RULE}"""
+        AND {_WHOLE_INPUT} > rates.above AND {_WHOLE_INPUT} <= rates.up_to"""
+_RATE_AND_PAYER = f"{RATE} CROSS JOIN payers ON payers.id = {DECIDING_RULE}"
 # These are in weighted tokens.
 _FRESH = f"""(calls.input * rates.input + (calls.cache_write - calls.cache_write_1h) * rates.cache_write
     + calls.cache_write_1h * rates.cache_write_1h) / {WEIGHT_DOLLARS}"""
-_WEIGHTED = f"({_FRESH} + (calls.cache_read * rates.cache_read + calls.output * rates.output) / {WEIGHT_DOLLARS})"
+WEIGHTED = f"({_FRESH} + (calls.cache_read * rates.cache_read + calls.output * rates.output) / {WEIGHT_DOLLARS})"
 _FEES = f"calls.searches * rates.search * {1e6 / WEIGHT_DOLLARS}"
+PRICED = f"iif(priced, {WEIGHTED} + {_FEES}, 0)"
 
 _SUM_CALLS = f"""INSERT INTO usage (slot, thread, part, session, source, rule, payer, model, branch, first_at, last_at,
         calls, input, cache_write, cache_read, output, weighted, priced_weighted, unpriced_calls, approximate_calls)
     SELECT at / {SLOT}, thread, min(key), :session, calls.source, payers.id, payer, calls.model, branch,
         min(at), max(at), count(*), sum(calls.input), sum(calls.cache_write), sum(calls.cache_read), sum(calls.output),
-        sum({_WEIGHTED}), total(iif(priced, {_WEIGHTED} + {_FEES}, 0)), sum(NOT priced), sum(approximate)
+        sum({WEIGHTED}), total({PRICED}), sum(NOT priced), sum(approximate)
     FROM calls {_RATE_AND_PAYER} WHERE thread = :thread AND at >= :slot * {SLOT}
     GROUP BY 1, payers.id, calls.model, branch"""
 
@@ -86,7 +87,7 @@ def replace_sums(db: Db, sessions: Mapping[int, int], changed: Mapping[int, int]
 def priced_calls(db: Db, threads: Collection[int], payer: int, period: Period) -> list[PricedCall]:
     """Returns a payer's calls by these threads in the period, and each thread's last one before it, in order."""
     rows = db.execute(
-        f"""SELECT at, thread, calls.model, {_WEIGHTED}, flags, calls.input, calls.cache_write, calls.cache_read,
+        f"""SELECT at, thread, calls.model, {WEIGHTED}, flags, calls.input, calls.cache_write, calls.cache_read,
                 calls.output, {_FRESH}, rates.cache_read / {WEIGHT_DOLLARS}
             FROM json_each(:threads) AS wanted CROSS JOIN calls ON thread = wanted.value {_RATE_AND_PAYER}
             WHERE payer = :payer AND at < :end AND at >= coalesce(

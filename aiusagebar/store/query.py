@@ -42,6 +42,7 @@ def where(query: Query, table: Literal["usage", "sessions"] = "usage") -> tuple[
         "agent": query.agent,
         "project": query.project,
         "repo": query.repo,
+        "except_repos": as_list(query.except_repos or ()),
         "search": fold(query.search or ""),
     }
     of_sources = _given((query.sources, f"source IN {_integers(query.sources)}"))
@@ -54,6 +55,7 @@ def where(query: Query, table: Literal["usage", "sessions"] = "usage") -> tuple[
     of_sessions = _given(
         (query.project, f"{PROJECT} = :project"),
         (query.repo, f"{REPO} = :repo"),
+        (query.except_repos, f"coalesce({REPO}, '') NOT IN (SELECT value FROM json_each(:except_repos))"),
         (query.search, "root IN (SELECT root FROM summaries WHERE instr(search_text, :search))"),
     )
     if table == "usage":

@@ -183,6 +183,10 @@ def families(db: Db, roots: Collection[int]) -> dict[int, list[StoredThread]]:
     return found
 
 
+def tool_of(db: Db, thread: int) -> str:
+    return str(db.execute("SELECT tool FROM threads WHERE number = ?", (thread,)).fetchone()[0])
+
+
 def with_prefix(db: Db, prefix: str) -> list[tuple[int, str]]:
     find = "SELECT number, id FROM threads WHERE id >= :id AND id < :id || char(1114111) ORDER BY id LIMIT 200"
     return db.execute(find, {"id": prefix}).fetchall()

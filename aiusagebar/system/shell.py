@@ -1,4 +1,4 @@
-"""Runs a user's own command line as their coding tool would, for a limited time."""
+"""Starts other programs: a user's own command line, as their coding tool would run it, and usagectl itself."""
 
 import os
 import shutil
@@ -28,7 +28,25 @@ def shell_for(host: Host, bash_variables: Sequence[str] = ()) -> list[str]:
     return [bash, "-c"] if bash else ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command"]
 
 
-def output_of(command: Sequence[str], given: bytes, seconds: float) -> bytes | None:
+def usagectl_command() -> list[str]:
+    """Returns what starts the usagectl that belongs to this process."""
+    if getattr(sys, "frozen", False):
+        name = "usagectl.exe" if sys.platform == "win32" else "usagectl"
+        return [os.path.join(os.path.dirname(sys.executable), name)]
+    return [sys.executable, "-P", "-m", "aiusagebar.cli"]  # -P: nothing is imported from the working folder
+
+
+def start_detached(command: Sequence[str], given: bytes = b"") -> None:
+    """Starts a command that outlives this process and holds none of its streams. `given` must fit in a pipe."""
+    with suppress(OSError):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, **streams, start_new_session=True)  # type: ignore[call-overload]
+        with process.stdin:
+            process.stdin.write(given)
+        threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie during a hold
+
+
+def output_of(command: Sequence[str], given: bytes, seconds: float, must_succeed: bool = False) -> bytes | None:
     """Returns what a command prints; None if it cannot start or is too slow, and then ends all that it started."""
     try:
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=_OWN_GROUP)
@@ -44,4 +62,4 @@ def output_of(command: Sequence[str], given: bytes, seconds: float) -> bytes | N
         if is_late := reader.is_alive():
             with suppress(OSError):
                 process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
-    return None if is_late or not printed else printed[0]
+    return None if is_late or not printed or (must_succeed and process.returncode) else printed[0]

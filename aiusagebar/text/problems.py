@@ -98,6 +98,14 @@ _MESSAGES = {
     Code.BAD_PRICE_TABLE: N_(
         "The price list that came is not understood, so the prices are unchanged. Update AIUsageBar."
     ),
+    Code.STORE_MISSING: N_("The history is missing. Start the app or run usagectl report, which makes it again."),
+    Code.STORE_OLDER: N_("The history has an older format. Start the app or run usagectl report, which upgrades it."),
+    Code.BAD_HOOK_INPUT: N_("The tool's input to the hook is not understood. Update AIUsageBar."),
+    Code.HOOK_FAILED: N_("The hook failed ({detail}). Please report it, with usagectl doctor --redact."),
+    Code.NO_HOOKS: N_("{detail} has no hooks, so its threads cannot be held or stopped."),
+    Code.SESSION_IS_HELD: N_("Its whole session is held. To let that go on: usagectl release {detail}"),
+    Code.NO_SUCH_BUDGET: N_("There is no budget named “{detail}”. usagectl budget list shows them."),
+    Code.BAD_BUDGET_NAME: N_("A budget needs a name of at most {detail} ordinary characters."),
     Code.BAD_BACKUP: N_("{path} cannot be restored ({detail}). The history is unchanged."),
     Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),

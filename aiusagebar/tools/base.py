@@ -15,6 +15,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
+    from aiusagebar.model.control import HookCall
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
     from aiusagebar.tools.wiring import Wiring
@@ -47,6 +48,8 @@ class Tool(ABC):
     worktree_folder: str | None = None
 
     logs_limits = False  # each call that the plan pays for is logged with the plan's limit windows
+    has_hooks = False
+    can_stop = False  # a hook can end a thread's turn
     billed_providers: frozenset[str] = frozenset()  # those that always bill by use
     price_provider: str  # its vendor's name in the price list
     search_fee = 0.0  # dollars for each web search
@@ -80,6 +83,10 @@ class Tool(ABC):
     def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
         """Returns what a thread did last, given further lines of its log."""
         return before
+
+    def logs_of(self, call: "HookCall", whole_session: bool) -> list[str]:
+        """Returns the log of the thread that has called the hook, or as many of its session's as can be found fast."""
+        return [call.transcript]
 
     def provider_of_model(self, model: str) -> str:
         """Tells who served a call of which only the model's name is known."""

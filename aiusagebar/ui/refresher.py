@@ -1,8 +1,6 @@
 """Runs `usagectl refresh` as a child, which keeps tokens, forks and a large scan's memory out of the app."""
 
 import logging
-import os
-import sys
 
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer, Signal
 
@@ -10,6 +8,7 @@ from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import MINUTE
 from aiusagebar.monitor.core import PollReason
 from aiusagebar.system.host import Host
+from aiusagebar.system.shell import usagectl_command as usagectl
 from aiusagebar.text.language import language
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
@@ -18,13 +17,6 @@ _FLAGS = {PollReason.TIMER: ["--due"], PollReason.USER_VIEWING: ["--due", "--loo
 _LONGEST_SILENCE = 10 * MINUTE
 _SAID = "usagectl: "
 _log = logging.getLogger(__name__)
-
-
-def usagectl() -> list[str]:
-    if getattr(sys, "frozen", False):
-        name = "usagectl.exe" if sys.platform == "win32" else "usagectl"
-        return [os.path.join(os.path.dirname(sys.executable), name)]
-    return [sys.executable, "-P", "-m", "aiusagebar.cli"]  # -P: nothing is imported from the working folder
 
 
 def start_usagectl(process: QProcess, host: Host, arguments: list[str]) -> None:

@@ -14,7 +14,8 @@ _ACCOUNT_TABLES = f"""
         UNIQUE (machine, tool, folder)
     );
     CREATE TABLE account_state (
-        account INTEGER PRIMARY KEY, cache_stamp INT, status_lines TEXT, peak_5h INT, peak_week INT
+        account INTEGER PRIMARY KEY, cache_stamp INT, status_lines TEXT, peak_5h INT, peak_week INT,
+        tokens_per_point REAL
     );
     CREATE TABLE plans (account INT, sign_in TEXT, plan TEXT NOT NULL, PRIMARY KEY (account, sign_in)) WITHOUT ROWID;
     -- The last poll's reply said that no use is allowed.

@@ -13,6 +13,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
+    from aiusagebar.model.control import HookCall
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
     from aiusagebar.tools.wiring import Wiring
@@ -29,6 +30,7 @@ class ClaudeCode(Tool):
     companion = (".jsonl", ".meta.json")
     reader_version = 2
     worktree_folder = ".claude/worktrees"
+    has_hooks = can_stop = True
     billed_providers = frozenset({"bedrock", "vertex", "openrouter"})
     price_provider = "anthropic"
     search_fee = 0.01
@@ -57,6 +59,14 @@ class ClaudeCode(Tool):
         from aiusagebar.tools.claude.providers import provider_of_model
 
         return provider_of_model(model)
+
+    def logs_of(self, call: "HookCall", whole_session: bool) -> list[str]:
+        children = os.path.join(call.transcript.removesuffix(".jsonl"), "subagents")  # the transcript is the root's
+        if not whole_session:
+            is_root = call.thread == call.session
+            return [call.transcript if is_root else os.path.join(children, f"agent-{call.thread}.jsonl")]
+        below = [os.path.join(folder, name) for folder, _, names in os.walk(children) for name in names]
+        return [call.transcript, *(path for path in below if path.endswith(self.log_suffixes))]
 
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
         return [os.path.join(source.folder, "settings.json"), config_file(source.folder, source.folder_as_set, host)]

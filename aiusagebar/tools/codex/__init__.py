@@ -26,6 +26,7 @@ class Codex(Tool):
     log_suffixes = (".jsonl", ".jsonl.zst")
     reader_version = 2
     logs_limits = True
+    has_hooks = True
     billed_providers = frozenset({"amazon-bedrock", "azure", "openrouter"})
     price_provider = "openai"
 

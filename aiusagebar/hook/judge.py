@@ -1,0 +1,282 @@
+"""Finds the budgets that one thread has reached: by the history, and by what its session has logged since."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from aiusagebar.model.accounts import Account
+from aiusagebar.model.control import Breach, Budget, Each, HookCall, Unit
+from aiusagebar.model.limits import Gauge
+from aiusagebar.model.logs import Log, ThreadUpdate
+from aiusagebar.model.paths import folder_identity
+from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN
+from aiusagebar.model.query import MAIN_AGENT, Query, fold
+from aiusagebar.model.sources import Source
+from aiusagebar.model.time import MINUTE, Period, day_of, last_days
+from aiusagebar.model.usage import ASIDE, COPY, WEIGHT_DOLLARS, Call, PriceKey, Rate
+from aiusagebar.monitor.accounts import folder_in_force
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.store import pricing, spending, threads
+from aiusagebar.store.accounts import get_state
+from aiusagebar.store.spending import KnownThread, LastCall, Spent
+from aiusagebar.tools.base import Tool
+
+_SAME_WINDOW = 10 * MINUTE  # a window's reset time strays a little between readings
+
+
+class _Unsaved(Struct, frozen=True):
+    """A call that the history does not have yet, or has with smaller counts."""
+
+    thread: str
+    agent: str | None
+    call: Call
+    payer: int
+    spent: Spent
+
+
+class Judge:
+    """Judges at one moment. It works out only what the budgets in force need."""
+
+    def __init__(self, monitor: Monitor, tool: Tool, call: HookCall) -> None:
+        self._monitor, self._tool, self._call, self._db = monitor, tool, call, monitor.store.db
+        self._now, tool_id = monitor.host.now(), tool.vendor.id
+        self._number = spending.thread_number(self._db, tool_id, call.thread)
+        start = self._number or spending.thread_number(self._db, tool_id, call.session)
+        # A teammate is a session to its tool, and a child to us.
+        self._root = threads.roots_of(self._db, [start])[start] if start else None
+        self._root_id, self._stored_repo = (
+            spending.id_and_repo(self._db, self._root) if self._root else (call.session, None)
+        )
+        self.ids = {call.thread, call.session, self._root_id}
+        self._whole_session = False
+
+    def breaches(self, budgets: Mapping[str, Budget]) -> list[Breach]:
+        near = {name: budget for name, budget in budgets.items() if self._covers_thread(budget)}
+        self._whole_session = any(each.each is not Each.CHILD and each.percent is None for each in near.values())
+        if not near:
+            return []
+        self._pairs  # noqa: B018 - it can write, which it must not begin inside a read
+        with self._monitor.store.reading():
+            found = (self._breach(name, budget) for name, budget in near.items() if self._covers_last_call(budget))
+            return [breach for breach in found if breach]
+
+    # Which budgets apply
+
+    @cached_property
+    def _pairs(self) -> list[tuple[Account, Source]]:
+        return self._monitor.configured()
+
+    @cached_property
+    def _own(self) -> tuple[Account, Source] | None:
+        """The account and source whose folder has the thread's log; None if its service is switched off."""
+        log, in_force = os.path.realpath(self._call.transcript), folder_in_force(self._tool, self._monitor.host)[0]
+        pairs = [pair for pair in self._pairs if pair[1].tool.id == self._tool.vendor.id]
+        inside = [pair for pair in pairs if log.startswith(pair[1].folder + os.sep)]
+        return next(iter(inside or [pair for pair in pairs if pair[1].folder == in_force] or pairs), None)
+
+    @cached_property
+    def repo(self) -> str | None:
+        if self._stored_repo or not self._call.project:
+            return self._stored_repo
+        from aiusagebar.collect.repos import repo_of
+
+        return repo_of(
+            self._db, self._monitor.host, self._monitor.settings.look_in_protected_folders, self._call.project
+        )
+
+    @property
+    def _is_child(self) -> bool:
+        return self._call.thread != self._root_id
+
+    def _covers_thread(self, budget: Budget) -> bool:
+        if self._own is None or (budget.each is Each.CHILD and not self._is_child):
+            return False
+        source, repos = self._own[1], [each.lower() for each in budget.except_repo]
+        return (
+            budget.tool in (None, source.tool.id)
+            and budget.account in (None, source.name)
+            and budget.machine in (None, source.machine)
+            and (budget.repo is None or budget.repo.lower() == (self.repo or "").lower())
+            and not (repos and (self.repo or "").lower() in repos)
+            and (budget.project is None or folder_identity(budget.project) == folder_identity(self._project))
+            and (budget.search is None or spending.has_text(self._db, self._root or 0, fold(budget.search)))
+        )
+
+    @property
+    def _project(self) -> str:
+        """The folder in which the session began. The tool names the one that it is in now."""
+        from aiusagebar.store.sessions import headings
+
+        return (self._root and headings(self._db, [self._root])[self._root].project) or self._call.project
+
+    def _covers_last_call(self, budget: Budget) -> bool:
+        """A budget for one model, say, binds only the threads that are using it."""
+        if (last := self._last_call) is None:
+            return False
+        return self._matches(budget, self._agent_of(self._call.thread), last.model, last.branch, self._payer)
+
+    def _matches(self, budget: Budget, agent: str | None, model: str, branch: str, payer: int) -> bool:
+        return (
+            budget.agent in (None, agent)
+            and budget.model in (None, model)
+            and budget.branch in (None, branch)
+            and (budget.payer is None or payer in self._payers_named(budget.payer))
+        )
+
+    def _payers_named(self, key: str) -> tuple[int, ...]:
+        keys = {account.id: account.vendor.id for account, _ in self._pairs} | PAYER_KEYS
+        return tuple(number for number, each in keys.items() if each == key)
+
+    def _agent_of(self, thread: str) -> str | None:
+        if thread == self._root_id:
+            return MAIN_AGENT
+        given = self._call.agent_type if thread == self._call.thread else None
+        return given or next((each.agent_type for each in self._known if each.id == thread), None)
+
+    @cached_property
+    def _last_call(self) -> LastCall | None:
+        own = [each for each in self._unsaved if each.thread == self._call.thread and not each.call.flags & ASIDE]
+        if own:
+            return LastCall(own[-1].call.at, own[-1].call.model, own[-1].call.branch, own[-1].payer)
+        stored = spending.last_call(self._db, self._number) if self._number else None
+        # The call that asks for a tool is not always in the log yet.
+        return stored or (LastCall(self._now, "", "", self._own[0].id) if self._own else None)
+
+    @property
+    def _payer(self) -> int:
+        return (self._last_call and self._last_call.payer) or UNKNOWN
+
+    # What has been spent
+
+    def _breach(self, name: str, budget: Budget) -> Breach | None:
+        if budget.percent is not None:
+            reached = [gauge for gauge in self._gauges if (gauge.used_percent or 0) >= budget.percent]
+            if (last := max(reached, key=lambda gauge: gauge.resets_at or 0, default=None)) is None:
+                return None
+            return Breach(name, budget, last.used_percent or 0, self._window_name(last), last.resets_at)
+        period, subject = Period(), self._call.thread if budget.each is Each.CHILD else self._root_id
+        if budget.each is Each.DAY:
+            zone = self._monitor.host.zone
+            period, subject = last_days(1, self._now, zone), str(day_of(self._now, zone))
+        elif budget.each is Each.WINDOW:
+            window = min(self._gauges, key=lambda gauge: gauge.window.minutes or 0, default=None)
+            if window is None or window.resets_at is None or window.window.minutes is None:
+                return None
+            period, subject = (
+                Period(window.resets_at - window.window.minutes * MINUTE, window.resets_at),
+                self._window_name(window),
+            )
+        if (amount := self._amount(budget, period)) is None or amount < budget.limit:
+            return None
+        return Breach(name, budget, amount, subject, period.end if period.start else None)
+
+    def _window_name(self, gauge: Gauge) -> str:
+        return f"{self._payer} {gauge.label} {round((gauge.resets_at or 0) / _SAME_WINDOW)}"
+
+    @cached_property
+    def _gauges(self) -> list[Gauge]:
+        """The vendor's own figures for the windows that stop all work of the thread's payer. Never an estimate."""
+        from aiusagebar.monitor.limits import statuses
+
+        payers = [account for account, _ in self._pairs if account.id == self._payer]
+        found = statuses(self._monitor, payers, forecasts=False)
+        return [gauge for status in found for gauge in status.blocking if gauge.is_official]
+
+    def _amount(self, budget: Budget, period: Period) -> float | None:
+        """Returns None for points while the payer's tokens per point are not known."""
+        if budget.unit is Unit.USD:  # whoever pays, but a window is one account's
+            payer = self._payer if budget.each is Each.WINDOW else None
+            return self._spent(budget, period, payer).priced_weighted * WEIGHT_DOLLARS / 1e6
+        rate = get_state(self._db, self._payer, "tokens_per_point") if self._gauges else None
+        return self._spent(budget, period, self._payer).weighted / rate if rate else None
+
+    def _spent(self, budget: Budget, period: Period, payer: int | None) -> Spent:
+        payers = (payer,) if payer is not None else self._payers_named(budget.payer) if budget.payer else None
+        models = (budget.model,) if budget.model else None
+        query = Query(period=period, payers=payers, models=models, branch=budget.branch, agent=budget.agent)
+        if budget.each is Each.CHILD:
+            stored = spending.of_threads(self._db, query, [self._number] if self._number else [])
+        elif budget.each is Each.SESSION:
+            stored = spending.of_threads(self._db, query, [each.number for each in self._known])
+        else:
+            stored = spending.in_period(self._db, self._everywhere(budget, query))
+        unsaved = (
+            each.spent
+            for each in self._unsaved
+            if (budget.each is not Each.CHILD or each.thread == self._call.thread)
+            and period.start <= each.call.at < period.end
+            and payer in (None, each.payer)
+            and self._matches(budget, each.agent, each.call.model, each.call.branch, each.payer)
+        )
+        return sum(unsaved, stored)
+
+    def _everywhere(self, budget: Budget, query: Query) -> Query:
+        """Adds the filters on sources and sessions, for a budget that counts more than this session."""
+        sources = None
+        if budget.tool or budget.account or budget.machine:
+            sources = tuple(
+                source.id
+                for _, source in self._pairs
+                if budget.tool in (None, source.tool.id) and budget.account in (None, source.name)
+            )
+        places = {"repo": budget.repo, "project": budget.project, "search": budget.search}
+        return replace(query, sources=sources, except_repos=budget.except_repo or None, **places)
+
+    # What the logs have that the history lacks
+
+    @cached_property
+    def _known(self) -> list[KnownThread]:
+        top = self._root if self._whole_session else self._number
+        return spending.known_threads(self._db, top, self._whole_session) if top else []
+
+    @cached_property
+    def _unsaved(self) -> list[_Unsaved]:
+        assert self._own is not None
+        account, source = self._own
+        found: dict[int, tuple[str, Call]] = {}
+        types: dict[str, str] = {}
+        for update in self._read_tails(source):
+            if update.agent_type:
+                types[update.id] = update.agent_type
+            for call in update.calls:
+                thread, before = found.get(call.key, (update.id, call))
+                if not call.flags & COPY:
+                    best = max(before, call, key=lambda each: each.total)
+                    found[call.key] = thread, replace(best, searches=max(before.searches, call.searches))
+        calls = [call for _, call in found.values()]
+        priced = spending.price_unsaved(self._db, source.id, calls, self._missing_rates(calls)) if calls else {}
+        unsaved = []
+        for thread, call in found.values():
+            payer, spent = priced.get(call.key, (None, Spent()))
+            if payer is None:  # no scan has met this provider yet
+                payer = account.id if call.provider == OWN_PROVIDER else UNKNOWN
+            unsaved.append(_Unsaved(thread, types.get(thread) or self._agent_of(thread), call, payer, spent))
+        return unsaved
+
+    def _read_tails(self, source: Source) -> Iterator[ThreadUpdate]:
+        from aiusagebar.collect.changes import Job
+        from aiusagebar.collect.read import read_log
+
+        states = {os.path.basename(each.log): each.state for each in self._known if each.log}
+        for path in self._tool.logs_of(self._call, self._whole_session):
+            try:
+                size, state = os.path.getsize(path), states.get(os.path.basename(path))
+            except OSError:
+                continue
+            if state is None or size != state.offset:
+                job = Job(Log(0, 0, os.fsencode(path), source.id), source.tool.id, 0, size, self._now, state)
+                yield from (thread for update in read_log(job, self._now) for thread in update.threads)
+
+    def _missing_rates(self, calls: list[Call]) -> dict[PriceKey, list[Rate]]:
+        """Loading the price list takes half a second, so this is only for a model that no scan has met."""
+        missing = {(call.model, call.speed, call.region) for call in calls} - pricing.rated(self._db)
+        if not missing:
+            return {}
+        from aiusagebar.collect.price_list import price_list
+        from aiusagebar.collect.prices import look_up_rates
+
+        monitor = self._monitor
+        return look_up_rates(dict.fromkeys(missing, self._tool.vendor.id), price_list(monitor.host, monitor.settings))

@@ -1,0 +1,103 @@
+"""Holds, stops and releases threads. The hook carries this out, at a thread's next tool call."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from aiusagebar.model.control import Action, Intervention, Order, Step
+from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.monitor.alert_command import Message, start_alert_command
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.settings.schema import Settings
+from aiusagebar.store import sessions, threads
+from aiusagebar.store.ledger import Ledger
+from aiusagebar.system.host import Host
+from aiusagebar.text.control import notice_line
+from aiusagebar.tools.registry import TOOLS
+
+
+class Target(Struct, frozen=True):
+    """A session, or one child."""
+
+    tool: str
+    thread: str
+    session: str
+
+
+class Controls(Struct, frozen=True):
+    """What is in force, by thread id."""
+
+    orders: dict[str, Order] = {}
+    interventions: dict[str, Intervention] = {}  # threads that are held now, or that were stopped
+
+
+def find_target(monitor: Monitor, typed: str) -> Target:
+    """Finds a thread by its id, or the start of it."""
+    db = monitor.store.db
+    matches = threads.with_prefix(db, typed) if typed else []
+    numbers = [number for number, id_ in matches if id_ == typed] or [number for number, _ in matches]
+    if len(numbers) != 1:
+        raise ProblemError(Code.SEVERAL_SESSIONS if numbers else Code.NO_SUCH_SESSION, typed)
+    root = threads.roots_of(db, numbers)[numbers[0]]
+    headings = sessions.headings(db, [numbers[0], root])
+    return Target(threads.tool_of(db, root), headings[numbers[0]].id, headings[root].id)
+
+
+def order(host: Host, target: Target, action: Action) -> None:
+    if not TOOLS[target.tool].has_hooks:
+        raise ProblemError(Code.NO_HOOKS, TOOLS[target.tool].vendor.product)
+    Ledger(host).give(Order(action, target.thread, target.session, host.now()))
+
+
+def release(host: Host, target: Target) -> bool:
+    """Withdraws the orders on a thread, and excuses it from the budgets that have held or stopped it.
+
+    Releasing a session releases its children too. Returns whether there was anything to do.
+    """
+    ledger = Ledger(host)
+    orders = [each for each in ledger.orders() if target.thread in (each.thread, each.session)]
+    done = [each for each in ledger.interventions() if target.thread in (each.thread, each.session)]
+    if target.thread != target.session and not orders and ledger.order_for([target.session]):
+        raise ProblemError(Code.SESSION_IS_HELD, target.session)
+    if breaches := [each.breach.identity for each in done if each.breach]:
+        ledger.excuse(target.thread, breaches)
+    for each in orders:
+        ledger.withdraw(each)
+    for intervention in done:
+        ledger.forget(intervention.thread)
+    return bool(orders or done)
+
+
+def controls(host: Host) -> Controls:
+    ledger = Ledger(host)
+    done = [each for each in ledger.interventions() if each.step is not Step.HELD or _is_alive(each.pid)]
+    return Controls({each.thread: each for each in ledger.orders()}, {each.thread: each for each in done})
+
+
+def _is_alive(pid: int) -> bool:
+    """A hook that was killed could not take its note away."""
+    import psutil
+
+    return psutil.pid_exists(pid)
+
+
+def notify(host: Host, settings: Settings, done: Intervention) -> None:
+    """Leaves the news for the app, and gives it to the alert command, which needs no app."""
+    with suppress(ProblemError):
+        Ledger(host).announce(done)
+    hide = settings.hide_names
+    message = Message(
+        kind=done.step,
+        at=done.at,
+        text=notice_line(done, host, hide),
+        service=done.tool,
+        repo=None if hide else done.repo,
+        session=done.session,
+        thread=done.thread,
+    )
+    start_alert_command(host, settings, message)
+
+
+def take_news(host: Host) -> list[Intervention]:
+    """Returns what hooks have done that the app has not yet announced."""
+    return Ledger(host).take_news()
