@@ -64,7 +64,8 @@ def tmux(home, model):
 
 @pytest.fixture
 def claude(node_modules, home, tmux, model):
-    (program,) = node_modules.glob("@anthropic-ai/claude-code-linux-*/claude")
+    # An older npm also installs the build for musl, whose name ends otherwise.
+    (program,) = node_modules.glob("@anthropic-ai/claude-code-linux-*64/claude")
     return Claude(program, home, tmux, model.url)
 
 
