@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QResizeEvent,
     QShortcut,
     QShowEvent,
 )
@@ -210,6 +211,11 @@ class Popover(QWidget):
         with QPainter(self) as painter:
             c = theme.colours()
             paint.rounded(painter, QRectF(self.rect()), c.card, (theme.RADIUS + 2) * self._is_round, c.neutral)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # sway undoes a change of size that is made just as a window opens.
+        if not self._floats and self.isVisible() and self.size() != self.minimumSize():
+            self.resize(self.minimumSize())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._closed_by_blur = self._has_asked_for_focus = False

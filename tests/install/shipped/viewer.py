@@ -18,7 +18,7 @@ from PySide6.QtGui import QImage
 WIDTH, HEIGHT = 1366, 768
 PATIENCE = 120  # seconds, for any one thing to show
 _STIRRING = 6000  # so many colour values may change in a picture at rest: a busy pointer, a notification's timer
-_ZOOM = 2  # Tesseract misreads letters of a screen's size
+_ZOOMS = (2, 3)  # Tesseract misreads letters of a screen's size, and seldom the same word at both of these
 
 
 class Viewer:
@@ -40,7 +40,7 @@ class Viewer:
 
     def find_colour(self, colour):
         """Waits for a patch of that colour, and returns its middle."""
-        return self._wait_for(colour, partial(_patch_of, colour))
+        return self._wait_for(colour, [partial(_patch_of, colour)])
 
     def read(self, *phrases, save_as=None, fleeting=False):
         """Waits until all the phrases are on the screen together, and returns the middle of each.
@@ -49,8 +49,8 @@ class Viewer:
         Reading takes seconds. With `fleeting`, the phrases count even if they came and went meanwhile.
         """
 
-        def find(picture):
-            lines = _lines_in(picture)
+        def find(zoom, picture):
+            lines = _lines_in(picture, zoom)
             self.lines = [" ".join(word for word, _ in line) for line in lines]
             found = [list(_places_of(phrase, lines)) for phrase in phrases]
             if not all(found):
@@ -59,26 +59,33 @@ class Viewer:
                 self.save(save_as, picture)
             return [min(places, key=partial(math.dist, found[0][0])) for places in found]
 
-        return self._wait_for(phrases, find, backlog=50 if fleeting else 1)
+        return self._wait_for(phrases, [partial(find, zoom) for zoom in _ZOOMS], fleeting)
 
-    def _wait_for(self, wanted, find, backlog=1):
-        """Has `find` search each picture on which the screen comes to rest, the newest first."""
-        deadline, unsearched, before, resting, search = time.monotonic() + PATIENCE, deque(maxlen=backlog), 0, 0, None
+    def _wait_for(self, wanted, searches, fleeting=False):
+        """Tries the searches in turn on each picture on which the screen comes to rest, the newest first."""
+        deadline, to_do = time.monotonic() + PATIENCE, deque(maxlen=None if fleeting else len(searches))
+        before = resting = searched = running = None
         with ThreadPoolExecutor(1) as searcher:
             while time.monotonic() < deadline:
                 picture = self.look()
-                if np.count_nonzero(picture != before) < _STIRRING and not np.array_equal(picture, resting):
-                    unsearched.append(resting := picture)
+                if _alike(picture, before) and not np.array_equal(picture, resting):
+                    resting = picture
+                    to_do.extend((search, picture) for search in reversed(searches))
                 before = picture
-                if search and search.done():
-                    if found := search.result():
+                if running and running.done():
+                    if (found := running.result()) and (fleeting or _alike(picture, searched)):
                         return found
-                    search = None
-                if unsearched and not search:
-                    search = searcher.submit(find, unsearched.pop())
+                    running = None
+                if to_do and not running:
+                    search, searched = to_do.pop()
+                    running = searcher.submit(search, searched)
                 time.sleep(0.3)
         self.save("failed")
         raise AssertionError(f"{wanted} never showed. Last read: {self.lines}. See {self._folder}.")
+
+
+def _alike(picture, other):
+    return np.count_nonzero(picture != other) < _STIRRING
 
 
 def _patch_of(colour, picture):
@@ -96,7 +103,7 @@ def _places_of(phrase, lines):
             yield places[start + len(wanted) // 2]
 
 
-def _lines_in(picture):
+def _lines_in(picture, zoom):
     """Returns each line's words, with the middle of each."""
     grey = picture.mean(axis=2).astype(np.int16)
     # Whatever differs from its surroundings is ink, so that light text on dark is read too.
@@ -104,15 +111,16 @@ def _lines_in(picture):
     ink = abs(grey - np.partition(around, 12)[:, :, 12])
     page = (255 - np.clip(ink * 3 // 2, 0, 255)).astype(np.uint8)
     image = QImage(page.data, WIDTH, HEIGHT, WIDTH, QImage.Format.Format_Grayscale8)
-    image = image.scaledToWidth(WIDTH * _ZOOM, Qt.TransformationMode.SmoothTransformation)
+    image = image.scaledToWidth(WIDTH * zoom, Qt.TransformationMode.SmoothTransformation)
     image.convertTo(QImage.Format.Format_Grayscale8)
     portable_greymap = b"P5 %d %d 255\n" % (image.bytesPerLine(), image.height()) + bytes(image.constBits())
-    command = ["tesseract", "-", "-", "--psm", "11", "--dpi", "192", "-c", "tessedit_do_invert=0", "tsv"]
+    command = ["tesseract", "-", "-", "--psm", "11", "--dpi", str(96 * zoom), "-c", "tessedit_do_invert=0", "tsv"]
     environ = os.environ | {"OMP_THREAD_LIMIT": "1"}
     table = subprocess.run(command, input=portable_greymap, env=environ, capture_output=True, check=True).stdout
     words = [row for row in (line.split("\t") for line in table.decode().splitlines()[1:]) if row[-1].strip()]
-    return [[(row[-1], _middle(*map(int, row[6:10]))) for row in line] for _, line in groupby(words, lambda r: r[2:5])]
+    return [[(row[-1], _middle(row, zoom)) for row in line] for _, line in groupby(words, lambda r: r[2:5])]
 
 
-def _middle(left, top, width, height):
-    return (left + width // 2) // _ZOOM, (top + height // 2) // _ZOOM
+def _middle(row, zoom):
+    left, top, width, height = map(int, row[6:10])
+    return (left + width // 2) // zoom, (top + height // 2) // zoom
