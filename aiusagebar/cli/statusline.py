@@ -1,7 +1,6 @@
 """statusline. Whatever happens, it prints a line and exits 0; it neither scans nor polls."""
 
 import os
-import sys
 import threading
 from contextlib import suppress
 
@@ -39,8 +38,23 @@ def _run(command: str, content: bytes, host: Host) -> str:
     return (output_of([*shell, command], content, _COMMAND_SECONDS) or b"").decode(errors="replace").rstrip()
 
 
+def _holds(context: Context, content: bytes) -> list[str]:
+    """Says why each held thread of the calling session is held, and how to go on."""
+    with suppress(OSError):
+        if os.listdir(os.path.join(context.host.hooks_dir, "threads")):  # as a rule there is none, so import nothing
+            from aiusagebar.monitor.held import held_in_session
+            from aiusagebar.tools.status_line import read_caller
+
+            if held := held_in_session(context.host, read_caller(content).session):
+                from aiusagebar.text.control import terminal_line
+
+                return [terminal_line(each, context.host, context.hide) for each in held]
+    return []
+
+
 def statusline(context: Context) -> None:
-    monitor, content = context.monitor, _read_input()
+    monitor, given = context.monitor, _read_input()
+    content = given.removeprefix(b"\xef\xbb\xbf")
 
     def bar() -> str:
         found, name = statuses(monitor, monitor.accounts(), forecasts=False), context.options.account
@@ -50,13 +64,11 @@ def statusline(context: Context) -> None:
         return f"{line} !" if monitor.settings_problem else line
 
     with suppress(ProblemError):  # the line is still worth printing
-        monitor.attempt(
-            lambda: record_status_line(monitor, content.removeprefix(b"\xef\xbb\xbf"), context.options.account)
-        )
+        monitor.attempt(lambda: record_status_line(monitor, content, context.options.account))
     try:
         line = monitor.attempt(bar)
     except ProblemError as error:
         context.warn_of(error.problem)
         line = "AIUsageBar !"
-    theirs = _run(context.options.then, content, context.host) if context.options.then else ""
-    sys.stdout.write(f"{theirs}  {line}\n" if theirs else f"{line}\n")
+    theirs = _run(context.options.then, given, context.host) if context.options.then else ""
+    print(f"{theirs}  {line}" if theirs else line, *_holds(context, content), sep="\n")
