@@ -225,6 +225,15 @@ class AlertKind(StrEnum):
     RUNAWAY = "runaway"
 
 
+class Cause(Struct, frozen=True, omit_defaults=True):
+    """How a runaway has taken its points."""
+
+    calls: int
+    context: int  # tokens that its latest call read
+    threads: int = 1
+    repeats: int = 0  # how often in a row it has run one command, if that is unusual
+
+
 class Alert(Struct, frozen=True, omit_defaults=True):
     kind: AlertKind
     at: int
@@ -232,5 +241,7 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     window: Window
     points: float = 0  # the threshold, or what a runaway took
     until_at: int | None = None  # when it runs out
-    thread: int | None = None
+    thread: int | None = None  # the runaway, or else the session that has used most of the window
     minutes: int = 0  # in which a runaway took its points
+    top_points: float = 0  # what the session that has used most has used
+    cause: Cause | None = None  # of a runaway

@@ -11,6 +11,7 @@ from aiusagebar.model.limits import (
     AlertKind,
     Blocked,
     BlockReason,
+    Cause,
     Forecast,
     Gauge,
     Severity,
@@ -200,23 +201,41 @@ def forecast_line(forecast: Forecast, resets_at: int, now: int, zone: Zone) -> s
     )
 
 
-def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone: Zone) -> str:
+def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone: Zone, repo: str | None = None) -> str:
+    """`name` and `repo` are those of the alert's thread."""
+    who = (_("“{name}” in {repo}") if repo else _("“{name}”")).format(
+        name=name or formats.UNKNOWN, repo=formats.folder_name(repo or "")
+    )
     words = {
         AlertKind.THRESHOLD: _("{service} has passed {points}% of its limit ({window})."),
         AlertKind.RUNNING_OUT: _("At this pace {service} reaches its limit ({window}) at about {time}."),
         AlertKind.FREE_AGAIN: _("{service} is free to work again."),
-        AlertKind.RUNAWAY: _("“{name}” took about {points} points of {service} in {duration}."),
+        AlertKind.RUNAWAY: _("{thread} took about {points} points of {service} in {duration}."),
     }[alert.kind]
-    return plain(
-        words.format(
-            service=account.title,
-            window=window_name(alert.window),
-            points=round(alert.points),
-            time=formats.moment(alert.until_at or now, now, zone),
-            name=name or formats.UNKNOWN,
-            duration=formats.duration(alert.minutes * MINUTE),
-        )
+    line = words.format(
+        service=account.title,
+        window=window_name(alert.window),
+        points=round(alert.points),
+        time=formats.moment(alert.until_at or now, now, zone),
+        thread=who,
+        duration=formats.duration(alert.minutes * MINUTE),
     )
+    if alert.cause:
+        line += " " + _cause_line(alert.cause)
+    if alert.top_points and name:
+        top = _("Top session: {thread}, about {points} points.")
+        line += " " + top.format(thread=who, points=round(alert.top_points))
+    return plain(line)
+
+
+def _cause_line(cause: Cause) -> str:
+    facts = [
+        _("Calls: {number}").format(number=formats.number(cause.calls)),
+        _("agents: {number}").format(number=cause.threads) if cause.threads > 1 else "",
+        _("context: {tokens} tokens").format(tokens=formats.compact(cause.context)) if cause.context else "",
+        _("one command {number} times in a row").format(number=cause.repeats) if cause.repeats else "",
+    ]
+    return " · ".join(filter(None, facts))
 
 
 def nothing_found() -> str:

@@ -20,7 +20,6 @@ from aiusagebar.monitor.usage import By
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
-from aiusagebar.text.limits import alert_line
 from aiusagebar.text.problems import explain
 from aiusagebar.ui.refresher import Refresher
 from aiusagebar.ui.worker import Worker
@@ -147,7 +146,7 @@ class Hub(QObject):
         return explain(problem, self.host, hide_names=hide)
 
     def alert_line(self, shown: ShownAlert) -> str:
-        return alert_line(shown.alert, shown.account, shown.name, self.host.now(), self.host.zone)
+        return shown.line(self.host)
 
     def troubles(self) -> list[str]:
         """Of the app as a whole."""
