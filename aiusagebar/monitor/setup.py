@@ -87,5 +87,9 @@ def tools(monitor: Monitor) -> list[Tool]:
     ]
 
 
+def has_hooks(tool: Vendor) -> bool:
+    return TOOLS[tool.id].has_hooks
+
+
 def peaks(monitor: Monitor) -> dict[int, Peaks]:
     return {account.id: found for account, found in peaks_of(monitor, monitor.all_accounts())}

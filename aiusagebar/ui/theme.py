@@ -4,7 +4,7 @@ from functools import cache
 
 from msgspec import Struct
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
 GAP = 12
@@ -20,6 +20,7 @@ POPOVER_WIDTH = 380
 WINDOW_SIZE = (1080, 760)
 WINDOW_LEAST = (880, 560)
 DIALOG_WIDTH = 620
+SIDE_LIST_WIDTH = 150
 SEARCH_WIDTH = 180
 CALENDAR_SIZE = (266, 216)
 ANY_HEIGHT = 16_777_215  # Qt's value for no limit
@@ -87,6 +88,12 @@ def font(size: int = BODY, bold: bool = False) -> QFont:
     return made
 
 
+def fixed_font() -> QFont:
+    made = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    made.setPixelSize(SMALL)
+    return made
+
+
 def wanted_colours(setting: str) -> Colours:
     system_is_dark = QApplication.styleHints().colorScheme() is Qt.ColorScheme.Dark
     return DARK if setting == "dark" or (setting == "system" and system_is_dark) else LIGHT
@@ -143,5 +150,6 @@ def _style_sheet(c: Colours) -> str:
         QComboBox QListView::item:selected, QMenu::item:selected {{ background: {c.selected}; color: {c.text}; }}
         QMenu {{ background: {c.card}; color: {c.text}; border: 1px solid {c.neutral}; padding: 4px; }}
         QMenu::item {{ padding: 5px 14px; }}
+        QMenu::item:disabled {{ color: {c.muted}; }}
         QMenu::separator {{ height: 1px; background: {c.line}; margin: 4px 8px; }}
     """

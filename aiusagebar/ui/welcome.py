@@ -6,15 +6,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout
 
+from aiusagebar.model.connections import Connection, ConnectionState
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.monitor import setup
+from aiusagebar.monitor.connect import connections
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.host import APP_NAME
+from aiusagebar.text import connections as connection_words
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
+from aiusagebar.ui.connect import REPAIRABLE, connect_button
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.icon import app_icon
 from aiusagebar.ui.settings.login import LoginSwitch
@@ -23,12 +27,12 @@ from aiusagebar.ui.widgets.labels import Elided, Label, Legend, Note
 from aiusagebar.ui.widgets.layout import Card, Rule, add, clear, column, reveal, row, scrolling, title
 from aiusagebar.ui.widgets.limits import consent_button
 
-_Findings = tuple[list[setup.Tool], list[setup.OtherFolder]]
+_Findings = tuple[list[setup.Tool], list[setup.OtherFolder], list[Connection]]
 _TITLE_BAR_AND_PANEL = 90  # Wayland does not say how much of the screen is free
 
 
 def _look_around(monitor: Monitor) -> _Findings:
-    return setup.tools(monitor), setup.other_folders(monitor.host, monitor.settings)
+    return setup.tools(monitor), setup.other_folders(monitor.host, monitor.settings), connections(monitor)
 
 
 class Welcome(QDialog):
@@ -109,12 +113,14 @@ class Welcome(QDialog):
         if findings == self._shown:
             return
         self._shown, box = findings, self._tools.body
-        tools, others = findings
+        tools, others, connected = findings
         self._chosen &= set(others)
         clear(box)
         for index, tool in enumerate(tools):
             add(box, *[Rule()][:index])
             lines = self._describe(tool)
+            if own := [each for each in connected if each.target.tool == tool.vendor]:
+                add(lines, self._connections(own))
             add(box, add(lines, *(self._offer(each) for each in others if each.vendor == tool.vendor)))
         if not (others or any(tool.found for tool in tools)):
             add(box, Rule(), Note(nothing_found(), theme.colours().warning))
@@ -136,6 +142,23 @@ class Welcome(QDialog):
         switch.setChecked(other in self._chosen)
         switch.toggled.connect(lambda on: self._chosen.add(other) if on else self._chosen.discard(other))
         return row(Elided(words), None, switch)
+
+    def _connections(self, own: list[Connection]) -> QHBoxLayout:
+        """One row serves a tool. If it has several accounts, the button leads to their list in the settings."""
+        hub, shown = self._hub, min(own, key=lambda each: each.state is ConnectionState.CONNECTED)
+        if shown.state is not ConnectionState.NOT_CONNECTED:
+            words = connection_words.state_sentence(shown, hub.host, hub.settings.hide_names)
+        elif setup.has_hooks(shown.target.tool):
+            words = _("Connect it to hold, stop and budget its agents.")
+        else:
+            words = _("Connect it to add AIUsageBar's status line.")
+        if len(own) > 1:
+            button = Button(_("Connections…"), partial(hub.settings_wanted.emit, "connections"))
+        else:
+            button = connect_button(hub, shown.target, shown.state in (ConnectionState.NOT_CONNECTED, *REPAIRABLE))
+        box = row(Note(words), button, gap=theme.GAP)
+        box.setStretch(0, 1)
+        return box
 
     def _describe(self, tool: setup.Tool) -> QVBoxLayout:
         hub, c, vendor = self._hub, theme.colours(), tool.vendor

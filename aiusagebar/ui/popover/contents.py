@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from aiusagebar.model.limits import AlertKind, Severity
+from aiusagebar.monitor.glance import Glance
 from aiusagebar.monitor.overview import Overview
-from aiusagebar.monitor.pages import Glance
 from aiusagebar.text import agents
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _

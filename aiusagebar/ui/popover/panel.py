@@ -18,8 +18,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from aiusagebar.monitor import pages
 from aiusagebar.monitor.core import PollReason
+from aiusagebar.monitor.glance import Glance, glance
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
@@ -51,7 +51,7 @@ class Popover(QWidget):
     def __init__(self, hub: Hub) -> None:
         super().__init__()
         self._hub, self._item = hub, QRect()
-        self._glance: pages.Glance | None = None
+        self._glance: Glance | None = None
         self._glance_of: object = None
         self._shown: object = None
         # Trying a layout is slow, so those that were too tall are skipped while the contents keep their shape.
@@ -143,11 +143,11 @@ class Popover(QWidget):
 
     def _ask(self) -> None:
         if overview := self._hub.overview:
-            work = partial(pages.glance, statuses=overview.statuses)
+            work = partial(glance, statuses=overview.statuses)
             # A store that cannot be read is among the hub's troubles already.
             self._hub.ask(self, work, partial(self._take, overview.settings.hide_names), lambda _: None, "glance")
 
-    def _take(self, hide_names: bool, glance: pages.Glance) -> None:
+    def _take(self, hide_names: bool, glance: Glance) -> None:
         self._glance, self._glance_of = glance, hide_names
         if self.isVisible():
             self._fill()

@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QVBoxLayout, QWidget
 
 from aiusagebar.monitor.core import VENDORS
-from aiusagebar.monitor.pages import Glance
+from aiusagebar.monitor.glance import Glance
 from aiusagebar.monitor.usage import Day, Row
 from aiusagebar.text import agents, formats
 from aiusagebar.text.language import _

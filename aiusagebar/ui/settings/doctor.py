@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import msgspec
-from PySide6.QtCore import QProcess, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QProcess, QSignalBlocker, Qt
+from PySide6.QtGui import QGuiApplication, QHideEvent
 
 from aiusagebar.model.checks import Check, Health
 from aiusagebar.text import checks as words
@@ -15,7 +15,7 @@ from aiusagebar.ui.refresher import start_usagectl
 from aiusagebar.ui.settings.form import Page, group
 from aiusagebar.ui.widgets.controls import Button
 from aiusagebar.ui.widgets.labels import Label, Note
-from aiusagebar.ui.widgets.layout import Item, column, row, title
+from aiusagebar.ui.widgets.layout import Item, column, row
 
 _MARK_WIDTH = 14
 
@@ -31,8 +31,8 @@ class DoctorPage(Page):
         self._failed = self._for_clipboard = self._was_online = self._copied = False
         self._process = QProcess(self)
         self._process.finished.connect(self._take)
-        self._process.errorOccurred.connect(self._take)
-        self.destroyed.connect(self._process.kill)
+        self._process.errorOccurred.connect(self._take_error)
+        self._hiding = hub.settings.hide_names
 
     @property
     def is_checking(self) -> bool:
@@ -42,9 +42,24 @@ class DoctorPage(Page):
         return self.checks, self._failed
 
     def load(self) -> None:
-        if self.checks is None and not self._failed:
+        if self._hiding != self.hub.settings.hide_names:
+            self._hiding = self.hub.settings.hide_names
+            self._forget()
+        if self.checks is None and not (self._failed or self.hub.demo):
             self._run(["--json", "--translated", "--offline"])  # a request is sent only at a press of the button
         self.sync()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # as it is when the dialog is only minimised
+            self._forget()
+
+    def _forget(self) -> None:
+        """Ends a check that is running and drops the findings, which other pages may be about to outdate."""
+        with QSignalBlocker(self._process):
+            self._process.kill()
+            self._process.waitForFinished(2000)
+        self.checks = None
+        self._failed = self._was_online = self._copied = False
 
     def _run(self, flags: list[str]) -> None:
         if not self.is_checking:
@@ -59,10 +74,14 @@ class DoctorPage(Page):
     def _copy(self) -> None:
         self._run(["--redact", *([] if self._was_online else ["--offline"])])
 
+    def _take_error(self, error: QProcess.ProcessError) -> None:
+        if error is QProcess.ProcessError.FailedToStart:  # any other is followed by `finished`
+            self._take()
+
     def _take(self) -> None:
         printed = bytes(self._process.readAllStandardOutput().data())
         if self._for_clipboard and printed:
-            QGuiApplication.clipboard().setText(printed.decode())
+            QGuiApplication.clipboard().setText(printed.decode(errors="replace"))
             self._copied = True
         else:
             try:
@@ -79,11 +98,15 @@ class DoctorPage(Page):
         return _("The checks did not run.") if self.checks is None else words.summary(self.checks)
 
     def build(self) -> Iterator[Item]:
-        headline = title("")
+        if self.hub.demo:
+            yield Note(_("The demo has no sign-ins or folders of yours to check."), size=theme.BODY)
+            return
+        headline = Note(colour=theme.colours().text)
+        headline.setFont(theme.font(theme.TITLE, bold=True))
+        top = row(headline, Button(_("Copy for a report"), self._copy), Button(_("Check again"), self._check_again))
+        top.setStretch(0, 1)
         self.keep(lambda: headline.say(self._headline()))
-        yield row(
-            headline, None, Button(_("Copy for a report"), self._copy), Button(_("Check again"), self._check_again)
-        )
+        yield top
         if self._failed:
             yield Note(_("Run usagectl doctor in a terminal to see why."))
         problems = [check for check in self.checks or () if check.health is Health.PROBLEM]

@@ -140,7 +140,7 @@ class Page(QWidget):
         read: Callable[[str], object],
         write: Callable[[Any], str],
         hint: str = "",
-        width: int = 130,
+        width: int | None = 130,
     ) -> QLineEdit:
         """`read` raises a ValueError that says what to type, or gives None to remove the setting."""
         field = entry(name, hint, width)

@@ -1,11 +1,10 @@
-"""The bar's form, language, polling and upkeep; and the alerts."""
+"""The bar's form, language, polling and upkeep."""
 
 from collections.abc import Iterator
 
 from aiusagebar.text.language import LANGUAGES, _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
-from aiusagebar.ui.settings import typed
 from aiusagebar.ui.settings.form import Page, group, line
 from aiusagebar.ui.settings.login import LoginSwitch
 from aiusagebar.ui.tray.content import content_of
@@ -63,18 +62,3 @@ class GeneralPage(Page):
             lines.append(self.switch(_("Look in protected folders"), ("look_in_protected_folders",), note))
         if lines:
             yield group(*lines)
-
-
-class AlertsPage(Page):
-    def build(self) -> Iterator[Item]:
-        name = _("Thresholds, in percent")
-        levels = self.field(name, ("alerts", "thresholds"), typed.percentages, lambda all_: ", ".join(map(str, all_)))
-        yield group(self.switch(_("A threshold is crossed"), ("alerts", "threshold")), line(name, levels))
-        yield group(
-            self.switch(_("Running out early"), ("alerts", "running_out"), _("At the recent pace, before the reset.")),
-            self.switch(_("Free to work again"), ("alerts", "free_again"), _("Only after a limit has blocked you.")),
-            self.switch(
-                _("A runaway"), ("alerts", "runaway"), _("One session or child takes unusually many points, fast.")
-            ),
-        )
-        yield Note(_("Each alert comes once per window, as a notification and in the popover."))

@@ -30,6 +30,13 @@ def dollars(text: str) -> float | None:
     return float(found[1].replace(",", ""))
 
 
+def amount(text: str, most: float) -> float:
+    found = re.fullmatch(rf"\$? ?{_NUMBER} ?%?", _normal(text))
+    if not (found and 0 < (number := float(found[1].replace(",", ""))) <= most):
+        raise ValueError(_("type a number above 0 and up to {most}, such as 2.5.").format(most=f"{most:,.0f}"))
+    return number
+
+
 def percentages(text: str) -> list[int] | None:
     parts = [part for part in re.split(r"[\s,;、%]+", _normal(text)) if part]
     if not all(re.fullmatch(r"\d{1,3}", part) and 1 <= int(part) <= 100 for part in parts):

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import paint
-from aiusagebar.ui.widgets.layout import row
+from aiusagebar.ui.widgets.layout import column, row
 
 
 class Pressable(QAbstractButton):
@@ -148,19 +148,31 @@ class _Tab(Pressable):
             paint.rounded(painter, QRectF(0, rect.bottom() - 3, rect.width(), 3), c.text, 1.5)
 
 
+class _SideEntry(Pressable):
+    def sizeHint(self) -> QSize:
+        return QSize(theme.SIDE_LIST_WIDTH - 2 * SideList.MARGIN, theme.ROW + 2)
+
+    def draw(self, painter: QPainter, rect: QRectF) -> None:
+        c, chosen = theme.colours(), self.isChecked()
+        paint.rounded(painter, rect, c.selected if chosen else c.hover if self.underMouse() else None, 6)
+        paint.text(painter, rect.adjusted(10, 0, -4, 0), self.words, c.text, theme.font(bold=chosen))
+
+
 class Segments(QWidget):
     """A few choices side by side."""
 
     chosen = Signal(object)
     _BUTTON: type[Pressable] = _Segment
     _GAP, _INSET = 0, 2
+    _IS_UPRIGHT = False
 
     def __init__(self, name: str, choices: Mapping[Any, str], value: object = ...) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.buttons = {key: self._BUTTON(words) for key, words in choices.items()}
-        self.setLayout(row(*self.buttons.values(), gap=self._GAP, margins=(self._INSET, self._INSET)))
+        box = column if self._IS_UPRIGHT else row
+        self.setLayout(box(*self.buttons.values(), gap=self._GAP, margins=(self._INSET, self._INSET)))
         self._group = QButtonGroup(self)
         for button in self.buttons.values():
             button.setCheckable(True)
@@ -184,6 +196,27 @@ class Segments(QWidget):
 class Tabs(Segments):
     _BUTTON = _Tab
     _GAP, _INSET = 26, 0
+
+
+class SideTabs(Segments):
+    _BUTTON = _SideEntry
+    _GAP, _INSET = 2, 0
+    _IS_UPRIGHT = True
+
+
+class SideList(QWidget):
+    """The strip down the left of a dialog."""
+
+    MARGIN = 10
+
+    def __init__(self, tabs: SideTabs) -> None:
+        super().__init__()
+        self.setLayout(column(tabs, None, margins=(self.MARGIN, theme.PADDING)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours().line))
+            painter.fillRect(self.rect().adjusted(0, 0, -1, 0), QColor(theme.colours().card))
 
 
 class TabBar(QWidget):
