@@ -104,6 +104,7 @@ class Guard:
         host, ledger, parent = self._host, self._ledger, os.getppid()
         self._held = replace(self._done(Step.HELD, verdict), pid=os.getpid())
         try:
+            ledger.forget(self._call.thread)  # a hook that was killed leaves its note behind
             self._tell(self._held)
             seen, judged_at = None, host.now()
             while self._holds(verdict) and host.now() < self._deadline:
