@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,9 @@ from aiusagebar.collect.changes import Job
 from aiusagebar.collect.read import BYTES_PER_UPDATE, read_log
 from aiusagebar.model.logs import LogUpdate
 from aiusagebar.model.problems import Code, ProblemError
+
+if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
 
 WORTH_SPREADING = 32 << 20
 _MOST_WORKERS = 4  # one writer cannot keep up with more
@@ -101,7 +105,7 @@ def _read_here(pending: deque[list[Job]], now: int) -> Generator[bytes, None, No
 def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Generator[bytes, None, None]:
     # Imported late, as most scans have too little to read and these would slow each of them.
     import multiprocessing
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 
     running: deque[Future[tuple[bytes, list[Job]]]] = deque()
     context = multiprocessing.get_context("fork" if may_fork() else "spawn")
@@ -111,7 +115,8 @@ def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Gene
                 while pending or running:
                     while pending and len(running) < _BATCHES_PER_WORKER * workers:
                         running.append(pool.submit(_read_batch, pending.popleft(), now))
-                    # The pool notices a worker that is killed, unless that happens while it is sending a result.
+                    while not wait([running[0]], timeout=1).done:
+                        _break_if_a_worker_died(pool)
                     packed, rest = running.popleft().result()
                     if rest:
                         running.append(pool.submit(_read_batch, rest, now))
@@ -120,6 +125,15 @@ def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Gene
                 pool.shutdown(cancel_futures=True)
     except (BrokenExecutor, OSError):  # a worker was killed, or the system had no room for one
         raise ProblemError(Code.SCAN_FAILED) from None
+
+
+def _break_if_a_worker_died(pool: "ProcessPoolExecutor") -> None:
+    """A pool waits for ever for the rest of a result whose sender was killed, unless its pipe has no writer left."""
+    workers = list(pool._processes.values())
+    if not all(worker.is_alive() for worker in workers):
+        for worker in workers:
+            worker.kill()
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
 
 
 def _start_worker() -> None:

@@ -1,11 +1,16 @@
 """Large inputs are read in bounded memory, and those past a limit are refused and counted."""
 
+import os
+import signal
+import sys
 import tracemalloc
+from multiprocessing.connection import Connection
 
 import pytest
 import zstandard
 
 from aiusagebar.collect import compressed, read, workers
+from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.tools.reader import MOST_OBJECTS
 from tests.benchmarks.faults import MB, large_log
 from tests.support.figures import totals
@@ -97,3 +102,25 @@ def test_a_compressed_log_that_is_cut_short_is_counted_as_unreadable_until_it_is
         home.write(f"{log.name}.zst", content)
         report = home.json("report")
         assert (report["totals"]["output"], report["unreadable_lines"]) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workers must be forked")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_worker_that_is_killed_in_the_middle_of_its_result_ends_the_scan(home, monitor, monkeypatch):
+    parent, send = os.getpid(), Connection._send
+
+    def send_half(connection, content):
+        if os.getpid() != parent and len(content) > 4:  # more than the header, which comes first by itself
+            send(connection, content[: len(content) // 2])
+            os.kill(os.getpid(), signal.SIGKILL)
+        send(connection, content)
+
+    for name in ("one", "two"):
+        large_log(home, MB, name)
+    monkeypatch.setattr(Connection, "_send", send_half)
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 1)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "may_fork", lambda: True)
+    with pytest.raises(ProblemError) as raised:
+        monitor.scan()
+    assert raised.value.problem.code is Code.SCAN_FAILED
