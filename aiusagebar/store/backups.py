@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def check(db: Db) -> None:
         raise DamageError
 
 
-def write_copy(db: Db, target: Path) -> None:
+def write_copy(db: Db, target: Path, clean: Callable[[Db], None] | None = None) -> None:
     """Copies a store into one file, which appears whole and checked or not at all."""
     draft = target.with_name(f"{target.name}.partial")
     draft.unlink(missing_ok=True)
@@ -34,6 +35,8 @@ def write_copy(db: Db, target: Path) -> None:
             db.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             check(copy)
+            if clean:
+                clean(copy)
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
@@ -62,8 +65,10 @@ def may_replace(path: str) -> bool:
 
 def before_migration(store: str, version: int) -> None:
     """The caller holds the write lock, so the copy is of exactly what it migrates."""
+    from aiusagebar.store.migrations.secrets import clean_copy
+
     with closing(sqlite3.connect(store)) as db:
-        write_copy(db, folder_of(store) / f"format-{version}.sqlite")
+        write_copy(db, folder_of(store) / f"format-{version}.sqlite", clean_copy if version == 1 else None)
 
 
 def back_up_daily(db: Db, store: str, now: int) -> None:

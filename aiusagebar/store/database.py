@@ -233,6 +233,7 @@ class Store:
                 elif version < VERSION:
                     backups.before_migration(self.path, version)
                 self._create_or_upgrade(db)
+            db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the old pages go now, not at some later write
 
     def _create_or_upgrade(self, db: Db) -> None:
         if version_of(db) == 0:

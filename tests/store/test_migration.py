@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec import msgpack
 
 from aiusagebar.model.time import HOUR
 from aiusagebar.monitor.core import Monitor
@@ -62,6 +63,26 @@ def test_a_copy_in_the_old_format_is_kept_until_the_history_is_erased(home, stor
     home.run("reset", "--erase", "--yes")
     kept = b"".join(file.read_bytes() for file in store.parent.rglob("*") if file.is_file())
     assert b"Retry the flaky test" not in kept
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_secret_in_a_stored_title_is_left_in_no_file(home, store, tmp_path, restored):
+    title, pasted, clean = "Make the tests pass", "Use glpat-madeUp12345", "Use …"
+    with closing(sqlite3.connect(store)) as db, db:
+        db.execute("PRAGMA secure_delete = OFF")
+        db.execute("UPDATE threads SET title = ? WHERE title = ?", (pasted, title))
+        for table, column in (("sessions", "history_row"), ("summaries", "session")):
+            for root, packed in db.execute(f"SELECT root, {column} FROM {table}").fetchall():
+                repacked = packed.replace(msgpack.encode(title), msgpack.encode(pasted))
+                db.execute(f"UPDATE {table} SET {column} = ? WHERE root = ?", (repacked, root))
+    assert store.read_bytes().count(b"madeUp") >= 2
+    if restored:
+        assert home.run("restore", str(store.rename(tmp_path / "old.sqlite"))).code == 0
+    assert clean in home.run("agents", "--all").out
+    files = [file for file in store.parent.rglob("*") if file.is_file()]
+    assert [file.name for file in files if b"madeUp" in file.read_bytes()] == []
+    if not restored:
+        assert (store.parent / "backups" / "format-1.sqlite").read_bytes().count(clean.encode()) >= 2
 
 
 @forks

@@ -174,6 +174,10 @@ _RENAMED = {
 
 def upgrade(db: Db) -> None:
     """Turns format 1 into format 2, within the caller's transaction. The derived tables are left empty."""
+    from aiusagebar.store.migrations.secrets import clean_titles
+
+    db.execute("PRAGMA secure_delete = ON")  # so that no secret lingers in the pages of the old tables
+    clean_titles(db)
     made_by_us = "SELECT type, name FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_%' ORDER BY type"
     for kind, name in db.execute(made_by_us).fetchall():
         if kind == "table" and name in format1.HISTORY_TABLES:
