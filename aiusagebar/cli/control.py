@@ -47,6 +47,17 @@ def _order(context: Context, action: Action) -> None:
     _print(
         context, target, effect, line.format(id=plain(target.thread[: words.ID_LENGTH]), product=tool.vendor.product)
     )
+    _warn_if_unenforced(context, target.tool)
+
+
+def _warn_if_unenforced(context: Context, tool_id: str | None) -> None:
+    from aiusagebar.text.connections import state_sentence, title
+
+    for each in control.unenforced(context.monitor, tool_id):
+        line = _("This has no effect in {account} yet. {reason}").format(
+            account=title(each.target, context.hide), reason=state_sentence(each, context.host, context.hide)
+        )
+        context.warn(f"usagectl: {line}")
 
 
 def release(context: Context) -> None:
@@ -86,6 +97,9 @@ def budget(context: Context) -> None:
         _show(found)
     else:
         print(_("There is no budget. For example: {command}").format(command=_EXAMPLE))
+    if found:
+        tools = {each.budget.tool for each in found}
+        _warn_if_unenforced(context, tools.pop() if len(tools) == 1 else None)
 
 
 def _show(found: list[budgets.ShownBudget]) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from aiusagebar.model.connections import Connection, ConnectionState
 from aiusagebar.model.control import Action, Intervention, Order, Step
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.alert_command import Message, start_alert_command
@@ -47,6 +48,14 @@ def order(host: Host, target: Target, action: Action) -> None:
     if not TOOLS[target.tool].has_hooks:
         raise ProblemError(Code.NO_HOOKS, TOOLS[target.tool].vendor.product)
     Ledger(host).give(Order(action, target.thread, target.session, host.now()))
+
+
+def unenforced(monitor: Monitor, tool_id: str | None = None) -> list[Connection]:
+    """Returns the accounts in use whose tool will not run our hook, so that nothing can be held or stopped there."""
+    from aiusagebar.monitor.connect import connections
+
+    with_hooks = (each for each in connections(monitor, tool_id) if TOOLS[each.target.tool.id].has_hooks)
+    return [each for each in with_hooks if each.state is not ConnectionState.CONNECTED]
 
 
 def release(host: Host, target: Target) -> bool:

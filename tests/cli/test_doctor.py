@@ -115,6 +115,7 @@ def test_its_redacted_output_names_no_folder_account_or_secret(healthy):
     )
     told = healthy.run("doctor").out
     assert [name for name in ("secretsync", "secretname", "secretfolder") if name not in told] == []
+    assert "usagectl config set services.claude.accounts.secretclient.folder" in " ".join(told.split())
     assert TOKEN not in told
     redacted = healthy.run("doctor", "--redact").out + healthy.run("doctor", "--redact", "--json").out
     healthy.write(healthy.host.settings_path, "secretkey = 1")

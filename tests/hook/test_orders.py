@@ -158,3 +158,10 @@ def test_garbage_input_lets_the_agent_go_on(home, hook, content):
 def test_a_call_from_a_later_version_lets_the_agent_go_on(home, hook, family):
     assert hook.call(family[0], "SomethingNew") == hook.call(family[0], tool="another-tool") == {}
     assert hook.call(family[0], timeout="never") == {}
+
+
+@pytest.mark.parametrize("call", ["hold parent", "stop parent", "budget set b --each day --usd 1"])
+def test_the_user_is_told_when_the_tool_is_not_connected(home, family, call):
+    assert "usagectl connect claude" in home.run(*call.split()).err
+    home.json("connect", "claude", "--yes")
+    assert home.run(*call.split()).err == ""

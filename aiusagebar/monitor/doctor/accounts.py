@@ -1,6 +1,7 @@
 """Checks each account's folders and sign-in."""
 
 import os
+import shlex
 from collections.abc import Iterator
 
 from aiusagebar.collect.walk import Walk
@@ -8,6 +9,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
+from aiusagebar.monitor import setup
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.monitor.limits import logs_not_understood
 from aiusagebar.services.base import Lookup
@@ -18,6 +20,7 @@ from aiusagebar.system.files import stamp_of
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found
+from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
 _MOST_FAULTS = 3
@@ -33,6 +36,13 @@ def check_folders(patient: Patient) -> Iterator[Check]:
             yield from _check_source(patient, account, source)
     if not in_use:
         yield Check(Area.FOLDER, Health.PROBLEM, nothing_found(), code="nothing_found")
+    for found in setup.other_folders(patient.host, monitor.settings):
+        name, folder = ("NAME", "FOLDER") if patient.hide else (found.name, found.folder)
+        setting = f"services.{found.vendor.id}.accounts.{name}.folder"
+        words = _("{path} is not read. To add it: {command}").format(
+            path=patient.path(found.folder), command=shlex.join(["usagectl", "config", "set", setting, folder])
+        )
+        yield Check(Area.FOLDER, Health.NOTE, plain(words), found.vendor.name, "folder_not_read")
 
 
 def _check_source(patient: Patient, account: Account, source: Source) -> Iterator[Check]:
