@@ -1,5 +1,6 @@
 """Runs all work on the store away from the GUI thread, one job at a time."""
 
+import builtins
 import logging
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -25,11 +26,21 @@ class _Job(Struct, frozen=True):
     guarded: bool
 
 
+def _remove_pysides_import_hook() -> None:
+    """The hook serves `from __feature__`, which the app does not use, and probes each new module's attributes.
+
+    In PySide 6.12 it is not safe for two threads: if the GUI thread imports while the worker loads pydantic, such a
+    probe can reach a half-loaded module and fail the import.
+    """
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
+
+
 class Worker(QObject):
     _finished = Signal(object, object)
 
     def __init__(self, host: Host, parent: QObject) -> None:
         super().__init__(parent)
+        _remove_pysides_import_hook()
         self._host = host
         self._monitor: Monitor | None = None
         # Two threads of Python would starve the GUI thread of the interpreter.

@@ -65,3 +65,14 @@ def test_it_starts_again_after_a_crash(home):
     first.process.kill()
     first.process.wait()
     assert Watched(home).process.poll() is None
+
+
+def test_a_module_that_the_worker_imports_is_not_probed(start, tmp_path, monkeypatch):
+    """pydantic answers an unknown attribute with another import, which fails while it is half loaded."""
+    source = "asked = []\ndef __getattr__(name):\n    asked.append(name)\n    raise AttributeError"
+    (tmp_path / "touchy.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    screen, asked = start(), []
+    screen.hub.ask(screen.hub, lambda _: __import__("touchy").asked, asked.append)
+    screen.settle()
+    assert asked == [[]]
