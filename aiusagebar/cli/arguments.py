@@ -74,6 +74,22 @@ def _amount(most: float) -> Callable[[str], float]:
     return read
 
 
+def _threshold(text: str) -> tuple[str, float]:
+    """Reads `95` or `Weekly=70`, and returns the label, which may be empty, and the percentage."""
+    label, equals, percent = text.rpartition("=")
+    if equals and not label.strip():
+        raise argparse.ArgumentTypeError(_("expected a window before =, as in Weekly=70"))
+    return label.strip(), _number(0, 100, float)(percent.strip())
+
+
+def _seconds(text: str) -> int:
+    unit = {"s": 1, "m": 60, "h": 3600, "d": 86_400}.get(text[-1:].lower())
+    with suppress(ValueError):
+        if 0 <= (seconds := float(text[:-1] if unit else text) * (unit or 1)) <= 10**9:
+            return round(seconds)
+    raise argparse.ArgumentTypeError(_("expected a time such as 90, 90s, 30m or 2h"))
+
+
 def _date(text: str) -> date:
     try:
         if 1971 <= (day := date.fromisoformat(text)).year <= 2999:
@@ -239,14 +255,19 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     sub = command("gate", _("exit 0 if there is room to start, 1 if not, 3 if unknown"))
     sub.add_argument(
         "--max",
-        type=_number(0, 100, float),
-        default=95,
-        metavar="PERCENT",
-        help=_("no room at or over this (default: 95)"),
+        type=_threshold,
+        action="append",
+        default=[],
+        metavar="[LABEL=]PERCENT",
+        help=_("no room at or over this (default: 95); with a label, in that window"),
     )
     sub.add_argument("--window", action="append", default=[], metavar="LABEL", help=_("also look at this window"))
     sub.add_argument("--wait", action="store_true", help=_("wait until there is room"))
+    sub.add_argument("--timeout", type=_seconds, metavar="TIME", help=_("wait at most this long: 90, 90s, 30m or 2h"))
+    sub.add_argument("--mine", action="store_true", help=_("only the account of the tool that runs this command"))
     sub.add_argument("--pick", action="store_true", help=_("print the service with most room"))
+    about = _("with --pick: expiring first spends what a reset would take away")
+    sub.add_argument("--prefer", choices=["room", "expiring"], help=about)
 
     sub = command("statusline", _("be the status line of a coding agent"), accounts=False, json=False)
     sub.add_argument("--then", metavar="COMMAND", help=_("also run this status line command"))
@@ -373,6 +394,10 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
         parser.error(_("--service and --tool name different tools"))
     if options.command == "payers" and bool(options.action) != (options.value is not None):
         parser.error(_("expected: payers set PAYER or payers unset NUMBER"))
+    if options.command == "gate" and options.prefer and not options.pick:
+        parser.error(_("--prefer needs --pick"))
+    if options.command == "gate" and options.mine and options.account:
+        parser.error(_("--mine and --account cannot be used together"))
     if options.command == "budget":
         _check_budget(parser, options)
     if options.command == "config":

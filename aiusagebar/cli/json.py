@@ -113,13 +113,14 @@ def status(bar: str, found: Sequence[Status], explain: Explain, scanned: "Scanne
     return content
 
 
-def gate(verdict: "Verdict", account: Account | None, explain: Explain) -> Json:
+def gate(verdict: "Verdict", account: Account | None, most: float, explain: Explain) -> Json:
     about = verdict.status
     return {
         "answer": verdict.answer.name.lower(),
         "service": account and account.vendor.id,
         "account": account and account.name,
         "window": verdict.gauge and _window(verdict.gauge),
+        "max": most,
         "blocked": about and about.blocked and _blocked(about.blocked),
         "problems": [_problem(each, about.account, explain) for each in about.problems] if about else [],
     }

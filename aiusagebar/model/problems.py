@@ -75,6 +75,8 @@ class Code(StrEnum):
     NEEDS_FLAG = "needs_flag"
     NO_SUCH_RULE = "no_such_rule"
     NO_SUCH_SETTING = "no_such_setting"
+    NO_CALLER = "no_caller"
+    CALLER_NOT_SET_UP = "caller_not_set_up"
     NO_SUCH_WINDOW = "no_such_window"
     NO_READINGS = "no_readings"
     TOO_FAR_BACK = "too_far_back"

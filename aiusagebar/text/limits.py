@@ -140,6 +140,17 @@ def label_for(typed: str, statuses: Sequence[Status]) -> str:
     return (shown | in_full).get(words(typed), typed)
 
 
+def labels_for(typed: str, statuses: Sequence[Status]) -> set[str]:
+    """Returns every account's label for a window: "Weekly" also means that of a pool that stands for its account."""
+    found = set()
+    for status in statuses:
+        label = label_for(typed, [status]).lower()
+        for window in (gauge.window for gauge in status.gauges):
+            if label == window.label.lower() or (window.account_wide and label == length_label(window.minutes).lower()):
+                found.add(window.label)
+    return found or {typed}
+
+
 def figure(gauge: Gauge) -> str:
     if gauge.used_percent is None:
         return formats.UNKNOWN

@@ -116,6 +116,8 @@ _MESSAGES = {
     Code.NEEDS_FLAG: N_("Say with {detail} which of these is meant: {nearest}."),
     Code.NO_SUCH_RULE: N_("You have made no correction with the number {detail}. usagectl payers lists them."),
     Code.NO_SUCH_SETTING: N_("{detail} is not set. usagectl config lists the settings."),
+    Code.NO_CALLER: N_("--mine cannot tell which tool runs this command. Add --service."),
+    Code.CALLER_NOT_SET_UP: N_("The folder that {detail} uses here belongs to no account. Add it in Settings."),
     Code.NO_SUCH_WINDOW: N_("There is no window named {detail}. usagectl status --json lists their labels."),
     Code.NO_READINGS: N_("There is no official reading of this window to share out. See usagectl status."),
     Code.TOO_FAR_BACK: N_("The history of this window ends at --back {detail}."),

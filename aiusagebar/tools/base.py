@@ -37,6 +37,10 @@ class Tool(ABC):
     folder_variable: str | None = None
     other_variables: tuple[str, ...] = ()  # these also say where its files are
     bash_variable: str | None = None  # on Windows, names the shell in which it runs a status line
+    # How a command can tell that this tool runs it.
+    caller_variable: str | None = None
+    pid_variable: str | None = None
+    process_names: tuple[str, ...] = ()
 
     log_suffixes: tuple[str, ...]
     # A file beside a log that is read with it: what the log's name ends in, and what replaces that.

@@ -26,6 +26,7 @@ class ClaudeCode(Tool):
     folder_variable = "CLAUDE_CONFIG_DIR"
     other_variables = ("CLAUDE_SECURESTORAGE_CONFIG_DIR",)
     bash_variable = "CLAUDE_CODE_GIT_BASH_PATH"
+    caller_variable, pid_variable = "CLAUDECODE", "CLAUDE_PID"
     log_suffixes = (".jsonl", ".jsonl.record", ".jsonl.zst")
     companion = (".jsonl", ".meta.json")
     reader_version = 2

@@ -23,6 +23,8 @@ class Codex(Tool):
     default_folder = (".codex",)
     own_files = ("auth.json",)
     folder_variable = "CODEX_HOME"
+    caller_variable = "CODEX_THREAD_ID"  # its commands get this, but its hooks get no variable
+    process_names = ("codex", "codex.exe")
     log_suffixes = (".jsonl", ".jsonl.zst")
     reader_version = 2
     logs_limits = True
