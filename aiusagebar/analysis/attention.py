@@ -8,6 +8,8 @@ from aiusagebar.model.threads import Outcome, Reason, Session, State, Thread
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 
 RECENT = 2 * HOUR
+# A thread with one of these cannot go on until its user acts.
+BLOCKING = frozenset({Reason.PERMISSION, Reason.QUESTION, Reason.HELD})
 _SILENCE = 5 * MINUTE
 # A log may record a hit and the failure that it causes in separate lines.
 _SAME_MOMENT = 5 * SECOND

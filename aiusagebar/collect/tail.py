@@ -37,7 +37,7 @@ class Tails:
                     *lines, unfinished = content.split(b"\n")
                     offset = start + len(content) - len(unfinished)
                     activity = TOOLS[tool].activity(lines, thread, activity)
-                    if activity != Activity():
+                    if activity.calls > activity.repeats:  # or a run of one command may have begun earlier
                         break
         except OSError:
             return Activity()

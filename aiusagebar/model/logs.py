@@ -1,6 +1,7 @@
 """What one pass over a log yields."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.paths import last_part
@@ -80,6 +81,22 @@ class Activity(Struct, frozen=True):
     command: str | None = None
     edited: tuple[str, ...] = ()
     closing_message: str | None = None
+    open_calls: tuple[tuple[str, str], ...] = ()  # the id and text of each call that has no result yet
+    repeats: int = 0  # how often in a row it has made its latest call
+    signature: int = 0  # what makes two calls the same
+    calls: int = 0  # how many were seen
 
     def after_edit(self, paths: list[str]) -> "Activity":
-        return Activity(edited=tuple(dict.fromkeys([*self.edited, *map(last_part, paths)]))[-4:])
+        edited = tuple(dict.fromkeys([*self.edited, *map(last_part, paths)]))[-4:]
+        return Activity(edited=edited, open_calls=self.open_calls, calls=self.calls + 1)
+
+    def after_command(self, command: str | None, signature: object) -> "Activity":
+        """A `signature` of None is for a call that is meant to be repeated, such as a wait."""
+        repeats = 0 if signature is None else self.repeats + 1 if hash(signature) == self.signature else 1
+        return Activity(command, (), None, self.open_calls, repeats, hash(signature), self.calls + 1)
+
+    def with_open_call(self, call: str | None, text: str | None) -> "Activity":
+        return replace(self, open_calls=(*self.open_calls[-31:], (call, text))) if call and text else self
+
+    def after_result(self, call: str | None) -> "Activity":
+        return replace(self, open_calls=tuple(each for each in self.open_calls if each[0] != call))

@@ -166,6 +166,8 @@ class Heading(Struct, frozen=True, gc=False):
 class Reason(StrEnum):
     """Why a thread needs attention."""
 
+    PERMISSION = "permission"
+    HELD = "held"  # by our hook
     QUESTION = "question"
     SILENT_TOOL = "silent_tool"
     INTERRUPTED = "interrupted"
@@ -173,3 +175,22 @@ class Reason(StrEnum):
     TURN_ENDED = "turn_ended"
     LIMIT_HIT = "limit_hit"  # a limit stopped it, and has yet to reset
     LIMIT_RESET = "limit_reset"  # a limit stopped it, and has reset since
+
+
+class Wait(Struct, frozen=True):
+    """A thread that is blocked on its user. Names are as they may be shown."""
+
+    tool: str
+    root: int
+    session: str  # its id
+    thread: Thread
+    reason: Reason
+    since: int
+    repo: str | None = None
+    account: str | None = None
+    asks: str | None = None
+
+    @property
+    def identity(self) -> str:
+        """Stays the same while the wait lasts, even if the logs come to show which thread asks."""
+        return f"{self.session} {self.since}"

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from aiusagebar.analysis.grouping import group_by
+from aiusagebar.model.live import Group
 from aiusagebar.model.threads import Outcome, Session
 from aiusagebar.monitor.agents import Agents
 
@@ -18,6 +19,12 @@ def by_repo(view: Agents) -> dict[str | None, list[Session]]:
     """Groups the sessions by repo. Those that need their user come first, and otherwise the newest."""
     urgent_first = sorted(view.sessions, key=lambda each: view.attention.keys().isdisjoint(_numbers(each)))
     return group_by(urgent_first, lambda session: session.repo)
+
+
+def sections(view: Agents) -> dict[Group, dict[str | None, list[Session]]]:
+    """Sorts the sessions into groups, the most urgent first, and each group's by repo. Empty groups are left out."""
+    grouped = group_by(view.sessions, view.group_of)
+    return {group: group_by(grouped[group], lambda session: session.repo) for group in Group if group in grouped}
 
 
 def fold(view: Agents, session: Session, also: Collection[int] = ()) -> Fold:

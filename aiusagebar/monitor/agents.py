@@ -6,89 +6,180 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.analysis import history as tables
-from aiusagebar.analysis.attention import RECENT, needs_attention
-from aiusagebar.analysis.clock import STALE_AFTER, build_session
+from aiusagebar.analysis.attention import BLOCKING, RECENT, needs_attention
+from aiusagebar.analysis.clock import STALE_AFTER
 from aiusagebar.analysis.rollup import session_row
 from aiusagebar.collect.tail import Tails
+from aiusagebar.model.control import Step
+from aiusagebar.model.live import Group, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.query import Query
-from aiusagebar.model.threads import Outcome, Reason, Session, Thread
+from aiusagebar.model.threads import Outcome, Reason, Session, Thread, Wait
 from aiusagebar.model.time import Period
+from aiusagebar.monitor.agent_facts import Facts, gather_facts
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.filters import Scope
+from aiusagebar.monitor.filters import Filters, Scope, resolve
 from aiusagebar.monitor.limits import hits_for_sessions
+from aiusagebar.monitor.live import LiveState
 from aiusagebar.monitor.names import Names
-from aiusagebar.store import logs, sessions, threads, usage
+from aiusagebar.store import logs, sessions, spending, threads, usage
 
-__all__ = ["Agents", "Tails"]
+__all__ = ["Agents", "Facts", "Tails"]
 
 
 class Agents(Struct, frozen=True):
+    """The dictionaries are by thread number."""
+
     at: int
     sessions: list[Session]
-    attention: dict[int, Reason]  # by thread number
+    attention: dict[int, Reason]
     activity: dict[int, Activity]
     closing_messages: dict[int, str] = {}
+    facts: dict[int, Facts] = {}
+    presence: dict[int, Presence] = {}  # of roots
 
     @property
     def working(self) -> int:
         return sum(thread.working for session in self.sessions for thread in session.threads)
 
+    @property
+    def needs_you(self) -> list[int]:
+        """Returns the numbers of the threads that are blocked on their user."""
+        return [number for number in self.attention if self._is_blocked(number)]
 
-def _live(monitor: Monitor, roots: Collection[int], now: int) -> list[Session]:
+    def _is_blocked(self, thread: int) -> bool:
+        held = self.facts_of(thread).intervention
+        ends_by_itself = bool(held and held.step is Step.HELD and held.breach and held.breach.until)
+        return self.attention.get(thread) in BLOCKING and not ends_by_itself
+
+    @property
+    def waits(self) -> list[Wait]:
+        """Returns the same threads with what a notification says of them, the longest wait first."""
+        found = [
+            Wait(
+                session.tool, session.root.number, session.root.id, thread, self.attention[thread.number],
+                thread.heard_at, session.repo, self.facts_of(thread.number).account, self.facts_of(thread.number).asks,
+            )
+            for session in self.sessions
+            for thread in session.threads
+            if self._is_blocked(thread.number)
+        ]  # fmt: skip
+        return sorted(found, key=lambda wait: wait.since)
+
+    def facts_of(self, thread: int) -> Facts:
+        return self.facts.get(thread) or Facts()
+
+    def presence_of(self, session: Session) -> Presence:
+        return self.presence.get(session.root.number, Presence.UNKNOWN)
+
+    def points_of(self, session: Session) -> float | None:
+        """Returns the points of a session's threads together."""
+        known = [points for thread in session.threads if (points := self.facts_of(thread.number).points) is not None]
+        return sum(known) if known else None
+
+    def group_of(self, session: Session) -> Group:
+        if any(self._is_blocked(thread.number) for thread in session.threads):
+            return Group.NEEDS_YOU
+        is_running = any(thread.outcome is Outcome.RUNNING for thread in session.threads)
+        if is_running or self.attention.get(session.root.number) not in (None, Reason.TURN_ENDED):
+            return Group.ACTIVE
+        return Group.EXITED if self.presence_of(session).is_gone or not session.interactive else Group.FINISHED
+
+
+def _build(monitor: Monitor, roots: Collection[int], live: LiveState) -> list[Session]:
     with monitor.store.reading() as db:
         families = threads.families(db, roots)
         totals = usage.thread_totals(db, [thread.number for family in families.values() for thread in family])
-    built = (build_session(root, family, totals, now, keep_spans=True) for root, family in families.items())
+    built = (live.session(root, family, totals) for root, family in families.items())
     return [session for session in built if session]
 
 
-def _view(monitor: Monitor, found: list[Session], now: int, names: Names, tails: Tails | None) -> Agents:
-    found.sort(key=lambda session: (-session.root.start, session.root.id))
+def _attention(monitor: Monitor, found: list[Session], live: LiveState) -> dict[int, Reason]:
     hits = hits_for_sessions(monitor)
-    attention = {
-        n: reason for each in found if each.spans for n, reason in needs_attention(each, now, hits(each)).items()
+    attention: dict[int, Reason] = {}
+    for session in found:
+        if session.spans:
+            attention |= needs_attention(session, live.now, hits(session))
+            if session.root.number in live.cut_off and live.now - session.root.heard_at < STALE_AFTER:
+                attention[session.root.number] = Reason.INTERRUPTED
+    return attention | {number: pause.reason for number, pause in live.pauses.items()}
+
+
+def _activity(monitor: Monitor, found: list[Session], tails: Tails) -> dict[int, Activity]:
+    running = [(each, thread) for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]
+    tails.keep_only({thread.id for _, thread in running})
+    return {
+        thread.number: tails.activity(session.tool, path, thread.id)
+        for session, thread in running
+        if (path := logs.path_of_thread(monitor.store.db, thread.number))
     }
-    activity = {}
-    if tails is not None and not names.hide:
-        running = [(each, thread) for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]
-        for session, thread in running:
-            if path := logs.path_of_thread(monitor.store.db, thread.number):
-                activity[thread.number] = tails.activity(session.tool, path, thread.id)
-        tails.keep_only({thread.id for _, thread in running})
+
+
+def _view(
+    monitor: Monitor, found: list[Session], live: LiveState, names: Names, tails: Tails | None, with_points: bool = True
+) -> Agents:
+    found.sort(key=lambda session: (-session.root.start, session.root.id))
+    attention = _attention(monitor, found, live)
+    activity = _activity(monitor, found, tails) if tails else {}
+    facts = gather_facts(monitor, found, live, names, activity, with_points=with_points and tails is not None)
     headings = sessions.headings(monitor.store.db, [session.root.number for session in found])
-    return Agents(now, [names.session(each, headings[each.root.number]) for each in found], attention, activity)
+    shown = [names.session(each, headings[each.root.number]) for each in found]
+    return Agents(live.now, shown, attention, {} if names.hide else activity, facts=facts, presence=live.presence)
+
+
+def _recent_roots(monitor: Monitor, query: Query, live: LiveState) -> set[int]:
+    """Returns the sessions of the last two hours, and older ones that still wait or work."""
+    db = monitor.store.db
+    roots = set(sessions.roots(db, replace(query, period=Period(live.now - RECENT))))
+    numbers = [number for tool, id_ in live.lasting() if (number := spending.thread_number(db, tool, id_))]
+    if older := set(threads.roots_of(db, numbers).values()) - roots:
+        roots |= older.intersection(sessions.roots(db, replace(query, period=Period())))
+    return roots
 
 
 def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agents:
-    """Returns the sessions of the last two hours. With `tails`, also what each running thread did last."""
-    now = monitor.host.now()
-    roots = sessions.roots(monitor.store.db, scope.within(Period(now - RECENT)).query)
-    return _view(monitor, _live(monitor, roots, now), now, scope.names, tails)
+    """Returns the recent sessions. With `tails`, also their points, and what each running thread did last."""
+    live = LiveState(monitor)
+    roots = _recent_roots(monitor, scope.query, live)
+    return _view(monitor, _build(monitor, roots, live), live, scope.names, tails)
 
 
-def _sessions_in(monitor: Monitor, scope: Scope, now: int) -> tuple[set[int], list[Session]]:
+def blocked_view(monitor: Monitor, names: Names) -> Agents:
+    """Returns only the sessions in which a thread may be blocked on the user, and without points."""
+    live = LiveState(monitor)
+    found = _build(monitor, _recent_roots(monitor, resolve(monitor, Filters(), names).query, live), live)
+    asking = [session for session in found if any(thread.asking for thread in session.threads)]
+    return _view(monitor, asking, live, names, Tails(), with_points=False)
+
+
+def _sessions_in(monitor: Monitor, scope: Scope, live: LiveState) -> tuple[set[int], list[Session]]:
     """Returns the roots of those whose stored figures are final, and the others as they stand now."""
-    db = monitor.store.db
-    roots = set(sessions.roots(db, scope.query))
-    unsettled = roots.intersection(sessions.roots(db, Query(period=Period(now - max(STALE_AFTER, RECENT)))))
-    return roots - unsettled, _live(monitor, unsettled, now)
+    roots = set(sessions.roots(monitor.store.db, scope.query))
+    unsettled = roots & _recent_roots(monitor, Query(), live)
+    return roots - unsettled, _build(monitor, unsettled, live)
 
 
 def period_view(monitor: Monitor, scope: Scope) -> Agents:
-    now = monitor.host.now()
+    live = LiveState(monitor)
     with monitor.store.reading() as db:
-        settled, live = _sessions_in(monitor, scope, now)
-        found = sessions.summaries(db, settled) + live
-    return _view(monitor, found, now, scope.names, Tails())
+        settled, recent = _sessions_in(monitor, scope, live)
+        found = sessions.summaries(db, settled) + recent
+    return _view(monitor, found, live, scope.names, Tails())
 
 
 def session_view(monitor: Monitor, root: int, names: Names, tails: Tails | None = None) -> Agents:
-    now = monitor.host.now()
-    return _view(
-        monitor, _live(monitor, [threads.roots_of(monitor.store.db, [root]).get(root, 0)], now), now, names, tails
-    )
+    live = LiveState(monitor)
+    found = _build(monitor, [threads.roots_of(monitor.store.db, [root]).get(root, 0)], live)
+    return _view(monitor, found, live, names, tails)
+
+
+def times_repeated(monitor: Monitor, thread: int) -> int:
+    """Returns how often in a row a thread has run its latest command, by the end of its log. Once is 1."""
+    db = monitor.store.db
+    if (path := logs.path_of_thread(db, thread)) is None:
+        return 0
+    return Tails().activity(threads.tool_of(db, thread), path, sessions.headings(db, [thread])[thread].id).repeats
 
 
 def find_session(monitor: Monitor, prefix: str) -> int:
@@ -123,8 +214,9 @@ def with_closing_messages(monitor: Monitor, view: Agents, names: Names) -> Agent
 
 
 def history(monitor: Monitor, scope: Scope, options: tables.Options) -> tables.History:
+    live = LiveState(monitor)
     with monitor.store.reading() as db:
-        settled, live = _sessions_in(monitor, scope, monitor.host.now())
-        rows = [*sessions.history_rows(db, settled), *map(session_row, live)]
+        settled, recent = _sessions_in(monitor, scope, live)
+        rows = [*sessions.history_rows(db, settled), *map(session_row, recent)]
         headings = sessions.headings(db, [row.number for row in rows])
     return tables.history([scope.names.session_row(row, headings[row.number]) for row in rows], options)

@@ -44,6 +44,7 @@ class AlertSettings(Table, frozen=True):
     running_out: bool = True
     free_again: bool = True
     runaway: bool = True
+    needs_you: bool = True
     command: str = ""  # gets each alert as JSON on its standard input
 
 

@@ -116,6 +116,9 @@ class Ledger:
         """Returns when each thread last asked. No hook tells of the answer."""
         return dict(self._all("prompts", tuple[str, int]))
 
+    def prompts_stamp(self) -> int:
+        return stamp_of(os.path.join(self._root, "prompts"))
+
     # Messages
 
     def is_first_time(self, what: str) -> bool:

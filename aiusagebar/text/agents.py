@@ -1,16 +1,20 @@
 """Threads and sessions in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from aiusagebar.analysis.rollup import count_outcomes
+from aiusagebar.model.control import Action
+from aiusagebar.model.live import Group, Presence
 from aiusagebar.model.logs import Activity
-from aiusagebar.model.threads import Outcome, Reason, Session, State, Thread
+from aiusagebar.model.threads import Outcome, Reason, Session, State, Thread, Wait
 from aiusagebar.model.time import Zone, day_of
 from aiusagebar.model.usage import Usage
 from aiusagebar.text import formats
+from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import N_, _, ngettext, pgettext
 from aiusagebar.text.safe import plain
 
+_WAITS_NAMED = 4  # in one notification
 _OUTCOME_COUNTS = {
     Outcome.RUNNING: N_("{count} running"),
     Outcome.COMPLETED: N_("{count} done"),
@@ -23,13 +27,17 @@ def state_name(state: int) -> str:
     return (_("Thinking"), pgettext("state", "Tool"), _("Child wait"), _("Other wait"), _("Input wait"))[state]
 
 
+def short_id(thread_id: str) -> str:
+    return plain(thread_id[:ID_LENGTH])
+
+
 def thread_name(thread: Thread) -> str:
     if thread.warm_up:
         return _("Warm-up agent")
     if thread.title:
         return plain(thread.title)
     has_log = thread.times or thread.usage.calls
-    return (_("Untitled ({id})") if has_log else _("Log not found ({id})")).format(id=plain(thread.id[:8]))
+    return (_("Untitled ({id})") if has_log else _("Log not found ({id})")).format(id=short_id(thread.id))
 
 
 def model_name(model: str | None, effort: str | None = None) -> str:
@@ -41,6 +49,10 @@ def state_now(thread: Thread, reason: Reason | None, now: int) -> str:
         return _("No breakdown")
     if reason is Reason.QUESTION:
         name = _("Has a question")
+    elif reason is Reason.PERMISSION:
+        name = pgettext("state", "Permission")
+    elif reason is Reason.HELD:
+        name = pgettext("state", "Held")
     elif reason in (Reason.LIMIT_HIT, Reason.LIMIT_RESET):
         return _("Waits for reset") if reason is Reason.LIMIT_HIT else _("Can resume")
     elif thread.outcome is Outcome.FAILED:
@@ -56,6 +68,8 @@ def state_now(thread: Thread, reason: Reason | None, now: int) -> str:
 
 def reason_line(thread: Thread, reason: Reason, now: int) -> str:
     words = {
+        Reason.PERMISSION: _("waiting for your permission for {duration}"),
+        Reason.HELD: _("held for {duration}"),
         Reason.QUESTION: _("waiting for your answer for {duration}"),
         Reason.SILENT_TOOL: _("tool silent for {duration}"),
         Reason.INTERRUPTED: _("interrupted {duration} ago"),
@@ -114,6 +128,63 @@ def working_line(count: int) -> str:
 
 def needs_you_line(count: int) -> str:
     return ngettext("{count} needs you", "{count} need you", count).format(count=count)
+
+
+def group_name(group: Group) -> str:
+    return {
+        Group.NEEDS_YOU: pgettext("group", "Needs you"),
+        Group.ACTIVE: pgettext("group", "Active"),
+        Group.FINISHED: pgettext("group", "Finished its turn"),
+        Group.EXITED: pgettext("group", "Exited"),
+    }[group]
+
+
+def presence_line(presence: Presence) -> str:
+    return _("its process was killed") if presence is Presence.KILLED else ""
+
+
+def order_line(order: Action | None) -> str:
+    """Says that an order has yet to take effect."""
+    if order is None:
+        return ""
+    return (
+        _("Will be stopped at its next tool call") if order is Action.STOP else _("Will be held at its next tool call")
+    )
+
+
+def repeats_line(repeats: int) -> str:
+    return _("same command {count} times").format(count=repeats) if repeats else ""
+
+
+def spending_parts(usage: Usage, points: float | None, context: int | None) -> list[str]:
+    """Returns the cost at list prices, the points in the current window and the context's size, as far as known."""
+    parts = (
+        formats.cost(usage) if usage.calls else "",
+        _("{number} points").format(number=f"{points:.1f}") if points else "",
+        _("context {tokens}").format(tokens=formats.compact(context)) if context else "",
+    )
+    return list(filter(None, parts))
+
+
+def wait_line(wait: Wait) -> str:
+    """Says what a thread wants of its user."""
+    if wait.reason is Reason.HELD:
+        return pgettext("state", "Held")
+    if wait.reason is Reason.PERMISSION:
+        return _("Asks permission: {request}").format(request=wait.asks) if wait.asks else _("Asks permission")
+    return _("Asks: {question}").format(question=wait.asks) if wait.asks else _("Has a question")
+
+
+def wait_place(wait: Wait) -> str:
+    return plain(formats.folder_name(wait.repo)) if wait.repo else _("An agent")
+
+
+def needs_you_notice(waits: Sequence[Wait]) -> tuple[str, str]:
+    """Returns the title and the text of one notification for these waits. Both are plain text, not markup."""
+    if len(waits) == 1:
+        return _("{repo} needs you").format(repo=wait_place(waits[0])), wait_line(waits[0])
+    lines = [f"{wait_place(wait)} · {wait_line(wait)}" for wait in waits[:_WAITS_NAMED]]
+    return needs_you_line(len(waits)), "\n".join(lines + ["…"] * (len(waits) > _WAITS_NAMED))
 
 
 def finished_line(count: int) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import OWN_PROVIDER, PayerSign
 from aiusagebar.model.sources import Source
@@ -51,6 +52,9 @@ class Tool(ABC):
     # Where in a repository the tool makes worktrees. This names the repository even after they are deleted.
     worktree_folder: str | None = None
 
+    program = ""  # its command
+    resume_arguments: tuple[str, ...] = ()  # these come before a session's id
+
     logs_limits = False  # each call that the plan pays for is logged with the plan's limit windows
     has_hooks = False
     can_stop = False  # a hook can end a thread's turn
@@ -87,6 +91,17 @@ class Tool(ABC):
     def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
         """Returns what a thread did last, given further lines of its log."""
         return before
+
+    def state_files(self, source: Source) -> list[str]:
+        """Returns the files in which its running sessions say what they are doing."""
+        return []
+
+    def read_state_file(self, path: str, host: Host) -> LiveSession | None:
+        return None
+
+    def presence(self, source: Source, session: str, log: str) -> Presence:
+        """Tells what is certain of the process of a session that has no state file."""
+        return Presence.UNKNOWN
 
     def logs_of(self, call: "HookCall", whole_session: bool) -> list[str]:
         """Returns the log of the thread that has called the hook, or as many of its session's as can be found fast."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
+from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import PayerSign
 from aiusagebar.model.sources import Source
@@ -31,6 +32,7 @@ class ClaudeCode(Tool):
     companion = (".jsonl", ".meta.json")
     reader_version = 2
     worktree_folder = ".claude/worktrees"
+    program, resume_arguments = "claude", ("--resume",)
     has_hooks = can_stop = True
     billed_providers = frozenset({"bedrock", "vertex", "openrouter"})
     price_provider = "anthropic"
@@ -55,6 +57,21 @@ class ClaudeCode(Tool):
         from aiusagebar.tools.claude.activity import latest_activity
 
         return latest_activity(lines, thread, before)
+
+    def state_files(self, source: Source) -> list[str]:
+        from aiusagebar.tools.claude.state_files import state_files
+
+        return state_files(os.path.join(source.folder, "sessions"))
+
+    def read_state_file(self, path: str, host: Host) -> LiveSession | None:
+        from aiusagebar.tools.claude.state_files import read_state_file
+
+        return read_state_file(path, host)
+
+    def presence(self, source: Source, session: str, log: str) -> Presence:
+        from aiusagebar.tools.claude.state_files import would_have_state_file
+
+        return Presence.EXITED if would_have_state_file(source.folder, log) else Presence.UNKNOWN
 
     def provider_of_model(self, model: str) -> str:
         from aiusagebar.tools.claude.providers import provider_of_model

@@ -4,9 +4,11 @@ from msgspec.structs import replace
 
 from aiusagebar.model.logs import Activity
 from aiusagebar.services.replies import try_decode
-from aiusagebar.tools.claude.records import Record, ToolInput
+from aiusagebar.tools.claude.records import Block, Record, ToolInput
+from aiusagebar.tools.questions import first_question
 
 _EDITING = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+_DELEGATING = frozenset({"Agent", "Task"})
 
 
 def latest_activity(lines: list[bytes], thread: str, activity: Activity) -> Activity:
@@ -21,17 +23,33 @@ def latest_activity(lines: list[bytes], thread: str, activity: Activity) -> Acti
             chain.add(record.uuid or "")
         elif (record.agent_id or record.session_id) != thread:
             continue
-        if record.type != "assistant" or not isinstance(record.message.content, list):
-            continue
-        for block in record.message.content:
-            if block.type == "text":
-                activity = replace(activity, closing_message=try_decode(block.text, str))
-            elif block.type == "tool_use":
-                given = try_decode(block.input, ToolInput) or ToolInput()
-                file = given.file_path or given.notebook_path
-                if block.name in _EDITING and file:
-                    activity = activity.after_edit([file])
-                else:
-                    subject = file or given.pattern or given.url or given.description or ""
-                    activity = Activity(command=given.command or f"{block.name} {subject}".strip())
+        if isinstance(record.message.content, list):
+            activity = _after_message(activity, record.type, record.message.content)
+        elif record.type == "user" and not record.is_meta:  # a new prompt: a killed process left its calls open
+            activity = replace(activity, open_calls=())
     return activity
+
+
+def _after_message(activity: Activity, role: str | None, blocks: list[Block]) -> Activity:
+    for block in blocks:
+        if block.type == "tool_result":
+            activity = activity.after_result(block.tool_use_id)
+        elif role == "assistant" and block.type == "text":
+            activity = replace(activity, closing_message=try_decode(block.text, str))
+        elif role == "assistant" and block.type == "tool_use":
+            activity = _after_call(activity, block)
+    return activity
+
+
+def _after_call(activity: Activity, call: Block) -> Activity:
+    given = try_decode(call.input, ToolInput) or ToolInput()
+    file = given.file_path or given.notebook_path
+    subject = file or given.pattern or given.url or given.description or ""
+    text = given.command or f"{call.name} {subject}".strip()
+    if call.name in _EDITING and file:
+        activity = activity.after_edit([file])
+    else:
+        activity = activity.after_command(text, given.command or (call.name, bytes(call.input)))
+    if call.name in _DELEGATING:  # it stays open while the child works, and is not what a prompt is about
+        return activity
+    return activity.with_open_call(call.id, first_question(call.input) or text)

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from aiusagebar.model.live import Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import PayerSign
 from aiusagebar.model.sources import Source
@@ -27,6 +28,7 @@ class Codex(Tool):
     process_names = ("codex", "codex.exe")
     log_suffixes = (".jsonl", ".jsonl.zst")
     reader_version = 2
+    program, resume_arguments = "codex", ("resume",)
     logs_limits = True
     has_hooks = True
     billed_providers = frozenset({"amazon-bedrock", "azure", "openrouter"})
@@ -45,6 +47,11 @@ class Codex(Tool):
         from aiusagebar.tools.codex.activity import latest_activity
 
         return latest_activity(lines, before)
+
+    def presence(self, source: Source, session: str, log: str) -> Presence:
+        from aiusagebar.tools.codex.writer_lock import presence
+
+        return presence(source.folder, session)
 
     def provider_of_model(self, model: str) -> str:
         from aiusagebar.tools.codex.providers import provider_of_model

@@ -1,0 +1,98 @@
+"""Takes the user to a session: to its terminal while it runs, or back into it once it has ended."""
+
+import os
+import re
+
+from msgspec import Struct
+
+from aiusagebar.model.live import Presence
+from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.sources import Source
+from aiusagebar.monitor.control import Target, find_target
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.live import live_sessions
+from aiusagebar.monitor.names import Names
+from aiusagebar.store import logs, sessions, spending, threads
+from aiusagebar.system import processes
+from aiusagebar.system.launch import Launch
+from aiusagebar.system.terminals import Shown, show_process
+from aiusagebar.text import go_to as words
+from aiusagebar.tools.registry import TOOLS
+
+
+class Whereabouts(Struct, frozen=True):
+    target: Target
+    source: Source | None  # None if it is no folder of this machine that is still in use
+    folder: str | None
+    presence: Presence
+    pid: int | None  # of the process in its terminal
+
+
+class Focused(Struct, frozen=True):
+    """Names are as they may be shown."""
+
+    target: Target
+    presence: Presence
+    folder: str | None
+    pid: int | None
+    shown: Shown
+    line: str  # says what was done, or else where the session is
+
+    @property
+    def is_in_sight(self) -> bool:
+        return self.shown.is_raised or bool(self.shown.pane and self.shown.pane.is_attached)
+
+
+class Resumption(Struct, frozen=True):
+    target: Target
+    launch: Launch
+    is_open: bool  # in some terminal, so that resuming it would give it a second writer
+
+
+def _locate(monitor: Monitor, typed: str) -> Whereabouts:
+    db, target = monitor.store.db, find_target(monitor, typed)
+    root = spending.thread_number(db, target.tool, target.session) or 0
+    stored = next(each for each in threads.families(db, [root])[root] if each.number == root)
+    folder = stored.project or sessions.headings(db, [root])[root].project
+    source = next((source for _, source in monitor.configured() if source.id == stored.source), None)
+    if source is None:
+        return Whereabouts(target, None, folder, Presence.UNKNOWN, None)
+    if live := live_sessions(source, monitor.host).get(target.session):
+        return Whereabouts(target, source, folder, live.presence, live.pid if live.presence is Presence.ALIVE else None)
+    tool, log = TOOLS[target.tool], logs.path_of_thread(db, root)
+    presence = tool.presence(source, target.session, log) if log else Presence.UNKNOWN
+    pid = _only_process(tool.program, target.session, folder) if presence is Presence.ALIVE else None
+    return Whereabouts(target, source, folder, presence, pid)
+
+
+def _only_process(program: str, session: str, folder: str | None) -> int | None:
+    """Finds the terminal of a tool that does not say which it is: the one given this id, or alone in this folder."""
+    running = processes.in_terminals(program)
+    found = [pid for pid, _, arguments in running if session in arguments]
+    found = found or [pid for pid, cwd, _ in running if folder and cwd == os.path.realpath(folder)]
+    return found[0] if len(found) == 1 else None
+
+
+def focus(monitor: Monitor, typed: str, names: Names) -> Focused:
+    """Shows the terminal of the session with this id, or with this child. It never asks anything of the user."""
+    found = _locate(monitor, typed)
+    shown = show_process(found.pid, monitor.host) if found.pid else Shown()
+    folder = names.key("project", found.folder)
+    line = words.focus_line(found.target.session, found.presence, folder, shown, monitor.host, names.hide)
+    return Focused(found.target, found.presence, folder, found.pid, shown, line)
+
+
+def resumption(monitor: Monitor, typed: str) -> Resumption:
+    """Returns how to resume a session in its own folder and account. It runs nothing."""
+    found = _locate(monitor, typed)
+    session, tool = found.target.session, TOOLS[found.target.tool]
+    # The id comes from a log, and must not pass for an option.
+    if not (tool.resume_arguments and re.fullmatch(r"\w[\w-]*", session)):
+        raise ProblemError(Code.CANNOT_RESUME, tool.vendor.product)
+    if found.source is None or found.folder is None:
+        raise ProblemError(Code.SESSION_ELSEWHERE, session)
+    if not os.path.isdir(found.folder):
+        raise ProblemError(Code.SESSION_FOLDER_GONE, path=found.folder)
+    variables = {tool.folder_variable: found.source.folder_as_set} if tool.folder_variable else {}
+    launch = Launch([tool.program, *tool.resume_arguments, session], found.folder, variables)
+    return Resumption(found.target, launch, is_open=found.presence is Presence.ALIVE and found.pid is not None)

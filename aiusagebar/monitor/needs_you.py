@@ -1,0 +1,114 @@
+"""Keeps watch for threads that are blocked on their user, cheaply enough to be asked every few seconds."""
+
+from msgspec import Struct
+
+from aiusagebar.model.live import LiveSession
+from aiusagebar.model.problems import ProblemError
+from aiusagebar.model.sources import Source
+from aiusagebar.model.threads import Reason, Wait
+from aiusagebar.model.time import MINUTE, SECOND
+from aiusagebar.monitor.agents import blocked_view
+from aiusagebar.monitor.alert_command import Message
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.live import live_sessions
+from aiusagebar.monitor.names import Names
+from aiusagebar.store import logs
+from aiusagebar.store.ledger import Ledger
+from aiusagebar.system.files import stamp_of
+from aiusagebar.text.agents import needs_you_notice
+from aiusagebar.tools.registry import TOOLS
+
+GRACE = 10 * SECOND  # a user who is at the terminal answers sooner
+
+
+class NeedsYou(Struct, frozen=True):
+    waits: list[Wait] = []  # the longest first
+    due: list[Wait] = []  # to be told now, in one notification; they are never due again
+
+
+class Lookout:
+    """Call `look` on the monitor's thread, through `Monitor.attempt`.
+
+    While nothing waits it only looks at the dates of a few files, and reads no log.
+    """
+
+    def __init__(self) -> None:
+        self._sources: list[Source] = []
+        self._stamps: list[int] = []
+        self._waiting: list[LiveSession] = []
+        self._notes: object = None
+        self._revision: object = None
+        self._logs: dict[str, int] = {}  # those of the waiting threads, with their stamps
+        self._looked_at = 0
+        self._must_scan = False
+        self._waits: list[Wait] = []
+        self._told: set[str] = set()
+
+    def look(self, monitor: Monitor) -> NeedsYou:
+        monitor.reload_settings()
+        now = monitor.host.now()
+        is_outdated = self._revision != monitor.changes() or abs(now - self._looked_at) >= MINUTE
+        if is_outdated:
+            self._sources = [source for _, source in monitor.configured()]
+        self._must_scan |= self._has_new_signs(monitor) or self._logs_may_tell_more(now)
+        if self._must_scan or is_outdated or self._waits:
+            if self._must_scan:
+                self._must_scan = monitor.scan(wait=False, small=True, only_recent=True).busy
+            self._waits = blocked_view(monitor, Names(monitor, monitor.settings.hide_names)).waits
+            paths = [logs.path_of_thread(monitor.store.db, wait.thread.number) for wait in self._waits]
+            self._logs = {path: stamp_of(path) for path in paths if path}
+            self._revision, self._looked_at = monitor.changes(), now
+        return NeedsYou(self._waits, self._take_due(monitor, now))
+
+    def _has_new_signs(self, monitor: Monitor) -> bool:
+        """Tells whether a wait has begun or ended, by the state files or by the hook's notes."""
+        before = self._waiting, self._notes
+        stamps = [stamp_of(path) for each in self._sources for path in TOOLS[each.tool.id].state_files(each)]
+        if stamps != self._stamps:
+            found = [live for source in self._sources for live in live_sessions(source, monitor.host).values()]
+            self._stamps, self._waiting = stamps, [live for live in found if live.waits_for]
+        ledger = Ledger(monitor.host)
+        notes = (*ledger.stamp(), ledger.prompts_stamp())
+        self._notes = notes if any(notes) else None
+        return (self._waiting, self._notes) != before
+
+    def _logs_may_tell_more(self, now: int) -> bool:
+        """A tool may show a prompt a moment before it logs the call, so a young wait's logs are read again."""
+        is_young = any(self._looked_at - wait.since < GRACE and wait.since <= now for wait in self._waits)
+        return is_young or any(stamp_of(path) != stamp for path, stamp in self._logs.items())
+
+    def _take_due(self, monitor: Monitor, now: int) -> list[Wait]:
+        self._told &= {wait.identity for wait in self._waits}
+        # The hook announces its holds itself.
+        untold = [wait for wait in self._waits if wait.reason is not Reason.HELD and wait.identity not in self._told]
+        if not monitor.settings.alerts.needs_you:
+            return []
+        due = self._claim(monitor, [wait for wait in untold if now - wait.since >= GRACE])
+        # Those that would follow within seconds go along, rather than in a notification of their own.
+        return due + self._claim(monitor, [wait for wait in untold if now - wait.since < GRACE]) if due else []
+
+    def _claim(self, monitor: Monitor, waits: list[Wait]) -> list[Wait]:
+        """Returns those that no run of the app has told of, and notes that this one has."""
+        identities = {wait.identity for wait in waits}
+        self._told |= identities
+        try:
+            new = {each for each in identities if Ledger(monitor.host).is_first_time(f"needs you {each}")}
+        except ProblemError:  # on a full disk, it is better to tell again after a restart than never
+            new = identities
+        return [wait for wait in waits if wait.identity in new]
+
+
+def alert_message(due: list[Wait], now: int) -> Message:
+    """Returns the notification for the alert command. Its other fields are those of the longest wait."""
+    title, body = needs_you_notice(due)
+    first = due[0]
+    return Message(
+        kind="needs_you",
+        at=now,
+        text=f"{title}\n{body}",
+        service=first.tool,
+        account=first.account,
+        repo=first.repo,
+        session=first.session,
+        thread=first.thread.id,
+    )

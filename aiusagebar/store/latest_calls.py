@@ -1,0 +1,25 @@
+"""Reads what each thread's latest call says of it."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from aiusagebar.model.usage import ASIDE
+from aiusagebar.store.payers import DECIDING_RULE
+from aiusagebar.store.sql import Db, as_list
+
+
+class LatestCall(Struct, frozen=True, gc=False):
+    context: int  # all of its input, cached or not
+    branch: str
+    payer: int | None
+
+
+def latest_calls(db: Db, threads: Collection[int]) -> dict[int, LatestCall]:
+    """Side requests have a context of their own, and are left out."""
+    query = f"""SELECT thread, input + cache_write + cache_read, branch,
+            (SELECT payer FROM payers WHERE id = {DECIDING_RULE})
+        FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = (
+            SELECT key FROM calls WHERE thread = wanted.value AND NOT flags & {ASIDE}
+            ORDER BY at DESC, position DESC LIMIT 1)"""
+    return {row[0]: LatestCall(*row[1:]) for row in db.execute(query, (as_list(threads),))}

@@ -1,0 +1,91 @@
+"""Reads `sessions/<pid>.json`, which each running Claude Code keeps. The format is not published.
+
+The `.key` file beside it, and the socket that it names, are Claude Code's own and are never opened.
+"""
+
+import os
+import re
+from contextlib import suppress
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from aiusagebar.model.live import LiveSession, Presence
+from aiusagebar.model.threads import Reason
+from aiusagebar.model.time import LATEST
+from aiusagebar.services.replies import try_decode
+from aiusagebar.system.files import open_regular, read_small
+from aiusagebar.system.host import Host
+from aiusagebar.system.processes import is_same_process
+from aiusagebar.tools.reader import Name
+
+_FILE_NAME = re.compile(r"\d+\.json")
+_RELEASE = re.compile(rb'"version": ?"(\d{1,6})\.(\d{1,6})\.(\d{1,6})')
+_SURE_TO_WRITE_THEM = (2, 1, 358)
+_LOG_END = 1 << 16
+_Time = Annotated[int, Meta(ge=0, le=LATEST)]
+
+
+class _StateFile(Struct, rename="camel"):
+    pid: Annotated[int, Meta(gt=0, lt=2**31)]
+    session_id: Name
+    started_at: _Time
+    proc_start: str | None = None
+    pid_domain: str | None = None
+    status: str | None = None
+    status_updated_at: _Time = 0
+    waiting_for: str | None = None
+
+
+def state_files(folder: str) -> list[str]:
+    with suppress(OSError):
+        return [os.path.join(folder, name) for name in os.listdir(folder) if _FILE_NAME.fullmatch(name)]
+    return []
+
+
+def read_state_file(path: str, host: Host) -> LiveSession | None:
+    try:
+        state = try_decode(read_small(path), _StateFile)
+    except OSError:
+        return None
+    if state is None:
+        return None
+    waits_for = None
+    if state.status == "waiting" and state.waiting_for != "dialog open":  # that is one of the user's own, like /config
+        waits_for = Reason.PERMISSION if state.waiting_for == "permission prompt" else Reason.QUESTION
+    since, is_busy = state.status_updated_at or state.started_at, state.status == "busy"
+    return LiveSession(state.session_id, _presence(state, host), state.pid, state.started_at, is_busy, waits_for, since)
+
+
+def _presence(state: _StateFile, host: Host) -> Presence:
+    if state.pid_domain is not None and state.pid_domain != _own_pid_domain(host):
+        return Presence.UNKNOWN
+    ticks = int(state.proc_start) if re.fullmatch("[0-9]{1,18}", state.proc_start or "") and state.proc_start else None
+    is_same = is_same_process(state.pid, state.started_at, ticks)
+    return Presence.UNKNOWN if is_same is None else Presence.ALIVE if is_same else Presence.KILLED
+
+
+def _own_pid_domain(host: Host) -> str:
+    """Returns Claude Code's name for this machine and pid namespace."""
+    if host.platform != "linux":
+        return host.platform
+    machine = namespace = ""
+    with suppress(OSError):
+        machine = read_small("/etc/machine-id").decode(errors="replace").strip()
+    with suppress(OSError):
+        namespace = os.readlink("/proc/self/ns/pid")
+    return f"linux:{machine}:{namespace}"
+
+
+def would_have_state_file(config_folder: str, log: str) -> bool:
+    """Tells whether the program that wrote a log would have a state file in this folder, if it still ran."""
+    is_own = log.startswith(os.path.join(config_folder, "projects", ""))
+    if not (is_own and os.access(os.path.join(config_folder, "sessions"), os.R_OK | os.X_OK)):
+        return False
+    try:
+        with open_regular(log) as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _LOG_END))
+            releases = _RELEASE.findall(file.read(_LOG_END))
+    except OSError:
+        return False
+    return bool(releases) and tuple(map(int, releases[-1])) >= _SURE_TO_WRITE_THEM
