@@ -191,6 +191,7 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
         return narrow
 
     def add_file(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
         argument = sub.add_argument("file", metavar="FILE")
         if for_completion:
             import shtab

@@ -12,14 +12,22 @@ def _file(context: Context) -> str:
     return os.path.abspath(os.path.expanduser(str(context.options.file)))
 
 
+def _shown(context: Context, path: str) -> str:
+    return "…" if context.options.redact else plain(context.host.shorten(path))
+
+
+def _exact(context: Context, path: str) -> str | None:
+    return None if context.options.redact else path
+
+
 def backup(context: Context) -> None:
     if context.monitor.settings_problem is None:
         context.scan()
     path = backups.back_up(context.monitor, _file(context))
     if context.options.json:
-        context.print_json({"path": path, "bytes": os.path.getsize(path)})
+        context.print_json({"path": _exact(context, path), "bytes": os.path.getsize(path)})
     else:
-        print(_("The history is backed up in {path}.").format(path=plain(context.host.shorten(path))))
+        print(_("The history is backed up in {path}.").format(path=_shown(context, path)))
 
 
 def restore(context: Context) -> None:
@@ -27,7 +35,7 @@ def restore(context: Context) -> None:
     if context.monitor.settings_problem is None:
         context.scan()
     if context.options.json:
-        context.print_json({"path": _file(context), "replaced": kept})
+        context.print_json({"path": _exact(context, _file(context)), "replaced": _exact(context, kept)})
     else:
         words = _("The history was restored, and topped up from the logs. The one that it replaced is kept as {path}.")
-        print(words.format(path=plain(context.host.shorten(kept))))
+        print(words.format(path=_shown(context, kept)))

@@ -13,6 +13,7 @@ from aiusagebar.system.files import create_private
 
 _DAILY = "daily-*.sqlite"
 _DAYS_KEPT = 2
+_STUB_BYTES = 3  # what is left of a side file that SQLite had no room to make
 
 
 def folder_of(store: str) -> Path:
@@ -46,7 +47,8 @@ def in_memory(store: str) -> Db:
     """Returns a copy of a store, or an empty database if there is none. It needs no right to write, and no space."""
     copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     # Only `immutable` works without making SQLite's side files, but it does not see a write-ahead log.
-    has_log = any(os.path.exists(side) and os.path.getsize(side) for side in (f"{store}-wal", f"{store}-shm"))
+    sides = (Path(f"{store}-wal"), Path(f"{store}-shm"))
+    has_log = any(side.exists() and side.stat().st_size > _STUB_BYTES for side in sides)
     if os.path.exists(store):
         address = f"{Path(store).absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
         with closing(sqlite3.connect(address, uri=True)) as db:
@@ -89,8 +91,9 @@ def daily_backups(store: str) -> list[Path]:
 
 def retire(store: str) -> None:
     """Keeps the backups of a store that is gone, but not for rescues: a new store numbers its rows differently."""
-    for backup in daily_backups(store):
-        backup.replace(backup.with_name(f"former-{backup.name}"))
+    for backup in list(folder_of(store).glob(_DAILY)):
+        with suppress(OSError):  # another process may be doing the same
+            backup.replace(backup.with_name(f"former-{backup.name}"))
 
 
 def erase(store: str) -> None:

@@ -12,7 +12,7 @@ from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.store import locks, migrations
 from aiusagebar.store.migrations import CURRENT, VERSION, version_of
-from aiusagebar.store.sql import Db, StaleCacheError, error_code, is_damage, transaction
+from aiusagebar.store.sql import DamageError, Db, StaleCacheError, error_code, is_damage, transaction
 from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
@@ -122,6 +122,8 @@ class Store:
             if version_of(db) > VERSION:
                 raise ProblemError(Code.STORE_NEWER, path=self.path)
             backups.check(db)
+            if not empty:
+                self._refuse_if_emptied(db)
             with transaction(db):
                 self._create_or_upgrade(db)
         except sqlite3.DatabaseError as error:
@@ -192,6 +194,10 @@ class Store:
         return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
 
     def _open(self) -> Db:
+        if not os.path.exists(self.path):
+            from aiusagebar.store import backups
+
+            backups.retire(self.path)
         create_private(self.path)
         self._inode = os.stat(self.path).st_ino
         self._mend_side_files()
@@ -226,14 +232,20 @@ class Store:
         from aiusagebar.store import backups
 
         with self.lock("schema"), self._file_errors():  # the change to WAL does not wait its turn as other writes do
+            self._refuse_if_emptied(db)
             db.execute("PRAGMA journal_mode = WAL")
             with transaction(db):
-                if (version := version_of(db)) == 0:
-                    backups.retire(self.path)
-                elif version < VERSION:
+                if 0 < (version := version_of(db)) < VERSION:
                     backups.before_migration(self.path, version)
                 self._create_or_upgrade(db)
             db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the old pages go now, not at some later write
+
+    def _refuse_if_emptied(self, db: Db) -> None:
+        """A file that was cut to nothing looks like a new store, but a new store has no backups."""
+        from aiusagebar.store import backups
+
+        if version_of(db) == 0 and os.path.exists(self.path) and backups.daily_backups(self.path):
+            raise DamageError
 
     def _create_or_upgrade(self, db: Db) -> None:
         if version_of(db) == 0:

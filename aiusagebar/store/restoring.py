@@ -8,6 +8,8 @@ from aiusagebar.store import backups, migrations
 from aiusagebar.store.sql import Db, columns_of, transaction
 from aiusagebar.system.files import open_regular
 
+_STATE_OF_LIMITS = ("windows", "listings", "refusals", "doubts")
+
 
 def checked_copy(backup: str) -> Db:
     """Returns the backup in memory, if it is a whole history of a format that we know."""
@@ -36,19 +38,25 @@ def put_in_place(db: Db, store: str, restored: Db, now: int) -> str:
         kept = kept.with_stem(f"{kept.stem}+")
     backups.write_copy(db, kept)
     with transaction(restored):
-        _keep_waits(db, restored)
+        _keep_present_limits(db, restored)
         restored.execute("UPDATE account_state SET cache_stamp = NULL")
     backups.retire(store)
     restored.backup(db)
     return str(kept)
 
 
-def _keep_waits(db: Db, restored: Db) -> None:
-    """Carries the present state of polling over, since a 429's wait still binds."""
-    present = db.execute("SELECT service, folder, state FROM polls JOIN accounts ON id = account").fetchall()
-    for service, folder, state in present:
+def _keep_present_limits(db: Db, restored: Db) -> None:
+    """Carries over what vendors have said since the backup: an account that is full stays full, and a wait binds."""
+    latest = "SELECT coalesce(max(at), 0) FROM windows WHERE account = ?"
+    for present, service, folder in db.execute("SELECT id, service, folder FROM accounts").fetchall():
         restored.execute("INSERT OR IGNORE INTO accounts (service, folder) VALUES (?, ?)", (service, folder))
-        restored.execute(
-            "REPLACE INTO polls (account, state) SELECT id, ? FROM accounts WHERE service = ? AND folder = ?",
-            (state, service, folder),
-        )
+        find = "SELECT id FROM accounts WHERE service = ? AND folder = ?"
+        (account,) = restored.execute(find, (service, folder)).fetchone()
+        is_newer = db.execute(latest, (present,)).fetchone() >= restored.execute(latest, (account,)).fetchone()
+        for table in _STATE_OF_LIMITS if is_newer else ():
+            restored.execute(f"DELETE FROM {table} WHERE account = ?", (account,))
+        for table in ("polls", *(("sign_ins", "plans", *_STATE_OF_LIMITS) if is_newer else ())):
+            columns = [name for name in columns_of(db, table) if name != "account"]
+            rows = db.execute(f"SELECT ?, {', '.join(columns)} FROM {table} WHERE account = ?", (account, present))
+            marks = ", ".join("?" * len(columns))
+            restored.executemany(f"REPLACE INTO {table} (account, {', '.join(columns)}) VALUES (?, {marks})", rows)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from aiusagebar.model.time import DAY
+from aiusagebar.model.time import DAY, HOUR, MINUTE
 from tests.support import old_store
 from tests.support.figures import everything, totals
 from tests.support.logs import ClaudeLog
+from tests.support.replies import claude_reply
 from tests.support.server import sign_in
 
 
@@ -74,6 +75,35 @@ def test_a_429s_wait_outlasts_a_restore(home, server):
     home.run("refresh")
     home.run("restore", home.path / "kept")
     assert (home.json("refresh")["services"][0]["problem"]["code"], server.count("claude")) == ("rate_limited", 1)
+
+
+def test_an_account_that_has_filled_up_since_the_backup_is_still_full(home, server):
+    sign_in(home, "claude")
+    server.reply("claude", claude_reply(20, home.now + HOUR))
+    assert (home.run("gate").code, home.run("backup", home.path / "kept").code) == (0, 0)
+    home.now += 10 * MINUTE
+    server.reply("claude", claude_reply(100, home.now + HOUR - 10 * MINUTE))
+    home.run("refresh")
+    home.run("config", "set", "services.claude.live", "false")
+    assert home.run("restore", home.path / "kept").code == 0
+    assert home.run("gate").code == 1
+
+
+def test_a_store_that_is_cut_to_nothing_is_rescued_from_its_backup(home):
+    log = ClaudeLog(home).reply(home.now, output=7)
+    for _ in range(2):  # the second scan has something to back up
+        home.run("report")
+    log.path.unlink()
+    Path(home.host.store_path).write_bytes(b"")
+    assert "store_damaged" in home.run("doctor", "--offline", "--json").out
+    assert totals(home)["output"] == 7
+
+
+def test_redacted_output_names_no_file(home):
+    for command in ("backup", "restore"):
+        for flags in ([], ["--json"]):
+            result = home.run(command, home.path / "secret", "--redact", *flags)
+            assert (result.code, "secret" in result.out, "sqlite" in result.out) == (0, False, False)
 
 
 @pytest.mark.parametrize("kind", ["missing", "empty", "text", "folder", "cut short", "bad page", "foreign", "newer"])
