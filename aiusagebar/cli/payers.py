@@ -17,7 +17,8 @@ def payers(context: Context) -> None:
     if options.action == "set":
         source = views.only_source(scope)
         payer = views.find_payer(monitor, options.value, source, context.hide)
-        added = views.correct(monitor, source.id, options.provider or OWN_PROVIDER, payer, scope.query.period)
+        provider = options.provider and views.find_provider(monitor, options.provider, source, scope.names)
+        added = views.correct(monitor, source.id, provider or OWN_PROVIDER, payer, scope.query.period)
         scope = scope.within(Period())
     elif options.action == "unset":
         views.undo_correction(monitor, options.value)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.payers import API, OWN_PROVIDER, UNKNOWN, Evidence, PayerRule, PayerSign
 from aiusagebar.model.sources import Source
-from aiusagebar.model.time import LATEST
+from aiusagebar.model.time import LATEST, MINUTE
 from aiusagebar.store import payers, readings, sources
 from aiusagebar.store.accounts import account_id
 from aiusagebar.store.database import Store
@@ -15,6 +15,8 @@ from aiusagebar.store.sql import Db
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
+
+_READING_LAG = MINUTE  # a call can be logged a little before the reading that came with it
 
 
 def usual_accounts(db: Db, source_ids: Iterable[int]) -> dict[int, int]:
@@ -50,17 +52,20 @@ def check_settings(store: Store, host: Host, source: Source, account: Account) -
     tool, now = TOOLS[source.tool.id], host.now()
     files = tool.payer_files(source, host, may_read_sign_in=account.live)
     stamp, (last_stamp, checked_at) = sum(map(stamp_of, files)), payers.last_check(store.db, source.id)
+    if not files and last_stamp and tool.logs_limits:
+        _end_by_readings(store, source, account, checked_at)
     if not files or stamp == last_stamp:
         return
     sign = tool.payer_sign(files)
     with store.writing() as db:
         payers.note_check(db, source.id, stamp, now)
-        seen = [rule for rule in payers.rules(db) if rule.source == source.id and rule.evidence is Evidence.SETTINGS]
-        current = next((rule for rule in seen if rule.until == LATEST), None)
+        seen, current = _rules_from_settings(db, source)
         if (current and (current.payer, current.detail)) == (sign and (sign.payer, sign.detail)):
             return
         if sign is None:
             changed_at = min((at for file in files if (at := _modified_at(file)) > checked_at), default=now)
+            if tool.logs_limits:  # a token's refresh changes the file again
+                changed_at = min(changed_at, _plan_paid_from(db, account, checked_at) or now)
         else:
             changed_at = _in_force_since(db, sign, account, tool.logs_limits, is_first_check=not (checked_at or seen))
         changed_at = min(max(changed_at, checked_at), now)
@@ -68,6 +73,25 @@ def check_settings(store: Store, host: Host, source: Source, account: Account) -
             payers.end(db, current, changed_at)
         if sign:
             payers.add(db, PayerRule(source.id, OWN_PROVIDER, sign.payer, Evidence.SETTINGS, sign.detail, changed_at))
+
+
+def _rules_from_settings(db: Db, source: Source) -> tuple[list[PayerRule], PayerRule | None]:
+    """Returns all of them, and the one that has not ended."""
+    seen = [rule for rule in payers.rules(db) if rule.source == source.id and rule.evidence is Evidence.SETTINGS]
+    return seen, next((rule for rule in seen if rule.until == LATEST), None)
+
+
+def _end_by_readings(store: Store, source: Source, account: Account, checked_at: int) -> None:
+    """The sign-in may no longer be read, but logs with the plan's windows show that the plan pays again."""
+    _, current = _rules_from_settings(store.db, source)
+    if current and (since := _plan_paid_from(store.db, account, checked_at)):
+        with store.writing() as db:
+            payers.end(db, current, since)
+
+
+def _plan_paid_from(db: Db, account: Account, checked_at: int) -> int | None:
+    first = readings.first_reading_at(db, account.id, checked_at)
+    return first and max(checked_at, first - _READING_LAG)
 
 
 def _in_force_since(db: Db, sign: PayerSign, account: Account, logs_limits: bool, is_first_check: bool) -> int:

@@ -19,6 +19,7 @@ from aiusagebar.model.time import Period
 from aiusagebar.monitor.core import VENDORS, Monitor
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import projects, sessions, usage
+from aiusagebar.store.accounts import paying_accounts
 from aiusagebar.tools.registry import TOOLS
 
 FilterName = Literal["repo", "project", "model", "branch", "agent", "tool", "account", "payer", "machine"]
@@ -90,7 +91,9 @@ def choices(monitor: Monitor, names: Names, wanted: Sequence[FilterName]) -> dic
 
 
 def payer_keys(monitor: Monitor) -> dict[int, str]:
-    return {account.id: account.vendor.id for account in monitor.accounts(past=True)} | PAYER_KEYS
+    """Also names a payer whose service is switched off, since it can have paid for another tool's calls."""
+    paying = {number: vendor for number, vendor, _ in paying_accounts(monitor.store.db)}
+    return paying | {account.id: account.vendor.id for account in monitor.accounts(past=True)} | PAYER_KEYS
 
 
 def search_problem(monitor: Monitor, scope: Scope) -> Problem | None:

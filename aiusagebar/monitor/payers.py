@@ -2,14 +2,14 @@
 
 from aiusagebar.collect.derive import settle_outdated
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
-from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
+from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import LATEST, Period
 from aiusagebar.model.usage import Usage
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.filters import Scope
-from aiusagebar.monitor.names import shown_account
+from aiusagebar.monitor.filters import Scope, payer_keys
+from aiusagebar.monitor.names import Names, shown_account
 from aiusagebar.store import payers, usage
 
 
@@ -20,7 +20,7 @@ def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
     with monitor.store.reading() as db:
         sums = {rule: each for (rule,), each in usage.grouped(db, scope.query, ["rule"])}
         extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
-    rows = []
+    rows, keys = [], payer_keys(monitor)
     for rule in rules:
         in_force = rule.evidence is Evidence.USER or (rule.evidence is Evidence.SETTINGS and rule.until == LATEST)
         if rule.source in sources and (rule.id in sums or in_force):
@@ -32,7 +32,7 @@ def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
                     names.key("account", source.name),
                     names.key("machine", source.machine),
                     rule.provider and names.key("provider", rule.provider),
-                    account.vendor.id if account else PAYER_KEYS.get(rule.payer, PAYER_KEYS[UNKNOWN]),
+                    keys.get(rule.payer, PAYER_KEYS[UNKNOWN]),
                     account,
                     sums.get(rule.id, Usage()),
                     extents.get(rule.id),
@@ -67,11 +67,17 @@ def find_payer(monitor: Monitor, typed: str, source: Source, hide: bool) -> int:
     return payer
 
 
+def find_provider(monitor: Monitor, typed: str, source: Source, names: Names) -> str:
+    """Reads one of the source's providers, by its name or its stand-in."""
+    seen = [rule.provider for rule in payers.rules(monitor.store.db) if rule.source == source.id and rule.provider]
+    shown = {names.key("provider", each): each for each in seen}
+    if typed not in seen and typed not in shown:
+        raise ProblemError(Code.NO_MATCH, typed, nearest=tuple(sorted(shown)))
+    return str(shown.get(typed, typed))
+
+
 def correct(monitor: Monitor, source: int, provider: str, payer: int, period: Period) -> int:
     """Gives a source's calls through one provider in a period to a payer, and returns the new rule's id."""
-    seen = {rule.provider for rule in payers.rules(monitor.store.db) if rule.source == source} - {OWN_PROVIDER}
-    if provider != OWN_PROVIDER and provider not in seen:
-        raise ProblemError(Code.NO_MATCH, provider, nearest=tuple(sorted(seen)))
     with monitor.store.writing() as db:
         number = payers.add(db, PayerRule(source, provider, payer, Evidence.USER, "", period.start, period.end))
     settle_outdated(monitor.store)

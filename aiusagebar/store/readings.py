@@ -103,6 +103,11 @@ def last_reading_at(db: Db, account: int) -> int:
     return int(db.execute("SELECT coalesce(max(at), 0) FROM windows WHERE account = ?", (account,)).fetchone()[0])
 
 
+def first_reading_at(db: Db, account: int, since: int) -> int | None:
+    query = "SELECT min(first_at) FROM readings WHERE account = ? AND first_at >= ?"
+    return db.execute(query, (account, since)).fetchone()[0]  # type: ignore[no-any-return]
+
+
 def series(db: Db, account: int, label: str, since: int) -> list[Reading]:
     rows = db.execute(
         """SELECT first_at, last_at, used_percent, resets_at FROM readings

@@ -104,6 +104,39 @@ def test_a_key_pays_only_after_the_last_call_that_logged_the_plans_windows(home)
     assert paid(home) == {"codex": 21, "api": 300}
 
 
+@pytest.mark.parametrize("may_read_sign_in", [True, False])
+def test_a_key_stops_paying_when_logs_carry_the_plans_windows_again(home, may_read_sign_in):
+    codex_turn(home, home.now - DAY, 1)
+    save(home, ".codex/auth.json", {"OPENAI_API_KEY": KEY}, home.now - 2 * DAY)
+    assert paid(home) == {"api": 1}
+    home.run("config", "set", "services.codex.live", str(may_read_sign_in).lower())
+    home.now += 9 * DAY
+    codex_turn(home, home.now - 8 * DAY, 20)
+    codex_turn(home, home.now - 7 * DAY, 300, windows=True)
+    save(home, ".codex/auth.json", {"auth_mode": "chatgpt"}, home.now - DAY)  # as a token's refresh leaves it
+    assert paid(home) == {"api": 21, "codex": 300}
+
+
+def test_a_console_sign_in_is_no_sign_of_a_plan(home):
+    ClaudeLog(home).reply(home.now - 9 * DAY, output=1)
+    save(home, ".claude.json", {"oauthAccount": {"billingType": "prepaid"}, "primaryApiKey": KEY}, home.now - HOUR)
+    assert paid(home) == {"api": 1}
+
+
+def test_a_payer_whose_service_is_switched_off_can_still_be_asked_for(home):
+    ClaudeLog(home).reply(home.now - HOUR, output=1)
+    home.json("payers", "set", "codex", "--tool", "claude")
+    home.run("config", "set", "services.codex.enabled", "false")
+    assert paid(home) == paid(home, "--payer", "codex") == {"codex": 1}
+
+
+def test_with_names_hidden_a_provider_goes_by_its_stand_in(home):
+    codex_turn(home, home.now - HOUR, 1, "secret-gateway")
+    call = ["payers", "set", "api", "--tool", "codex", "--redact", "--provider"]
+    assert "secret" not in home.run(*call, "other").err
+    assert (home.run(*call, "Provider 1").code, paid(home)) == (0, {"api": 1})
+
+
 def test_a_provider_is_the_plans_once_any_of_its_replies_carries_the_windows(home):
     for provider, output in (("proxy", 1), ("azure", 20), ("ollama", 300)):
         codex_turn(home, home.now - DAY, output, provider)

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from aiusagebar.model.payers import API, UNKNOWN, PayerSign
 from aiusagebar.services.claude import LARGEST_CONFIG, Claude
@@ -20,8 +20,12 @@ class _KeyAnswers(Struct):
     rejected: list[str] = []  # the last 20 characters of each key that the user told Claude Code not to use
 
 
+class _Account(Struct, rename="camel"):
+    billing_type: str | None = None
+
+
 class _Config(Struct, rename="camel"):
-    oauth_account: dict[str, Raw] | None = None
+    oauth_account: _Account | None = None
     primary_api_key: str | None = None
     custom_api_key_responses: _KeyAnswers | None = None
 
@@ -29,7 +33,8 @@ class _Config(Struct, rename="camel"):
 def payer_sign(settings_file: str, config_file: str) -> PayerSign | None:
     settings, config = read_json(settings_file, _Settings), read_json(config_file, _Config, LARGEST_CONFIG)
     env = {name: str(value) for name, value in settings.env.items() if value}
-    signed_in = config.oauth_account is not None
+    # Signing in to the Console, which bills by use, also leaves an account.
+    signed_in = config.oauth_account is not None and config.oauth_account.billing_type != "prepaid"
     if cloud := next((name for name in _CLOUDS if env.get(name, "").lower() in ("1", "true", "yes", "on")), None):
         return PayerSign(API, cloud, settings_file, signed_in)
     if env.get("ANTHROPIC_API_KEY", "")[-20:] in (config.custom_api_key_responses or _KeyAnswers()).rejected:
