@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -103,9 +104,12 @@ def _remote_address(config: str) -> str | None:
         delimiters="=", inline_comment_prefixes=("#", ";"), allow_no_value=True, strict=False, interpolation=None
     )
     try:
-        parser.read_file(line.strip() for line in config.splitlines())
+        # Git fetches from a remote's first address, and the parser would keep the last of a repeated key.
+        lines = enumerate(config.splitlines())
+        parser.read_file(re.sub(r"(?i)^url\b", f"url {number}", line.strip()) for number, line in lines)
     except configparser.Error:
         return None
-    remotes = [name for name in parser.sections() if name.lower().startswith("remote ") and parser[name].get("url")]
+    remotes = [name for name in parser.sections() if name.lower().startswith("remote ")]
     remotes.sort(key=lambda name: not name.endswith('"origin"'))
-    return parser[remotes[0]]["url"].strip('"') if remotes else None
+    found = (value for name in remotes for key, value in parser[name].items() if key.startswith("url ") and value)
+    return next(found, "").strip('"') or None

@@ -79,6 +79,12 @@ def test_what_real_git_makes_is_one_repo(home):
     assert not any(b"s3cret" in file.read_bytes() for file in (home.path / ".aiusagebar").rglob("*.sqlite*"))
 
 
+def test_a_mirror_that_is_added_to_origin_does_not_take_over_the_key(home):
+    folder = checkout(home, "shop", "git@github.com:acme/shop.git\n\turl = git@gitlab.com:me/mirror.git")
+    ClaudeLog(home, cwd=str(folder)).reply(home.now - HOUR, output=1)
+    assert rows(home) == {SHOP: 1}
+
+
 def test_with_no_remote_it_is_the_main_checkout_and_outside_git_the_folder(home):
     one, other = checkout(home, "a/shop"), checkout(home, "b/shop")
     checkout(home, ".", "git@github.com:me/dotfiles")
