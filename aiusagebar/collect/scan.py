@@ -69,7 +69,8 @@ class Scanner:
         with store.lock("scan", wait and SCAN_PATIENCE_SECONDS) as held:
             if not held:
                 stuck = Problem(Code.SCAN_STUCK, str(store.holder("scan"))) if store.has_stalled("scan") else None
-                return Scanned(busy=True, stuck=stuck)
+                # The first release holds the same lock, and leaves no note of its progress.
+                return Scanned(busy=True, stuck=stuck or (Problem(Code.STORE_BUSY) if wait else None))
             store.back_up_daily(self._host.now())
             prices = price_list(self._host, settings)
             is_empty = get_meta(store.db, "prices") is None

@@ -89,6 +89,13 @@ def test_a_process_that_is_stopped_in_the_middle_of_a_write_is_named_and_what_is
     assert [each["service"] for each in json.loads(result.out)["services"]] == ["claude"]
 
 
+def test_a_scan_of_the_first_release_that_does_not_end_is_told_of(home, impatient):
+    store = home.monitor().store
+    with store.lock("scan"):
+        Path(home.host.data_dir, "locks", "scan.holder").unlink()  # which that release does not write
+        assert "for a long time" in home.run("report").err
+
+
 def test_a_scan_that_makes_progress_is_waited_for(home, impatient):
     ClaudeLog(home).reply(home.now, output=1)
     store, has_lock = home.monitor().store, threading.Event()
