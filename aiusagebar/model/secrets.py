@@ -21,7 +21,7 @@ _BY_SHAPE = re.compile(
 )
 # After ":" or "is" comes ordinary prose too, so there the value must hold a digit or a symbol, or be quoted.
 _BY_NAME = re.compile(
-    rf"""({_SECRET_NAME}["']?\s*=(?!=)\s*|--password\s+|{_SECRET_NAME}["']?:\s*(?=["'])"""
+    rf"""({_SECRET_NAME}["']?\s*=(?!=)\s*|--password\s+|\bmysql\w* (?:\S+ )*?-p(?!…)|{_SECRET_NAME}["']?:\s*(?=["'])"""
     rf"""|(?:{_SECRET_NAME}["']?(?::\s*|\s+is\s+)|\bbearer\s+)(?=\S{{6}})(?=\S*[\d!@#$%^&*+]))"""
     r"""(?:"[^"]*"?|'[^']*'?|\S+)""",
     re.I,

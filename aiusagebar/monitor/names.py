@@ -1,5 +1,6 @@
 """Folders and names as they may be shown: themselves, or neutral stand-ins."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from aiusagebar.model.limits import Status
 from aiusagebar.model.query import MAIN_AGENT, Query
 from aiusagebar.model.threads import Heading, Session, SessionRow
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.store import sessions, usage
+from aiusagebar.store import payers, sessions, usage
 from aiusagebar.text.language import N_, _
 
 _STAND_INS = {
@@ -22,6 +23,7 @@ _STAND_INS = {
     "machine": N_("Machine {number}"),
     "provider": N_("Provider {number}"),
 }
+_AWS_ACCOUNT = re.compile(r":\d{12}:")  # in the name of a model on Bedrock
 
 
 class Names:
@@ -32,11 +34,13 @@ class Names:
         self._numbers: dict[str, dict[str, int]] = {}
 
     def key(self, kind: str, value: Any) -> Any:
-        """Returns a key of a report's row as it may be shown. Kinds that are no names, such as models, stay."""
+        """Returns a key of a report's row as it may be shown. Kinds that are no names stay."""
         if not self.hide or value is None or (kind, value) in (("agent", MAIN_AGENT), ("account", DEFAULT_ACCOUNT)):
             return value
         if kind == "account":
             return f"#{self._account_ids.get(value, 0)}"
+        if kind == "model":
+            return _AWS_ACCOUNT.sub(":…:", value)
         if kind not in _STAND_INS:
             return value
         if kind not in self._numbers:
@@ -50,6 +54,8 @@ class Names:
             return sessions.places(db, "repo" if kind == "repo" else "project")
         if kind == "branch":
             return usage.distinct(db, Query(), "branch")
+        if kind == "provider":
+            return list(dict.fromkeys(rule.provider for rule in payers.rules(db) if rule.provider))
         if kind == "agent":
             return [each for each in usage.distinct(db, Query(), "agent") if each != MAIN_AGENT]
         return list(dict.fromkeys(each.machine for each in self._monitor.sources(past=True) if kind == "machine"))
@@ -78,6 +84,7 @@ class Names:
                     each,
                     title=self.title(each.title, each.number, not each.depth),
                     agent_type=self.key("agent", each.agent_type),
+                    model=self.key("model", each.model),
                 )
                 for each in threads
             ]
@@ -87,6 +94,9 @@ class Names:
     def session_row(self, row: SessionRow, heading: Heading) -> SessionRow:
         """Also gives the row its heading's project and repo."""
         shown = self.heading(heading, row.number, is_root=True)
+        if self.hide:
+            sums = [replace(each, model=self.key("model", each.model)) for each in row.child_sums]
+            row = replace(row, model=self.key("model", row.model), child_sums=sums)
         return replace(row, project=shown.project, repo=shown.repo, title=shown.title)
 
 

@@ -56,6 +56,15 @@ def test_with_names_hidden_no_output_has_any(home, switch):
     assert all(word in hidden for word in ("Project 1", "Session ", "Agent "))
 
 
+def test_with_names_hidden_a_models_name_has_no_cloud_account(home):
+    model = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a"
+    for agent in (None, "a1"):
+        ClaudeLog(home, agent=agent, model=model).prompt(home.now).reply(home.now, output=1)
+    CodexLog(home, home.now, id="x1").prompt(home.now).finish(home.now, output=1)
+    assert "123456789012" in all_output(home) and "123456789012" not in all_output(home, "--redact")
+    assert "123456789012" not in home.run("doctor", "--offline", "--redact").out + home.run("prices", "--redact").out
+
+
 def test_the_store_keeps_names_but_no_command_file_report_prompt_or_output(home):
     write_sessions(home, "secret-{}".format)
     all_output(home)
