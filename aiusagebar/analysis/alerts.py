@@ -1,33 +1,15 @@
 """When a window's readings call for an alert. That each is raised only once is the store's business."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
-
-from msgspec import Struct
+from collections.abc import Iterable, Sequence
 
 from aiusagebar.analysis.forecast import forecast
-from aiusagebar.analysis.meter import Run, believed, level_at, steady
+from aiusagebar.analysis.meter import Run, believed, level_at
 from aiusagebar.model.limits import Reading
-from aiusagebar.model.time import DAY, HOUR, MINUTE, SLOT, WEEK, Period
-from aiusagebar.model.usage import PricedCall
+from aiusagebar.model.time import MINUTE
 
 # What happened longer ago than this is no news, for instance when the app starts.
 NEWS = 30 * MINUTE
 _NEARLY_SPENT = 90
-# Whether by session or by thread; over how long; and at how many times the pace of a very busy quarter of an hour.
-_UNUSUAL = ((False, 5 * MINUTE, 2.7), (False, 10 * MINUTE, 2.2), (True, 10 * MINUTE, 3))
-_UNUSUAL_QUANTILE = 0.99
-_LEAST_POINTS, _LEAST_POINTS_OF_DAYS = 5, 2
-_PLAINLY_TOO_MANY = 3  # times the least, while there is no history to compare with; twice that for a whole session
-_ENOUGH_HISTORY = 100  # busy quarters of an hour
-
-
-class Runaway(Struct, frozen=True):
-    thread: int  # a child, or a session's root
-    session: int
-    points: float
-    span: int
 
 
 def crossed(run: Run, thresholds: Iterable[int], now: int, news: int = NEWS) -> int | None:
@@ -66,47 +48,3 @@ def free_at(run: Run, series: Sequence[Reading]) -> int | None:
     after = [each for each in series if each.at > run.readings[last].at and each.used_percent < _NEARLY_SPENT]
     # Before its due time, a reset needs a second reading to confirm it.
     return min(run.resets_at, after[1].at) if len(after) > 1 else run.resets_at
-
-
-def usual_period(now: int) -> Period:
-    """What a runaway is compared with. It ends a while ago, or a runaway would become its own measure."""
-    return Period(now - 2 * WEEK, now - HOUR)
-
-
-def runaway(
-    run: Run,
-    now: int,
-    interval: int,
-    recent: Callable[[int], tuple[Sequence[PricedCall], Mapping[int, int]]],
-    usual: Callable[[bool], Sequence[float]],
-) -> Runaway | None:
-    """`recent(since)` gives calls and their threads' sessions; `usual(by_session)` past weights per 15 minutes."""
-    readings = steady(run)
-    last, least = readings[-1], _LEAST_POINTS_OF_DAYS if run.resets_at - run.start > DAY else _LEAST_POINTS
-    if len(readings) < 3 or not 0 <= now - last.at <= max(interval, 10 * MINUTE):
-        return None
-    for by_session, shortest, factor in _UNUSUAL:
-        span = max(shortest, interval)
-        risen = last.used_percent - level_at(readings, last.at - span)
-        if risen < least:
-            continue
-        calls, sessions = recent(last.at - span)
-        weights: defaultdict[int, float] = defaultdict(float)
-        counts: Counter[int] = Counter()
-        for call in calls:
-            if last.at - span <= call.at <= last.at and call.weighted:
-                spender = sessions[call.thread] if by_session else call.thread
-                weights[spender] += call.weighted
-                counts[spender] += 1
-        if not weights:
-            continue
-        top = max(weights, key=weights.__getitem__)
-        points, past = risen * weights[top] / sum(weights.values()), usual(by_session)
-        if len(past) >= _ENOUGH_HISTORY:  # the logs bear the meter out
-            unusual = weights[top] * SLOT / span >= factor * past[int(len(past) * _UNUSUAL_QUANTILE)]
-        else:  # only the meter can tell, so it has to have risen in more than one step, and over several calls
-            step = max(b.used_percent - a.used_percent for a, b in pairwise(readings) if b.at > last.at - span)
-            unusual = points >= (_PLAINLY_TOO_MANY * (1 + by_session)) * least and step < risen - 1 and counts[top] > 1
-        if unusual and points >= least:
-            return Runaway(top, top if by_session else sessions[top], points, span)
-    return None

@@ -223,6 +223,7 @@ class AlertKind(StrEnum):
     RUNNING_OUT = "running_out"
     FREE_AGAIN = "free_again"
     RUNAWAY = "runaway"
+    REFUSED = "refused"  # never shown: it is noted so that the end of a refusal can be told
 
 
 class Cause(Struct, frozen=True, omit_defaults=True):
@@ -243,5 +244,6 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     until_at: int | None = None  # when it runs out
     thread: int | None = None  # the runaway, or else the session that has used most of the window
     minutes: int = 0  # in which a runaway took its points
+    since: int | None = None  # when those minutes began
     top_points: float = 0  # what the session that has used most has used
     cause: Cause | None = None  # of a runaway

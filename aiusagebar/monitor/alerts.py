@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import alerts as rules
 from aiusagebar.analysis.meter import Run, believed, run_ending, runs
+from aiusagebar.analysis.runaway import Runaway, runaway, usual_period, worth_telling
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.figures import CLOCK_TOLERANCE
 from aiusagebar.model.limits import Alert, AlertKind, Gauge, Reading, Status, Window, same_reset
@@ -16,7 +17,7 @@ from aiusagebar.model.time import DAY, HOUR, LATEST, MINUTE, Period
 from aiusagebar.monitor.alert_command import Message
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.insight import calls_against
+from aiusagebar.monitor.insight import calls_against, window_view
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import readings, sessions, threads, usage
 from aiusagebar.store.polls import alerts_since, raise_once
@@ -24,7 +25,8 @@ from aiusagebar.system.host import Host
 from aiusagebar.text.limits import alert_line
 from aiusagebar.tools.registry import TOOLS
 
-_CAP_HISTORY = 31 * DAY
+_CAP_HISTORY = _LONGEST_REFUSAL = 31 * DAY
+_NO_WINDOW = Window(None, 100, None)  # for an alert about the whole account
 
 
 class ShownAlert(Struct, frozen=True):
@@ -68,6 +70,7 @@ def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> 
     """Those that are new."""
     raised = []
     for status in statuses:
+        _note_refusal(monitor, status)
         warnings = [each for gauge in status.gauges for each in _warnings(monitor, status, gauge)]
         for detail, alert in (*_free_again(monitor, status), *warnings):
             if raise_once(monitor.store.db, f"{alert.kind} {alert.window.label} {detail}", alert):
@@ -84,6 +87,7 @@ def recent_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) ->
             not status.blocked and all((each.used_percent or 0) < 100 for each in status.blocking),
         )
         latest = {alert.kind: alert for alert in alerts_since(monitor.store.db, account.id, now - HOUR)}
+        latest.pop(AlertKind.REFUSED, None)
         shown += [
             _shown(monitor, account, alert, names)
             for alert in latest.values()
@@ -122,9 +126,28 @@ def _alert(monitor: Monitor, account: Account, kind: AlertKind, window: Window, 
     return Alert(kind, monitor.host.now(), account.id, about)
 
 
+def _last_turn(monitor: Monitor, account: Account) -> Alert | None:
+    """Returns the later of the account's last refusal and its last "free again"."""
+    found = alerts_since(monitor.store.db, account.id, monitor.host.now() - _LONGEST_REFUSAL)
+    return next((each for each in reversed(found) if each.kind in (AlertKind.REFUSED, AlertKind.FREE_AGAIN)), None)
+
+
+def _note_refusal(monitor: Monitor, status: Status) -> None:
+    """Notes that the vendor refuses all use, as the reply that ends a refusal leaves no trace of it."""
+    db, now, account = monitor.store.db, monitor.host.now(), status.account
+    if monitor.settings.alerts.free_again and status.blocked and readings.refusal_of(db, account.id):
+        last = _last_turn(monitor, account)
+        if last is None or last.kind is not AlertKind.REFUSED:
+            raise_once(db, f"{AlertKind.REFUSED} {now}", Alert(AlertKind.REFUSED, now, account.id, _NO_WINDOW))
+
+
 def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Alert]]:
-    """Of all the windows that were spent, only the last to reset frees the user."""
+    """Of a refusal and all the windows that were spent, only the last to end frees the user."""
     if not monitor.settings.alerts.free_again or status.blocked:
+        return
+    now, last = monitor.host.now(), _last_turn(monitor, status.account)
+    if last and last.kind is AlertKind.REFUSED:
+        yield last.at, Alert(AlertKind.FREE_AGAIN, now, status.account.id, _NO_WINDOW)
         return
     spent = []
     for gauge in status.blocking:
@@ -132,7 +155,8 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
         spent += [(at, gauge.window, run) for run in found if (at := rules.free_at(run, series))]
     if spent:
         at, window, run = max(spent, key=lambda each: each[0])
-        if 0 <= monitor.host.now() - at <= _news(monitor):
+        spent_at = max(each.at for each in run.readings if each.used_percent >= 100)
+        if 0 <= now - at <= _news(monitor) and not (last and last.at > spent_at):
             yield "", _alert(monitor, status.account, AlertKind.FREE_AGAIN, window, run)
 
 
@@ -159,25 +183,56 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
     if run is None:
         return
     alert = partial(_alert, monitor, account, window=window, run=run)
+    with_top = partial(_with_top_session, monitor, account, run=run)
     if wanted.threshold and (threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor))):
-        yield threshold, replace(alert(AlertKind.THRESHOLD), points=threshold)
+        yield threshold, with_top(replace(alert(AlertKind.THRESHOLD), points=threshold))
     if wanted.running_out and (until := rules.runs_out_at(run, now)):
-        yield "", replace(alert(AlertKind.RUNNING_OUT), until_at=until)
+        yield "", with_top(replace(alert(AlertKind.RUNNING_OUT), until_at=until))
     shortest = min((each.window.minutes or LATEST for each in status.blocking), default=0)
     if wanted.runaway and window.account_wide and window.minutes == shortest:
-        past = partial(
-            usage.slot_weights, monitor.store.db, Query(period=rules.usual_period(now), payers=(account.id,))
+        yield from _runaway(monitor, account, window, run)
+
+
+def _told(monitor: Monitor, account: Account, kind: AlertKind, window: Window, run: Run) -> list[Alert]:
+    """Returns the alerts of a kind that this window has had."""
+    return [
+        each
+        for each in alerts_since(monitor.store.db, account.id, run.start)
+        if (each.kind, each.window.label) == (kind, window.label) and same_reset(each.window.resets_at, run.resets_at)
+    ]
+
+
+def _with_top_session(monitor: Monitor, account: Account, alert: Alert, run: Run) -> Alert:
+    if any(each.points == alert.points for each in _told(monitor, account, alert.kind, alert.window, run)):
+        return alert  # it will not be raised again, and a split is slow
+    view = window_view(monitor, account, alert.window, run.resets_at, Names(monitor, hide=False))
+    parts = [session for repo in view.split.repos for session in repo.parts] if view else []
+    top = max(parts, key=lambda part: part.points, default=None)
+    return replace(alert, thread=top.number, top_points=top.points) if top and top.points >= 1 else alert
+
+
+def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> Iterator[tuple[object, Alert]]:
+    db, now = monitor.store.db, monitor.host.now()
+    past = Query(period=usual_period(now), payers=(account.id,))
+    usual = cache(lambda by_session: usage.slot_weights(db, past, "session" if by_session else "thread"))
+    recent = cache(lambda since: calls_against(monitor, account, window, Period(since)))
+    if (found := runaway(run, now, monitor.interval, recent, usual)) is None:
+        return
+    earlier = _told(monitor, account, AlertKind.RUNAWAY, window, run)
+    roots = threads.roots_of(db, [each.thread for each in earlier if each.thread is not None])
+    told = [  # the first release stored no start
+        Runaway(each.thread, roots[each.thread], each.points, each.since or each.at - each.minutes * MINUTE, each.at)
+        for each in earlier
+        if each.thread in roots
+    ]
+    if news := worth_telling(found, told, run, recent):
+        count = sum(each.session == news.session for each in told)
+        alert = replace(
+            _alert(monitor, account, AlertKind.RUNAWAY, window, run),
+            points=news.points,
+            thread=news.thread,
+            minutes=(news.until - news.since) // MINUTE,
+            since=news.since,
+            cause=news.cause,
         )
-        found = rules.runaway(
-            run,
-            now,
-            monitor.interval,
-            lambda since: calls_against(monitor, account, window, Period(since)),
-            cache(lambda by_session: past("session" if by_session else "thread")),
-        )
-        if found:
-            minutes = found.span // MINUTE
-            yield (
-                found.session,
-                replace(alert(AlertKind.RUNAWAY), points=found.points, thread=found.thread, minutes=minutes),
-            )
+        yield f"{news.session} {count}" if count else news.session, alert

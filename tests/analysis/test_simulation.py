@@ -13,4 +13,5 @@ def test_the_methods_meet_their_targets_and_beat_their_baselines():
     assert mean(split["right top session, %"]["ours"]) >= 95
     assert mean(forecasts["ours"]) < mean(forecasts["straight line"])
     assert mean(runaway["named within two polls, %"]["ours"]) == 100
+    assert mean(parts["Runaway, half as fast"]["named at all, %"]["ours"]) >= 80
     assert max(runaway["alerts a week in ordinary work"]["ours"]) <= 1

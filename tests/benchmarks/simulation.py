@@ -5,11 +5,12 @@ The methods' constants were chosen on seeds below 100. The figures in docs/metho
 
 import argparse
 from collections import Counter, defaultdict
+from functools import cache
 from statistics import mean
 
-from aiusagebar.analysis import alerts
 from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.meter import Run
+from aiusagebar.analysis.runaway import runaway, usual_period, worth_telling
 from aiusagebar.analysis.shares import Spent, share_out, usual_rates
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK
 from aiusagebar.model.time import MINUTE, WEEK
@@ -74,25 +75,28 @@ def score_forecast(world, minutes, scores):
 
 
 def runaway_alerts(world):
-    """When each was raised and whom it named; once per session and window, as the store sees to."""
+    """When each was raised and whom it named, repeats included."""
     slots = {
         by: [slot for each in as_slots(world.calls, key).values() for slot in each]
         for by, key in ((False, lambda call: call.thread), (True, lambda call: world.sessions[call.thread]))
     }
-    raised = {}
+    raised = []
     for window in world.windows[FIVE_HOURS]:
+        told = []
         for count, reading in enumerate(window.readings, 1):
-            now, past = reading.at, alerts.usual_period(reading.at)
-            found = alerts.runaway(
-                seen_by(window, count),
-                now,
-                POLL,
-                lambda since, now=now: (world.calls_between(since, now), world.sessions),
-                lambda by, past=past: sorted(s.weighted for s in slots[by] if past.start <= s.first_at < past.end),
-            )
-            if found:
-                raised.setdefault((window.start, found.session), (now, found.thread))
-    return list(raised.values())
+            run, now, past = seen_by(window, count), reading.at, usual_period(reading.at)
+
+            def recent(since, now=now):
+                return world.calls_between(since, now), world.sessions
+
+            @cache
+            def usual(by, past=past):
+                return sorted(slot.weighted for slot in slots[by] if past.start <= slot.first_at < past.end)
+
+            if (found := runaway(run, now, POLL, recent, usual)) and (news := worth_telling(found, told, run, recent)):
+                told.append(news)
+                raised.append((now, news.thread))
+    return raised
 
 
 def score_runaways(world, scores):
@@ -101,6 +105,7 @@ def score_runaways(world, scores):
         # One that meets a full window is refused, and takes too little to be a runaway.
         if sum(call.thread == child for call in world.calls_between(began, began + 2 * POLL)) >= 100:
             scores["named within two polls, %"]["ours"].append(100 * (named.get(child, world.end) <= began + 2 * POLL))
+            scores["named within four polls, %"]["ours"].append(100 * (named.get(child, world.end) <= began + 4 * POLL))
             scores["named at all, %"]["ours"].append(100 * (child in named))
 
 

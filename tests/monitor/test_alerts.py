@@ -1,17 +1,19 @@
 """Alerts, from polls of a real server. Each look opens the store anew, so each is also a restart."""
 
+import json
 from contextlib import closing
 
 import pytest
 
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
-from aiusagebar.monitor.alerts import raise_alerts, recent_alerts
+from aiusagebar.monitor.alerts import as_message, raise_alerts, recent_alerts
+from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names
-from aiusagebar.text.limits import alert_line
+from tests.support.home import RECORDED
 from tests.support.logs import ClaudeLog
-from tests.support.replies import claude_reply, poll
+from tests.support.replies import claude_reply, codex_reply, poll
 from tests.support.server import sign_in
 
 FREE = "Claude is free to work again."
@@ -21,15 +23,14 @@ def passed(threshold):
     return f"Claude has passed {threshold}% of its limit (5 hours)."
 
 
-def look(home, hide=False, recent=False):
+def shown(home, hide=False, recent=False):
     with closing(Monitor(home.host)) as monitor:
         accounts, names = monitor.accounts(), Names(monitor, hide)
-        found = (
-            recent_alerts(monitor, statuses(monitor, accounts), names)
-            if recent
-            else raise_alerts(monitor, statuses(monitor, accounts), names)
-        )
-    return [alert_line(each.alert, each.account, each.name, home.now, home.zone) for each in found]
+        return (recent_alerts if recent else raise_alerts)(monitor, statuses(monitor, accounts), names)
+
+
+def look(home, hide=False, recent=False):
+    return [each.line(home.host) for each in shown(home, hide, recent)]
 
 
 @pytest.fixture
@@ -159,9 +160,97 @@ def runaway(home, play):
     ClaudeLog(home, agent="a1", description="Loop forever").reply(home.now + 2 * MINUTE, input=45_000)
 
 
-def test_a_runaway_child_is_named_once(home, play, runaway):
-    assert play(21, 22) == [(0, "“Loop forever” took about 9 points of Claude in 5 min.")]
-    assert "Loop" not in look(home, hide=True, recent=True)[0]
+def took(points, minutes, calls):
+    cause = f"Calls: {calls} · context: 45K tokens"
+    return f"“Loop forever” in shop took about {points} points of Claude in {minutes} min. {cause}"
+
+
+def loop(home, play, *levels, agent="a1"):
+    """Returns the alerts while a child makes one more call before each reading."""
+    raised = []
+    for level in levels:
+        ClaudeLog(home, agent=agent, description="Loop forever").reply(home.now + MINUTE, input=45_000)
+        raised += [(level, line) for _, line in play(level)]
+    return raised
+
+
+def test_a_runaway_child_is_named_with_its_repo_and_cause_and_can_be_held(home, play, runaway):
+    assert play(21, 22) == [(0, took(9, 5, 1))]
+    [alert], [hidden] = shown(home, recent=True), shown(home, hide=True, recent=True)
+    assert alert.hold_target == hidden.hold_target == Target("claude", "a1", "s1")
+    message = as_message(alert, home.host)
+    assert (message.kind, message.repo, message.session, message.thread) == ("runaway", "/code/shop", "s1", "a1")
+    assert not any(word in str(as_message(hidden, home.host)) for word in ("Loop", "shop"))
+
+
+def test_a_runaway_is_told_again_at_each_doubling(home, play, runaway):
+    play(21)
+    # Its share of the rise from 11: 90/95 of 20 points is 18.9, and 225/230 of 50 is the first beyond twice that.
+    assert loop(home, play, 31, 39, 47, 61, 70) == [(31, took(19, 10, 2)), (61, took(49, 25, 5))]
+
+
+def test_a_second_child_of_the_session_is_a_new_runaway(home, play, runaway):
+    play(21)
+    assert loop(home, play, 29, agent="a2") == [(29, took(8, 5, 1))]
+
+
+def test_a_runaway_that_the_release_stored_is_listed_and_comes_again_only_when_doubled(home, play, runaway):
+    play(21)
+    with closing(Monitor(home.host)) as monitor:
+        [(text,)] = monitor.store.db.execute("SELECT alert FROM alerts")
+        released = {
+            key: json.loads(text)[key] for key in ["kind", "at", "account", "window", "points", "thread", "minutes"]
+        }
+        monitor.store.db.execute("UPDATE alerts SET alert = ?", (json.dumps(released),))
+    assert (look(home), look(home, recent=True)) == ([], [took(9, 5, 1).partition(" Calls")[0]])
+    assert loop(home, play, 27, 35) == [(35, took(23, 15, 3))]
+
+
+@pytest.mark.parametrize(("tokens", "named"), [([900] * 6, True), ([100] * 5 + [4900], False)])
+def test_a_slow_runaway_is_named_in_time_but_not_a_thread_with_a_few_dear_calls(home, play, tokens, named):
+    """Both go at 1.62 times the usual 10,000 tokens a quarter-hour."""
+    log = ClaudeLog(home)
+    for quarter in range(8, 288, 2):
+        log.reply(home.now - quarter * 15 * MINUTE, input=10_000)
+    raised = play(10, 10)
+    for level in (12, 14, 16, 18):
+        for index, count in enumerate(tokens):
+            log.reply(home.now + MINUTE + index * SECOND, input=count)
+        raised += play(level)
+    assert ["8 points of Claude in 20 min" in line for _, line in raised] == [True] * named
+
+
+def test_an_alert_about_a_limit_names_its_top_session(home, play):
+    play(70, 70)
+    for session, folder, tokens in (("small", "/code/blog", 1000), ("large", "/code/shop", 3000)):
+        ClaudeLog(home, session, cwd=folder).prompt(home.now, f"A {session} job").reply(home.now + MINUTE, input=tokens)
+    assert play(82, 82) == [(1, f"{passed(80)} Top session: “A large job” in shop, about 9 points.")]
+    [alert] = shown(home, recent=True)
+    assert (alert.session_id, alert.hold_target) == ("large", None)
+
+
+@pytest.mark.parametrize("ending", ["cleared", "window spent", "other sign-in", "switched off"])
+def test_free_again_comes_once_each_time_a_refusal_ends(home, server, ending):
+    def after(reply):
+        poll(home, server, reply, service="codex")
+        return look(home)
+
+    sign_in(home, "codex")
+    refused = json.loads((RECORDED / "endpoints/codex/credits-depleted.json").read_bytes())
+    free = ["Codex is free to work again."]
+    for _ in range(2):
+        assert after(refused) + after(refused) == []
+        if ending == "window spent":
+            spent = codex_reply(100, home.now + 12 * MINUTE)
+            assert after(spent) + after(spent) == []
+        elif ending == "other sign-in":
+            sign_in(home, "codex", account=f"other {home.now}")
+            free = []
+        elif ending == "switched off":
+            home.run("config", "set", "alerts.free_again", "off")
+            free = []
+        with_room = codex_reply(1, home.now + HOUR)
+        assert (after(with_room), after(with_room), look(home, recent=True)) == (free, [], free)
 
 
 def test_the_runaway_alert_has_its_own_switch(home, play, runaway):
