@@ -271,6 +271,8 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     sub.add_argument("--prefer", choices=["room", "expiring"], help=about)
 
     sub = command("statusline", _("be the status line of a coding agent"), accounts=False, json=False)
+    about = _("add the binding window, the reset, this session's cost and how many others need you")
+    sub.add_argument("--full", action="store_true", help=about)
     sub.add_argument("--then", metavar="COMMAND", help=_("also run this status line command"))
     sub.add_argument("--account", metavar="NAME", help=_("the account that the figures belong to"))
 

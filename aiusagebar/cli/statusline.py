@@ -9,7 +9,7 @@ from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.monitor.limits import record_status_line, statuses
 from aiusagebar.monitor.names import shown_statuses
 from aiusagebar.system.host import Host
-from aiusagebar.text.limits import bar_line
+from aiusagebar.text.limits import bar_line, full_bar_line, session_facts
 from aiusagebar.tools.registry import TOOLS
 
 _LARGEST_INPUT = 1 << 20
@@ -38,6 +38,20 @@ def _run(command: str, content: bytes, host: Host) -> str:
     return (output_of([*shell, command], content, _COMMAND_SECONDS) or b"").decode(errors="replace").rstrip()
 
 
+def _session_facts(context: Context, content: bytes) -> list[str]:
+    from aiusagebar.monitor.full_status_line import others_in_need  # the plain line is quicker without these
+    from aiusagebar.tools.status_line import read_caller
+
+    caller = read_caller(content)
+    try:
+        return session_facts(
+            caller.cost, context.monitor.attempt(lambda: others_in_need(context.monitor, caller.session))
+        )
+    except ProblemError as error:
+        context.warn_of(error.problem)
+        return [*session_facts(caller.cost, 0), "!"]
+
+
 def _holds(context: Context, content: bytes) -> list[str]:
     """Says why each held thread of the calling session is held, and how to go on."""
     with suppress(OSError):
@@ -60,7 +74,9 @@ def statusline(context: Context) -> None:
         found, name = statuses(monitor, monitor.accounts(), forecasts=False), context.options.account
         if name and all(account.name != name for account in monitor.all_accounts()):
             context.warn_of(Problem(Code.NO_SUCH_ACCOUNT, name))
-        line = bar_line(shown_statuses(found, context.hide), monitor.settings.bar) or "AIUsageBar –"
+        shown, form = shown_statuses(found, context.hide), monitor.settings.bar
+        line = full_bar_line(shown, form, context.host.now()) if context.options.full else bar_line(shown, form)
+        line = line or "AIUsageBar –"
         return f"{line} !" if monitor.settings_problem else line
 
     with suppress(ProblemError):  # the line is still worth printing
@@ -70,5 +86,7 @@ def statusline(context: Context) -> None:
     except ProblemError as error:
         context.warn_of(error.problem)
         line = "AIUsageBar !"
+    if context.options.full:
+        line = " | ".join([line, *_session_facts(context, content)])
     theirs = _run(context.options.then, given, context.host) if context.options.then else ""
     print(f"{theirs}  {line}" if theirs else line, *_holds(context, content), sep="\n")

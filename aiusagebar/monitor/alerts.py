@@ -11,9 +11,11 @@ from aiusagebar.analysis.meter import Run, believed, run_ending, runs
 from aiusagebar.analysis.runaway import Runaway, runaway, usual_period, worth_telling
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.figures import CLOCK_TOLERANCE
-from aiusagebar.model.limits import Alert, AlertKind, Gauge, Reading, Status, Window, same_reset
+from aiusagebar.model.limits import Alert, AlertKind, Cause, Gauge, Reading, Status, Window, same_reset
 from aiusagebar.model.query import Query
 from aiusagebar.model.time import DAY, HOUR, LATEST, MINUTE, Period
+from aiusagebar.monitor.agent_facts import REPEATING
+from aiusagebar.monitor.agents import times_repeated
 from aiusagebar.monitor.alert_command import Message
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
@@ -211,6 +213,12 @@ def _with_top_session(monitor: Monitor, account: Account, alert: Alert, run: Run
     return replace(alert, thread=top.number, top_points=top.points) if top and top.points >= 1 else alert
 
 
+def _with_repeats(monitor: Monitor, found: Runaway) -> Cause | None:
+    if found.cause and found.cause.threads == 1 and (repeats := times_repeated(monitor, found.thread)) >= REPEATING:
+        return replace(found.cause, repeats=repeats)
+    return found.cause
+
+
 def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> Iterator[tuple[object, Alert]]:
     db, now = monitor.store.db, monitor.host.now()
     past = Query(period=usual_period(now), payers=(account.id,))
@@ -233,6 +241,6 @@ def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> It
             thread=news.thread,
             minutes=(news.until - news.since) // MINUTE,
             since=news.since,
-            cause=news.cause,
+            cause=_with_repeats(monitor, news),
         )
         yield f"{news.session} {count}" if count else news.session, alert

@@ -23,7 +23,7 @@ from aiusagebar.model.limits import (
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
 from aiusagebar.text import formats
-from aiusagebar.text.language import _
+from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
@@ -63,18 +63,38 @@ def app_bar_line(statuses: Sequence[Status], form: BarSettings, now: int) -> str
     """Returns the app's line: `bar_line`, with a fuller window or the time to the reset beside a figure."""
     if not any(status.blocked or status.binding for status in statuses):
         return bar_line(statuses, form)
-    entries, dot = [], "·" if form.compact else " · "
+    return (" " if form.compact else "  ").join(_binding_entry(status, form, now) for status in statuses)
+
+
+def full_bar_line(statuses: Sequence[Status], form: BarSettings, now: int) -> str:
+    """Returns the app's line, with the time to the reset of each account's last figure."""
+    entries = []
     for status in statuses:
-        entry = _bar_entry(status, form)
-        if status.blocked:
-            entry = _marked_left(entry, form) + dot + _bar_wait(status.blocked, now, form.compact)
-        elif gauge := status.binding:
-            name, number = _short_window_name(gauge.window), _bar_number(gauge.used_percent or 0, form)
-            entry = _marked_left(f"{entry}{dot}{name}{'' if form.compact else ' '}{number}", form)
-        else:
-            entry = _marked_left(entry, form)
-        entries.append(plain(entry))
+        entry, gauge = _binding_entry(status, form, now), status.binding or status.headline
+        if gauge and gauge.is_official and gauge.resets_at and not status.blocked:
+            left = _time_left(gauge.resets_at, now, form.compact)
+            entry += f"({left})" if form.compact else f" ({_('resets in {duration}').format(duration=left)})"
+        entries.append(entry)
     return (" " if form.compact else "  ").join(entries)
+
+
+def session_facts(cost: float | None, others_in_need: int) -> list[str]:
+    """Returns what the full status line says after the limits."""
+    facts = [] if cost is None else [_("{cost} this session").format(cost=formats.dollars(cost))]
+    if others_in_need:
+        others = ngettext("{count} other needs you", "{count} others need you", others_in_need)
+        facts.append(others.format(count=others_in_need))
+    return facts
+
+
+def _binding_entry(status: Status, form: BarSettings, now: int) -> str:
+    entry, dot = _bar_entry(status, form), "·" if form.compact else " · "
+    if status.blocked:
+        return plain(_marked_left(entry, form) + dot + _bar_wait(status.blocked, now, form.compact))
+    if gauge := status.binding:
+        name, number = _short_window_name(gauge.window), _bar_number(gauge.used_percent or 0, form)
+        entry += f"{dot}{name}{'' if form.compact else ' '}{number}"
+    return plain(_marked_left(entry, form))
 
 
 def severity(statuses: Sequence[Status]) -> Severity:
@@ -85,7 +105,11 @@ def severity(statuses: Sequence[Status]) -> Severity:
 def _bar_wait(blocked: Blocked, now: int, compact: bool) -> str:
     if blocked.until is None:
         return "×" if compact else _("blocked")
-    days, rest = divmod(max(1, -((now - blocked.until) // MINUTE)), DAY // MINUTE)
+    return _time_left(blocked.until, now, compact)
+
+
+def _time_left(until: int, now: int, compact: bool) -> str:
+    days, rest = divmod(max(1, -((now - until) // MINUTE)), DAY // MINUTE)
     hours, minutes = divmod(rest, 60)
     units = ((days, _("{days}d")), (hours, _("{hours}h")), (minutes, _("{minutes}m")))
     parts = [unit.format(days=count, hours=count, minutes=count) for count, unit in units[: 2 if days else 3] if count]

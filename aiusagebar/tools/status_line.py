@@ -1,6 +1,8 @@
 """The form of status line input that the tools share."""
 
-from msgspec import Raw, Struct
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
 
 from aiusagebar.services.replies import try_decode
 
@@ -18,7 +20,7 @@ class _Input(Struct):
 
 
 class _Cost(Struct):
-    total_cost_usd: float | None = None
+    total_cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = None
 
 
 def read_caller(content: bytes) -> Caller:

@@ -183,6 +183,17 @@ def test_a_runaway_child_is_named_with_its_repo_and_cause_and_can_be_held(home, 
     assert not any(word in str(as_message(hidden, home.host)) for word in ("Loop", "shop"))
 
 
+def test_a_repeated_command_is_counted_but_not_stored(home, play, runaway):
+    log = ClaudeLog(home, agent="a1", description="Loop forever")
+    for index in range(6):
+        at, call = home.now + 3 * MINUTE + index * SECOND, f"c{index}"
+        log.reply(at, tool="Bash", given={"command": "make flaky"}, call=call, read=90_000).result(at, call)
+    [(_, line)] = play(21)
+    assert line.endswith("Calls: 7 · context: 90K tokens · one command 6 times in a row")
+    with closing(Monitor(home.host)) as monitor:
+        assert "flaky" not in "".join(monitor.store.db.iterdump())
+
+
 def test_a_runaway_is_told_again_at_each_doubling(home, play, runaway):
     play(21)
     # Its share of the rise from 11: 90/95 of 20 points is 18.9, and 225/230 of 50 is the first beyond twice that.
