@@ -50,12 +50,12 @@ def _output_failed(error: OSError) -> int:
 
 
 def main() -> "NoReturn":
+    gc.set_threshold(200_000)  # a command makes many objects and next to no cycles
     if sys.argv[1:2] == ["hook"]:  # before any parser, whose exit 2 would block the agent's tool call
         from aiusagebar.hook.main import main as run_hook
 
         run_hook(sys.argv[2:])
     try:
-        gc.set_threshold(200_000)  # a command makes many objects and next to no cycles
         _prepare_streams()
         from aiusagebar.system.host import this_host
         from aiusagebar.system.suspend import handle_ctrl_z

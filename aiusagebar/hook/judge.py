@@ -1,40 +1,29 @@
 """Finds the budgets that one thread has reached: by the history, and by what its session has logged since."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from aiusagebar.hook.unsaved import Unsaved, unsaved_calls
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.control import Breach, Budget, Each, HookCall, Unit
 from aiusagebar.model.limits import Gauge
-from aiusagebar.model.logs import Log, ThreadUpdate
 from aiusagebar.model.paths import folder_identity
-from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN
+from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN
 from aiusagebar.model.query import MAIN_AGENT, Query, fold
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import MINUTE, Period, day_of, last_days
-from aiusagebar.model.usage import ASIDE, COPY, WEIGHT_DOLLARS, Call, PriceKey, Rate
+from aiusagebar.model.usage import ASIDE, WEIGHT_DOLLARS
 from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.store import pricing, spending, threads
+from aiusagebar.store import spending, threads
 from aiusagebar.store.accounts import get_state
 from aiusagebar.store.spending import KnownThread, LastCall, Spent
 from aiusagebar.tools.base import Tool
 
 _SAME_WINDOW = 10 * MINUTE  # a window's reset time strays a little between readings
-
-
-class _Unsaved(Struct, frozen=True):
-    """A call that the history does not have yet, or has with smaller counts."""
-
-    thread: str
-    agent: str | None
-    call: Call
-    payer: int
-    spent: Spent
 
 
 class Judge:
@@ -134,7 +123,12 @@ class Judge:
         if thread == self._root_id:
             return MAIN_AGENT
         given = self._call.agent_type if thread == self._call.thread else None
-        return given or next((each.agent_type for each in self._known if each.id == thread), None)
+        return given or self._agent_types.get(thread)
+
+    @cached_property
+    def _agent_types(self) -> dict[str, str | None]:
+        logged = {each.thread: each.agent_type for each in self._unsaved if each.agent_type}
+        return {each.id: each.agent_type for each in self._known} | logged
 
     @cached_property
     def _last_call(self) -> LastCall | None:
@@ -209,7 +203,9 @@ class Judge:
             if (budget.each is not Each.CHILD or each.thread == self._call.thread)
             and period.start <= each.call.at < period.end
             and payer in (None, each.payer)
-            and self._matches(budget, each.agent, each.call.model, each.call.branch, each.payer)
+            and self._matches(
+                budget, each.agent_type or self._agent_of(each.thread), each.call.model, each.call.branch, each.payer
+            )
         )
         return sum(unsaved, stored)
 
@@ -233,50 +229,7 @@ class Judge:
         return spending.known_threads(self._db, top, self._whole_session) if top else []
 
     @cached_property
-    def _unsaved(self) -> list[_Unsaved]:
+    def _unsaved(self) -> list[Unsaved]:
         assert self._own is not None
-        account, source = self._own
-        found: dict[int, tuple[str, Call]] = {}
-        types: dict[str, str] = {}
-        for update in self._read_tails(source):
-            if update.agent_type:
-                types[update.id] = update.agent_type
-            for call in update.calls:
-                thread, before = found.get(call.key, (update.id, call))
-                if not call.flags & COPY:
-                    best = max(before, call, key=lambda each: each.total)
-                    found[call.key] = thread, replace(best, searches=max(before.searches, call.searches))
-        calls = [call for _, call in found.values()]
-        priced = spending.price_unsaved(self._db, source.id, calls, self._missing_rates(calls)) if calls else {}
-        unsaved = []
-        for thread, call in found.values():
-            payer, spent = priced.get(call.key, (None, Spent()))
-            if payer is None:  # no scan has met this provider yet
-                payer = account.id if call.provider == OWN_PROVIDER else UNKNOWN
-            unsaved.append(_Unsaved(thread, types.get(thread) or self._agent_of(thread), call, payer, spent))
-        return unsaved
-
-    def _read_tails(self, source: Source) -> Iterator[ThreadUpdate]:
-        from aiusagebar.collect.changes import Job
-        from aiusagebar.collect.read import read_log
-
-        states = {os.path.basename(each.log): each.state for each in self._known if each.log}
-        for path in self._tool.logs_of(self._call, self._whole_session):
-            try:
-                size, state = os.path.getsize(path), states.get(os.path.basename(path))
-            except OSError:
-                continue
-            if state is None or size != state.offset:
-                job = Job(Log(0, 0, os.fsencode(path), source.id), source.tool.id, 0, size, self._now, state)
-                yield from (thread for update in read_log(job, self._now) for thread in update.threads)
-
-    def _missing_rates(self, calls: list[Call]) -> dict[PriceKey, list[Rate]]:
-        """Loading the price list takes half a second, so this is only for a model that no scan has met."""
-        missing = {(call.model, call.speed, call.region) for call in calls} - pricing.rated(self._db)
-        if not missing:
-            return {}
-        from aiusagebar.collect.price_list import price_list
-        from aiusagebar.collect.prices import look_up_rates
-
-        monitor = self._monitor
-        return look_up_rates(dict.fromkeys(missing, self._tool.vendor.id), price_list(monitor.host, monitor.settings))
+        logs = self._tool.logs_of(self._call, self._whole_session)
+        return unsaved_calls(self._monitor, *self._own, logs, self._known)

@@ -25,6 +25,7 @@ from aiusagebar.tools.reader import TITLE_LENGTH, title_from
         ("Open redis://:p@ss/word@db:6379", "Open redis://…@db:6379"),
         ("Open mysql://root:cutsho", "Open mysql://…"),
         ("Run DB_PASSWORD=swordfish make", "Run DB_PASSWORD=… make"),
+        ("Run mysql -u root -pswordfish shop", "Run mysql -u root -p… shop"),
         ('Set {"api_key": "plain words"} there', 'Set {"api_key": …} there'),
         ("The password is hunter2 there", "The password is … there"),
         ("Send Authorization: Bearer abc123def", "Send Authorization: Bearer …"),
