@@ -203,9 +203,7 @@ class Judge:
             if (budget.each is not Each.CHILD or each.thread == self._call.thread)
             and period.start <= each.call.at < period.end
             and payer in (None, each.payer)
-            and self._matches(
-                budget, each.agent_type or self._agent_of(each.thread), each.call.model, each.call.branch, each.payer
-            )
+            and self._matches(budget, self._agent_of(each.thread), each.call.model, each.call.branch, each.payer)
         )
         return sum(unsaved, stored)
 
