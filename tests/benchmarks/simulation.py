@@ -1,6 +1,6 @@
 """Scores the split, the forecast and the runaway alert against a known truth: python -m tests.benchmarks.simulation
 
-The methods' constants were chosen on seeds below 100. The figures in docs/methods.md are from the default seeds.
+The methods' constants were chosen on seeds below 100. docs/methods.md says which seeds gave its figures.
 """
 
 import argparse
