@@ -54,6 +54,7 @@ class Script:
         for days_ago in range(31, 62, 4):  # sparse, so that the demo starts quickly
             self._day(now - days_ago * DAY)
         self._last_week(now - WEEK)
+        self.asking, self.held = self._ask_permission(now), self._loop(now)
 
     def _new_id(self) -> str:
         return "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
@@ -151,6 +152,26 @@ class Script:
         for child in self._delegate(login, "api_audit", "test_writer"):
             self._finish(child, child.at + 10 * MINUTE)
         self._finish(login, login.at + 8 * MINUTE)
+
+    def _ask_permission(self, now: int) -> Agent:
+        """Returns an agent whose last call is still open."""
+        agent = self._open(self._tool_shares[0], "shop-api", "Add gift cards", now - 14 * MINUTE)
+        self._work(agent, now - 6 * MINUTE)
+        self._call(agent, "command", "git push origin gift-cards")
+        return agent
+
+    def _loop(self, now: int) -> Agent:
+        """Returns a child that has run one command again and again, and is about to do so once more."""
+        parent = self._open(self._tool_shares[0], "mobile-app", "Port the cart screen", now - 24 * MINUTE)
+        self._work(parent, now - 20 * MINUTE)
+        self._call(parent, "wait")
+        child = self._open_child(parent, "test_writer", parent.at + SECOND)
+        while child.at < now - 5 * MINUTE:
+            self._call(child, "command", "make test")
+            child.at += SECOND
+            child.steps.append(Step(child.at, "result"))
+        self._call(child, "command", "make test")
+        return child
 
     def _today(self, now: int) -> None:
         def ago(minutes: int) -> int:

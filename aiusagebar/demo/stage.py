@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -12,11 +12,14 @@ from msgspec.structs import replace
 from aiusagebar.demo.meters import Meter
 from aiusagebar.demo.repos import make_repos
 from aiusagebar.demo.script import Script
-from aiusagebar.model.demo import Line
+from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.demo import Line, ToolDemo
 from aiusagebar.model.problems import ProblemError
+from aiusagebar.model.time import SECOND
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
+from aiusagebar.store.ledger import Ledger
 from aiusagebar.store.reports import save_second_hand
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
@@ -33,7 +36,10 @@ class Demo:
         """Writes the logs and the readings whose times have come, and scans them."""
         now = self.host.now()
         if self._lines is None:
-            self._lines = deque(sorted(self._all_lines(), key=lambda line: line[0]))
+            demos = {name: demo for name, tool in TOOLS.items() if (demo := tool.demo())}
+            script = Script(self._start, demos, self.host.home)
+            self._lines = deque(sorted(_all_lines(script, demos), key=lambda line: line[0]))
+            self._stand_in_for_hooks(script)
         due: dict[str, list[str]] = defaultdict(list)
         while self._lines and self._lines[0][0] <= now:
             _, name, record = self._lines.popleft()
@@ -46,18 +52,25 @@ class Demo:
         monitor.scan()
         with monitor.store.writing() as db:
             for account in monitor.all_accounts():
-                if account.id not in self._meters and (demo := SERVICES[account.vendor.id].demo()):
-                    self._meters[account.id] = Meter(db, demo, account.id, self._start)
+                if account.id not in self._meters and (part := SERVICES[account.vendor.id].demo()):
+                    self._meters[account.id] = Meter(db, part, account.id, self._start)
             for account_id, meter in self._meters.items():
                 save_second_hand(db, account_id, meter.reports(db, now), now)
 
-    def _all_lines(self) -> Iterator[Line]:
-        """Yields every line of the script, with its file's path under the home folder."""
-        demos = {name: demo for name, tool in TOOLS.items() if (demo := tool.demo())}
-        for agent in Script(self._start, demos, self.host.home).agents:
-            folder = os.path.join(*TOOLS[agent.tool].default_folder)
-            for at, name, record in demos[agent.tool].log_lines(agent):
-                yield at, os.path.join(folder, name), record
+    def _stand_in_for_hooks(self, script: Script) -> None:
+        """Leaves the notes that a hook would, of a permission prompt and of a child that the user has held."""
+        ledger, asking, held = Ledger(self.host), script.asking, script.held
+        session = (held.parent or held).id
+        ledger.note_permission_prompt(asking.id, asking.at + SECOND)
+        ledger.note(Intervention(Step.HELD, held.at + SECOND, held.tool, session, held.id, pid=os.getpid()))
+
+
+def _all_lines(script: Script, demos: Mapping[str, ToolDemo]) -> Iterator[Line]:
+    """Yields every line of the script, with its file's path under the home folder."""
+    for agent in script.agents:
+        folder = os.path.join(*TOOLS[agent.tool].default_folder)
+        for at, name, record in demos[agent.tool].log_lines(agent):
+            yield at, os.path.join(folder, name), record
 
 
 @contextmanager

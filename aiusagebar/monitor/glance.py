@@ -20,7 +20,6 @@ class Glance(Struct, frozen=True):
     models: list[usage.Row]
     splits: dict[int, Split]  # of each account's headline window
     working: int
-    needing: int
     gaps: usage.Gaps
 
 
@@ -35,4 +34,4 @@ def glance(monitor: Monitor, statuses: Sequence[Status]) -> Glance:
         if view := insight.window_view(monitor, status.account, gauge.window, gauge.resets_at, names):
             splits[status.account.id] = view.split
     now = agents.now_view(monitor, scope)
-    return Glance(days, usage.by_model(days), splits, now.working, len(now.attention), usage.gaps(monitor, scope))
+    return Glance(days, usage.by_model(days), splits, now.working, usage.gaps(monitor, scope))

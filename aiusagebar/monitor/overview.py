@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Problem, ProblemError
-from aiusagebar.model.threads import Reason, Thread
 from aiusagebar.model.time import DAY, MINUTE, SECOND
-from aiusagebar.monitor.agents import now_view
-from aiusagebar.monitor.alerts import ShownAlert, raise_alerts, recent_alerts
+from aiusagebar.monitor.alert_command import start_alert_command
+from aiusagebar.monitor.alerts import ShownAlert, as_message, raise_alerts, recent_alerts
 from aiusagebar.monitor.core import Monitor, PollReason
-from aiusagebar.monitor.filters import Filters, resolve
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
+from aiusagebar.monitor.watch import Sighting, Watch
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs
 
@@ -24,14 +23,6 @@ _ROUND = MINUTE - 5 * SECOND
 _LOGS_A_ROUND, _MOST_ROUNDS = 10_000, 5
 
 
-class Waiting(Struct, frozen=True):
-    """A thread that needs its user."""
-
-    root: int
-    thread: Thread
-    reason: Reason
-
-
 class Overview(Struct, frozen=True):
     at: int
     settings: Settings
@@ -39,13 +30,13 @@ class Overview(Struct, frozen=True):
     alerts: list[ShownAlert] = []
     problems: list[Problem] = []  # of the app as a whole
     revision: object = None  # differs whenever the store or the settings do
-    waiting: list[Waiting] = []  # questions first, then the most recent
 
 
 class News(Struct, frozen=True):
     overview: Overview
     raised: list[ShownAlert]
     refresh_is_due: bool  # a poll, or more of the logs than the app should read itself
+    sighting: Sighting
 
 
 def names_in_force(monitor: Monitor) -> Names:
@@ -62,6 +53,7 @@ class Upkeep:
         self._scan_problem: Problem | None = None
         self._notice: Problem | None = None
         self._noticed_at = 0
+        self._watch = Watch()
 
     def note_scan(self, now: int) -> None:
         """Another process has just read the logs. Our own walk stays due: it renews the folders that are watched."""
@@ -95,8 +87,18 @@ class Upkeep:
             self._notice, self._noticed_at = notice, now
         elif now - self._noticed_at > DAY:
             self._notice = None
+        for alert in raised:
+            start_alert_command(monitor.host, monitor.settings, as_message(alert, monitor.host))
         problems = [each for each in (monitor.settings_problem, failure, self._notice) if each]
-        return News(replace(overview, problems=problems), raised, due and not monitor.settings_problem)
+        due = due and not monitor.settings_problem
+        return News(replace(overview, problems=problems), raised, due, self.watch(monitor))
+
+    def watch(self, monitor: Monitor) -> Sighting:
+        """Does the little that is done between ticks too. A store that cannot be read is for the tick to report."""
+        try:
+            return monitor.attempt(lambda: self._watch.look(monitor))
+        except ProblemError:
+            return Sighting()
 
     def _scan(self, monitor: Monitor, whole: bool) -> bool:
         def work() -> bool:
@@ -129,21 +131,9 @@ class Upkeep:
             shown_statuses(found, names.hide),
             [shown(each) for each in recent_alerts(monitor, found, names)],
             revision=monitor.changes(),
-            waiting=_waiting(monitor, names),
         )
         self._overview = overview if settled else replace(overview, at=0)
         return overview, [shown(each) for each in raised]
-
-
-def _waiting(monitor: Monitor, names: Names) -> list[Waiting]:
-    view = now_view(monitor, resolve(monitor, Filters(), names))
-    found = [
-        Waiting(session.root.number, thread, view.attention[thread.number])
-        for session in view.sessions
-        for thread in session.threads
-        if thread.number in view.attention
-    ]
-    return sorted(found, key=lambda each: (each.reason is not Reason.QUESTION, -each.thread.heard_at))
 
 
 def _has_reset(overview: Overview, now: int) -> bool:

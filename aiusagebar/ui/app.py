@@ -6,17 +6,20 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QLibraryInfo, QLocale, QObject, QRect, QSettings, Qt, QTimer, QTranslator
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
+from aiusagebar.model.connections import Target
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.monitor.alerts import ShownAlert
+from aiusagebar.monitor.go_to import Focused
 from aiusagebar.monitor.login import apply_start_at_login
 from aiusagebar.system.files import create_private
-from aiusagebar.text.language import language, use_language
-from aiusagebar.ui import theme
+from aiusagebar.text.language import _, language, use_language
+from aiusagebar.ui import notices, theme
+from aiusagebar.ui.connect import ConnectDialog
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.icon import app_icon, publish_icon
+from aiusagebar.ui.message import MessageDialog
 from aiusagebar.ui.popover.panel import Popover
 from aiusagebar.ui.tray import make_tray
 from aiusagebar.ui.tray.base import Tray
@@ -41,6 +44,7 @@ class App(QObject):
         self.window: Window | None = None
         self.settings: SettingsDialog | None = None
         self.welcome: Welcome | None = None
+        self.dialog: QDialog | None = None  # the answer to the latest click on a thread
         self._look: tuple[object, ...] | None = None
         # Views that are being built again must not jump in front of the user's work.
         self._in_background: dict[type, Qt.WindowState] = {}
@@ -61,7 +65,13 @@ class App(QObject):
             publish_icon(hub.host)
         qt.styleHints().colorSchemeChanged.connect(self._follow)
         hub.changed.connect(self._follow)
-        hub.alerted.connect(self._notify)
+        hub.alerted.connect(lambda shown: self.tray.notify(notices.of_alert(hub, shown)))
+        hub.needed.connect(lambda waits: self.tray.notify(notices.of_waits(hub, waits)))
+        hub.intervened.connect(lambda done: self.tray.notify(notices.of_interventions(hub, done)))
+        hub.focused.connect(self._focused)
+        hub.said.connect(self._say)
+        hub.connection_wanted.connect(self._offer_connection)
+        hub.popover_wanted.connect(self._open_popover)
         hub.tab_wanted.connect(self.open_window)
         hub.limit_wanted.connect(self._open_limit)
         hub.session_wanted.connect(self._open_session)
@@ -198,10 +208,10 @@ class App(QObject):
             self.open_settings(page, place)
 
     def _discard_views(self) -> None:
-        for view in filter(None, (self.popover, self.window, self.settings, self.welcome)):
+        for view in filter(None, (self.popover, self.window, self.settings, self.welcome, self.dialog)):
             view.hide()
             view.deleteLater()
-        self.window = self.settings = self.welcome = None
+        self.window = self.settings = self.welcome = self.dialog = None
 
     def _check_tray(self) -> None:
         if not self.tray.is_available:
@@ -216,5 +226,28 @@ class App(QObject):
         if not self.tray.is_available:  # nothing would be left to quit it with
             self.hub.quit_wanted.emit()
 
-    def _notify(self, shown: ShownAlert) -> None:
-        self.tray.notify(self.hub.alert_line(shown))
+    def _open_popover(self) -> None:
+        if not self.popover.isVisible():
+            self.toggle_popover(self.tray.place)
+
+    def _focused(self, focused: Focused) -> None:
+        self.popover.hide()
+        if not focused.is_in_sight:
+            self._say(focused.line)
+        elif not focused.shown.is_raised:  # its pane is selected, in a window that may be covered
+            self.tray.notify(notices.Notice(focused.line))
+
+    def _say(self, words: str) -> None:
+        self._open_dialog(MessageDialog(words))
+
+    def _offer_connection(self, target: Target) -> None:
+        dialog = ConnectDialog(self.hub, target, connects=True)
+        dialog.remark(_("Nothing can be held or stopped until the tool is connected. Ask again afterwards."))
+        self._open_dialog(dialog)
+
+    def _open_dialog(self, dialog: QDialog) -> None:
+        if self.dialog:
+            self.dialog.hide()
+            self.dialog.deleteLater()
+        self.dialog = dialog
+        self._present(dialog)

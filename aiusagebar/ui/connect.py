@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from aiusagebar.model.connections import Change, Connection, ConnectionState, Target
@@ -31,8 +30,8 @@ def _apply(monitor: Monitor, change: Change) -> Connection:
 
 
 class ConnectDialog(QDialog):
-    def __init__(self, hub: Hub, target: Target, connects: bool, parent: QWidget) -> None:
-        super().__init__(parent.window())
+    def __init__(self, hub: Hub, target: Target, connects: bool, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._hub, self._target, self._connects = hub, target, connects
         self._change: Change | None = None
         c, hide = theme.colours(), hub.settings.hide_names
@@ -42,7 +41,6 @@ class ConnectDialog(QDialog):
         else:
             about = _("Only what AIUsageBar added is removed. Budgets and holds then no longer apply to this tool.")
         self.setWindowTitle(heading)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._lines, self._remark = QPlainTextEdit(readOnly=True, tabChangesFocus=True), Note(size=theme.BODY)
         self._lines.setAccessibleName(_("The change"))
         self._lines.setFont(theme.fixed_font())
@@ -62,6 +60,9 @@ class ConnectDialog(QDialog):
         self.setLayout(body)
         self.resize(theme.DIALOG_WIDTH, 440)
         self._ask()
+
+    def remark(self, sentence: str) -> None:
+        self._remark.say(sentence, theme.colours().warning)
 
     def _ask(self) -> None:
         self._hub.ask(self, partial(_preview, target=self._target, connects=self._connects), self._show, self._warn)
@@ -86,8 +87,7 @@ class ConnectDialog(QDialog):
             self.accept()
             return
         # The user has a step left to take, such as trusting the hooks.
-        sentence = words.state_sentence(now, self._hub.host, self._hub.settings.hide_names)
-        self._remark.say(sentence, theme.colours().warning)
+        self.remark(words.state_sentence(now, self._hub.host, self._hub.settings.hide_names))
         self._confirm.hide()
         self._cancel.say(_("Close"))
 
@@ -101,5 +101,11 @@ class ConnectDialog(QDialog):
 
 def connect_button(hub: Hub, target: Target, connects: bool, label: str = "") -> Button:
     button = Button(label or (_("Connect…") if connects else _("Disconnect…")))
-    button.clicked.connect(lambda: ConnectDialog(hub, target, connects, button).open())
+
+    def open_dialog() -> None:
+        dialog = ConnectDialog(hub, target, connects, button.window())
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    button.clicked.connect(open_dialog)
     return button

@@ -17,6 +17,7 @@ from aiusagebar.monitor.login import LoginError
 from aiusagebar.monitor.overview import News, Overview, Upkeep
 from aiusagebar.monitor.selection import Selection
 from aiusagebar.monitor.usage import By
+from aiusagebar.monitor.watch import Sighting
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _TICK, _WATCHING_TICK = 20 * SECOND, 3 * SECOND
+_BETWEEN_TICKS = 2 * SECOND  # how often the app looks whether an agent needs the user
 _AFTER_FAILURE = 2 * MINUTE
 
 
@@ -45,17 +47,24 @@ class Hub(QObject):
     changed = Signal()  # at every tick
     progressed = Signal()  # a refresh has started, advanced or ended
     alerted = Signal(object)  # a ShownAlert
+    needed = Signal(object)  # the Waits that are due a notification
+    intervened = Signal(object)  # the Interventions that hooks have just made
+    focused = Signal(object)  # a Focused: how going to a terminal went
+    said = Signal(str)  # the answer to a click, which may have come from no view
     # What one view asks of another.
     tab_wanted = Signal(str)
     limit_wanted = Signal(int, str)  # an account, and a window's label
     session_wanted = Signal(int, int)  # a root, and a thread of its session
     settings_wanted = Signal(str)  # a page
+    popover_wanted = Signal()
+    connection_wanted = Signal(object)  # a tool's Target
     quit_wanted = Signal()
 
     def __init__(self, host: Host, demo: "Demo | None" = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.host, self.demo = host, demo
         self.overview: Overview | None = None
+        self.sighting = Sighting()
         self.has_read_logs = False
         self.place = Place()
         self._failure: Exception | None = None
@@ -69,6 +78,8 @@ class Hub(QObject):
         self.refresher.finished.connect(self._refresh_finished)
         self._timer = QTimer(self, interval=_TICK, timerType=Qt.TimerType.CoarseTimer)
         self._timer.timeout.connect(self.tick)
+        self._pulse = QTimer(self, interval=_BETWEEN_TICKS, timerType=Qt.TimerType.CoarseTimer)
+        self._pulse.timeout.connect(self._look_between_ticks)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self.tick)
         self._files = QFileSystemWatcher(self)
@@ -85,10 +96,12 @@ class Hub(QObject):
 
     def start(self) -> None:
         self._timer.start()
+        self._pulse.start()
         self.tick()
 
     def stop(self) -> None:
         self._timer.stop()
+        self._pulse.stop()
         self._soon.stop()
         self.refresher.stop()
         self._worker.stop()
@@ -168,11 +181,12 @@ class Hub(QObject):
         is_first = self.overview is None
         if self.overview and self.overview.problems and not news.overview.problems:  # mended: the child may try again
             self.refresher.failure, self._failed_at = None, 0
-        self.overview, self._failure = news.overview, None
+        self.overview, self.sighting, self._failure = news.overview, news.sighting, None
         self._watch_settings()
         self.changed.emit()
         for alert in news.raised:
             self.alerted.emit(alert)
+        self._announce(news.sighting)
         resting = abs(self.host.now() - self._failed_at) < _AFTER_FAILURE
         if self.demo:
             if is_first:
@@ -181,6 +195,22 @@ class Hub(QObject):
             self.refresher.start(poll_reason)
         if not gc.isenabled() and gc.get_count()[0] > 1000:
             gc.collect()  # here, since a Qt object must not be finalised on the worker's thread
+
+    def _look_between_ticks(self) -> None:
+        if self.overview and not self._failure:
+            self._worker.ask(self, self._upkeep.watch, self._take_sighting, self._fail, topic="watch", guarded=False)
+
+    def _take_sighting(self, sighting: Sighting) -> None:
+        before, self.sighting = self.sighting, sighting
+        if sighting.gist != before.gist:
+            self.changed.emit()
+        self._announce(sighting)
+
+    def _announce(self, sighting: Sighting) -> None:
+        if sighting.due:
+            self.needed.emit(sighting.due)
+        if sighting.done:
+            self.intervened.emit(sighting.done)
 
     def _fail(self, error: Exception) -> None:
         self.overview = self.overview or Overview(self.host.now(), Settings())

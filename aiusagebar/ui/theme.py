@@ -56,7 +56,7 @@ DARK = Colours(
 ACCENT = "#5b7fe8"
 ON_COLOUR = "#ffffff"
 ICON_GROUND = "#24262c"
-ICON_WARNING, ICON_BLOCKED = "#f7bd2b", "#dc2f2f"
+ICON_WARNING, ICON_BLOCKED, ICON_NEEDS_YOU = "#f7bd2b", "#dc2f2f", "#1f6bff"
 _ACTIVE_STATES = (ACCENT, "#2a9d8f", "#e0a83a", "#b48ad0")
 # Of a service's models, by rank: a turn of the hue, and a lightness.
 _SHADES = ((0.045, 0.72), (-0.025, 0.41), (0.09, 0.55), (0.0, 0.84), (-0.07, 0.62))

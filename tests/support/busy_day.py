@@ -49,7 +49,8 @@ def busy_day(home, server, now):
     for days in range(1, 14):
         then = now - days * DAY
         ClaudeLog(home, f"day-{days}").prompt(then).reply(then + MINUTE, input=90_000 * (days % 5 + 1), output=40_000)
-    for minutes, task in ((4, "Review the checkout page"), (9, "Upgrade the database")):
-        log, then = ClaudeLog(home, f"asks-{minutes}"), now - minutes * MINUTE
-        log.prompt(then - MINUTE, task).reply(then, tool="AskUserQuestion", input=120_000, output=9_000)
+    for minutes, repo, task in ((4, "shop", "Review the checkout page"), (9, "blog", "Upgrade the database")):
+        log, then = ClaudeLog(home, f"asks-{minutes}", cwd=f"/code/{repo}"), now - minutes * MINUTE
+        given = {"questions": [{"question": "Which one first?"}]}
+        log.prompt(then - MINUTE, task).reply(then, tool="AskUserQuestion", given=given, input=120_000, output=9_000)
     return used

@@ -14,10 +14,12 @@ def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start)
     sign_in(home, "claude")
     before = sorted(home.path.rglob("*"))
     screen = start(first_time=True, demo=home.enter_context(staged(home.host)))
-    assert screen.app.tray.content.line.startswith("Demo: Claude")
+    assert screen.app.tray.content.line.startswith("Demo: ◆ 2 · Claude")
     assert "every figure here is made up" in words(screen.popover())
     for name, sign in {"limits": "points went", "usage": "Model share", "now": "agents working"}.items():
         assert sign in words(screen.tab(name)) and "Demo: made-up data" in words(screen.app.window)
+    shown = words(screen.tab("now"))
+    assert all(sign in shown for sign in ("2 need you", "git push origin", "Held on your order · same command"))
     history = screen.tab("history")
     for table in ("Sessions", "By parent", "By child", "Totals"):
         assert screen.press(history, table) and history.table.rows

@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QRect
 
 from aiusagebar.model.time import HOUR
+from aiusagebar.ui.notices import Notice
 from aiusagebar.ui.tray.qt import QtTray
 from tests.support.replies import codex_reply
 from tests.support.screen import pause, wait_until
@@ -55,7 +56,9 @@ def cocoa(home, server, monkeypatch):
         ),
         centre=having("deliverNotification_", "setDelegate_"),
         event=having("addGlobalMonitorForEventsMatchingMask_handler_", "removeMonitor_"),
-        notification=having("setTitle_", "setInformativeText_"),
+        notification=having(
+            "setTitle_", "setInformativeText_", "setIdentifier_", "setHasActionButton_", "setActionButtonTitle_"
+        ),
     )
     appkit = SimpleNamespace(
         NSApplication=having(sharedApplication=made.application),
@@ -102,15 +105,22 @@ def test_opening_the_app_again_shows_its_window(cocoa, start):
     assert screen.settle().app.window.isVisible()
 
 
-def test_an_alert_goes_to_the_notification_centre(cocoa, start):
-    screen = start()
-    screen.app.tray.notify("Claude is free to work again.")
-    cocoa.notification.setInformativeText_.assert_called_once_with("Claude is free to work again.")
-    cocoa.centre.deliverNotification_.assert_called_once_with(cocoa.notification)
+def test_each_notification_answers_its_own_click_and_button(cocoa, start):
+    screen, answers = start(), []
+    hold = ("Hold", lambda: answers.append("held"))
+    screen.app.tray.notify(Notice("A runaway.", lambda: answers.append("first"), hold))
+    screen.app.tray.notify(Notice("Asks permission", lambda: answers.append("second"), title="shop needs you"))
+    cocoa.notification.setTitle_.assert_called_with("shop needs you")
+    cocoa.notification.setInformativeText_.assert_called_with("Asks permission")
+    cocoa.notification.setActionButtonTitle_.assert_called_once_with("Hold")
+    cocoa.centre.deliverNotification_.assert_called_with(cocoa.notification)
     [delegate] = cocoa.centre.setDelegate_.call_args.args
     assert delegate.perform("userNotificationCenter:shouldPresentNotification:", cocoa.centre, cocoa.notification)
-    delegate.perform("userNotificationCenter:didActivateNotification:", cocoa.centre, cocoa.notification)
-    assert screen.settle().app.window.isVisible()
+    first, second = (call.args[0] for call in cocoa.notification.setIdentifier_.call_args_list)
+    for name, how in ((first, 2), (second, 1), (first, 1), ("of an earlier run", 1)):
+        activated = having(identifier=name, activationType=how)
+        delegate.perform("userNotificationCenter:didActivateNotification:", cocoa.centre, activated)
+    assert screen.settle().app.window.isVisible() and answers == ["held", "second", "first"]
 
 
 def test_the_keyboard_goes_back_when_the_last_view_closes(cocoa, start):

@@ -3,7 +3,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
-from aiusagebar.ui.window.agent_list import FoldRow, ThreadRow
+from aiusagebar.ui.window.agent_list import FoldRow
+from aiusagebar.ui.window.thread_row import ThreadRow
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.screen import words
 

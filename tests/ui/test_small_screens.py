@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QScrollBar
 
 from aiusagebar.ui import theme
-from aiusagebar.ui.window.agent_list import ThreadRow
+from aiusagebar.ui.window.thread_row import ThreadRow
 from tests.support.busy_home import fill_with_five_accounts
 from tests.support.screen import painted_words
 
@@ -38,7 +38,7 @@ def test_what_matters_shows_without_scrolling_on_a_laptop(screen):
     port, model = now.list.viewport().rect(), now.list.model()
     in_view = [row for at, row in enumerate(now.list.rows) if port.contains(now.list.visualRect(model.index(at)))]
     threads = [row for row in in_view if isinstance(row, ThreadRow)]
-    assert len(threads) > 4 and threads[0].key in now.agents.attention
+    assert len(threads) > 4 and threads[0].thread.working
     assert now.card.timeline.viewport().height() <= now.card.timeline.wanted_height
 
 

@@ -36,7 +36,7 @@ def test_an_alert_is_one_notification(home, server, start):
     with mock.patch.object(screen.app.tray, "notify") as notify:
         server.reply("claude", claude_reply(81, resets_at))
         screen.tick(6 * MINUTE).tick(6 * MINUTE)
-    notify.assert_called_once_with("Claude has passed 80% of its limit (5 hours).")
+    assert [call.args[0].text for call in notify.call_args_list] == ["Claude has passed 80% of its limit (5 hours)."]
 
 
 def test_logs_that_are_not_understood_show_a_mark(home, start):

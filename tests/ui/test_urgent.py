@@ -57,9 +57,9 @@ def test_the_menu_alone_says_who_is_waiting_and_how_much_is_used(used, start):
     screen = start()
     rows = menu_rows(screen)
     assert [row.partition(" (resets")[0] for row in rows][:8] == [
-        "2 need you",
-        "Review the checkout page · Has a question",
-        "Upgrade the database · Has a question",
+        "◆ 2 need you",
+        "blog · Asks: Which one first?",
+        "shop · Asks: Which one first?",
         "⚠ Claude·work — 5 hours 5% · Week 92%",
         "Claude — 5 hours 15%",
         "Claude·side — 5 hours 41%",
@@ -67,9 +67,8 @@ def test_the_menu_alone_says_who_is_waiting_and_how_much_is_used(used, start):
         "Codex·personal — 5 hours 7%",
     ]
     assert any(row.endswith(" · Week 54%") for row in rows)
-    rows["Upgrade the database · Has a question"].trigger()
-    shown = words(screen.settle().app.window)
-    assert "Upgrade the database" in shown
+    rows["◆ 2 need you"].trigger()
+    assert "Upgrade the database" in words(screen.settle().app.window)
     next(action for row, action in rows.items() if "92%" in row).trigger()
     assert screen.settle().app.window.current is screen.tab("limits")
 
@@ -84,7 +83,9 @@ def test_the_menu_hides_names_when_asked_to(home, used, start):
     home.write(".aiusagebar/config/settings.toml", "hide_names = true\n" + SETTINGS)
     screen = start()
     shown = "\n".join([*menu_rows(screen), words(screen.popover())])
-    assert "2 need you" in shown and not any(name in shown for name in ("checkout", "database", "personal"))
+    assert "2 need you" in shown and not any(
+        name in shown for name in ("checkout", "database", "personal", "shop", "blog", "Which")
+    )
 
 
 def test_five_accounts_fit_a_small_screen_with_the_urgent_first(used, start):

@@ -1,18 +1,23 @@
 """What the popover holds, most urgent first, and how that is shortened for a small screen."""
 
+from functools import partial
+
 from msgspec import Struct
 
+from aiusagebar.model.control import Action
 from aiusagebar.model.limits import AlertKind, Severity
+from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.glance import Glance
 from aiusagebar.monitor.overview import Overview
 from aiusagebar.text import agents
 from aiusagebar.text import limits as words
+from aiusagebar.text.control import action_name
 from aiusagebar.text.language import _
-from aiusagebar.ui import theme
+from aiusagebar.ui import steering, theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.popover import services, today
-from aiusagebar.ui.widgets.controls import Link
-from aiusagebar.ui.widgets.labels import Elided, Note
+from aiusagebar.ui.widgets.controls import Button, Link
+from aiusagebar.ui.widgets.labels import Note, tip
 from aiusagebar.ui.widgets.layout import Item, add, column, row
 
 
@@ -21,29 +26,37 @@ class Detail(Struct, frozen=True):
 
     chart: bool
     in_full: tuple[Severity, ...]  # accounts in any other state are brief
+    waits: int = 2  # how many of those who need the user are named
 
 
 _URGENT = (Severity.WARNING, Severity.BLOCKED)
 # The popover takes the first of these that fits the screen.
 DETAILS = (
-    Detail(True, tuple(Severity)),
+    Detail(True, tuple(Severity), 3),
     Detail(False, tuple(Severity)),
     Detail(True, _URGENT),
     Detail(False, _URGENT),
-    Detail(False, ()),
+    Detail(False, (), 1),
 )
+
+
+class Runaway(Struct, frozen=True):
+    words: str
+    target: Target
+    is_held: bool
 
 
 class Contents(Struct, frozen=True):
     needing: str
-    first_waiting: str
+    waits: list[tuple[str, str]]  # words, and the session's id
+    runaways: list[Runaway]
     notes: list[tuple[str, str]]  # words, and their colour
     sections: list[services.Section]
     summary: today.Today | None
 
 
 def describe(hub: Hub, overview: Overview, glance: Glance | None) -> Contents:
-    c, waiting = theme.colours(), overview.waiting
+    c, waiting, runaways = theme.colours(), hub.sighting.waits, []
     notes = [(_("Demo: every figure here is made up."), c.muted)] if hub.demo else []
     notes += [(trouble, c.danger) for trouble in hub.troubles()]
     marked = {
@@ -52,7 +65,9 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None) -> Contents:
     for each in overview.alerts:
         alert = each.alert
         is_marked = alert.kind is AlertKind.THRESHOLD and (alert.account, alert.window.label) in marked
-        if not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar says those, up to date
+        if target := each.hold_target:
+            runaways.append(Runaway(hub.alert_line(each), target, target.thread in hub.sighting.controlled))
+        elif not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar says those, up to date
             notes.append((hub.alert_line(each), c.warning))
     if not (overview.statuses or hub.troubles()):
         notes.append((words.nothing_found(), c.text))
@@ -61,7 +76,8 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None) -> Contents:
     sections = [services.describe(hub, status, splits.get(status.account.id)) for status in urgent_first]
     return Contents(
         agents.needs_you_line(len(waiting)) if waiting else "",
-        agents.thread_name(waiting[0].thread) if waiting else "",
+        [(f"{agents.wait_place(each)} · {agents.wait_line(each)}", each.session) for each in waiting],
+        runaways,
         notes,
         sections,
         today.describe(hub, glance) if glance and (sections or glance.models) else None,
@@ -75,15 +91,33 @@ def shape(contents: Contents) -> object:
         for each in contents.sections
     ]
     summary = contents.summary and (bool(contents.summary.days), len(contents.summary.models), contents.summary.gaps)
-    return bool(contents.needing), contents.notes, sections, summary
+    return len(contents.waits), contents.runaways, contents.notes, sections, summary
+
+
+def _wait(hub: Hub, text: str, session: str) -> Item:
+    link = Link(text, partial(steering.go_to, hub, session), theme.colours().text, theme.SMALL, leads=True)
+    link.setToolTip(tip(f"{text}\n{_('Go to its terminal')}"))
+    return row(link, None, gap=0)
+
+
+def _runaway(hub: Hub, runaway: Runaway) -> Item:
+    if runaway.is_held:
+        button = Button(_("Release"), partial(steering.release, hub, runaway.target))
+    else:
+        button = Button(action_name(Action.HOLD), partial(steering.order, hub, runaway.target, Action.HOLD))
+    box = row(Note(runaway.words, theme.colours().warning), button)
+    box.setStretch(0, 1)
+    return box
 
 
 def build(hub: Hub, contents: Contents, detail: Detail) -> list[Item]:
     """Makes the blocks, between which the popover draws rules."""
     c, top = theme.colours(), list[Item](Note(*note) for note in contents.notes)
+    top += [_runaway(hub, each) for each in contents.runaways]
     if contents.needing:
-        link = Link(contents.needing, lambda: hub.tab_wanted.emit("now"), c.warning, leads=True)
-        top.insert(0, row(link, None, Elided(contents.first_waiting, c.muted, theme.font(theme.SMALL)), gap=theme.GAP))
+        heading = Link(contents.needing, lambda: hub.tab_wanted.emit("now"), c.warning, leads=True)
+        waits = [_wait(hub, *each) for each in contents.waits[: detail.waits]]
+        top.insert(0, column(row(heading, None), *waits, gap=0))
     sections = [(section, section.severity not in detail.in_full) for section in contents.sections]
     accounts = [services.build(hub, section, brief) for section, brief in sections]
     if key := services.key(sections):

@@ -22,6 +22,8 @@ class AlertsPage(Page):
     def build(self) -> Iterator[Item]:
         name = _("Thresholds, in percent")
         levels = self.field(name, ("alerts", "thresholds"), typed.percentages, lambda all_: ", ".join(map(str, all_)))
+        needs_you = _("It has waited ten seconds for your permission or your answer.")
+        yield group(self.switch(_("An agent needs you"), ("alerts", "needs_you"), needs_you))
         yield group(self.switch(_("A threshold is crossed"), ("alerts", "threshold")), line(name, levels))
         yield group(
             self.switch(_("Running out early"), ("alerts", "running_out"), _("At the recent pace, before the reset.")),
@@ -31,7 +33,6 @@ class AlertsPage(Page):
             ),
         )
         yield group(self._command_lines())
-        yield Note(_("Each alert comes once per window, as a notification and in the popover."))
 
     def _command_lines(self) -> Item:
         name, modes = _("Alert command"), QLineEdit.EchoMode

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, QRect, Signal
 from PySide6.QtWidgets import QWidget
 
 from aiusagebar.ui.hub import Hub
+from aiusagebar.ui.notices import Notice
 from aiusagebar.ui.tray.content import Content
 
 
@@ -21,6 +22,11 @@ class Tray(QObject):
     def is_available(self) -> bool:
         return True
 
+    @property
+    def place(self) -> QRect:
+        """Returns where the item is; empty where the system does not say."""
+        return QRect()
+
     def show_content(self, content: Content) -> None:
         """Drawing wakes the system's panel, so nothing is drawn twice."""
         if content != self.content:
@@ -30,7 +36,7 @@ class Tray(QObject):
     def draw(self, content: Content) -> None:
         raise NotImplementedError
 
-    def notify(self, message: str) -> None:
+    def notify(self, notice: Notice) -> None:
         raise NotImplementedError
 
     def remove(self) -> None:

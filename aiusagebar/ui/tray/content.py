@@ -1,23 +1,23 @@
 """What a tray shows: the line, the icon and the rows of the menu."""
 
-import textwrap
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.model.limits import Gauge, Severity, Status, Tier
-from aiusagebar.model.threads import Reason
+from aiusagebar.model.threads import Wait
 from aiusagebar.model.time import Zone
-from aiusagebar.monitor.overview import Overview, Waiting
+from aiusagebar.monitor.control import Target
+from aiusagebar.monitor.overview import Overview
 from aiusagebar.system.host import APP_NAME
 from aiusagebar.text import agents, formats
 from aiusagebar.text import limits as words
-from aiusagebar.text.language import _, pgettext
+from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 
 _MARKS = {Severity.CALM: "", Severity.WARNING: "⚠ ", Severity.BLOCKED: "⊘ "}
+_NEEDS_YOU = "◆"  # the icon has the same shape
 _NAMED_THREADS = 3
 _LONGEST_NAME, _LONGEST_ROW = 40, 80
 
@@ -28,7 +28,8 @@ class MenuRow(Struct, frozen=True):
     words: str
     tab: str = ""
     limit: tuple[int, str] | None = None  # an account, and a window's label
-    session: tuple[int, int] | None = None  # a root, and a thread of its session
+    session: str = ""  # to whose terminal it goes
+    hold: Target | None = None
 
 
 class Content(Struct, frozen=True):
@@ -37,11 +38,14 @@ class Content(Struct, frozen=True):
     colour: str = ""
     severity: Severity = Severity.CALM
     menu: list[list[MenuRow]] = []  # in groups
+    needs_you: bool = False
 
 
 def content_of(hub: Hub, overview: Overview) -> Content:
     form, statuses, now = overview.settings.bar, overview.statuses, hub.host.now()
     line = (words.app_bar_line(statuses, form, now) or APP_NAME) + (" !" if overview.problems else "")
+    if waits := hub.sighting.waits:
+        line = f"{_NEEDS_YOU} {len(waits)} · {line}"
     if hub.demo:
         line = _("Demo: {line}").format(line=line)
     worst = max(map(_led_by_binding_window, statuses), key=_urgency, default=None)
@@ -50,7 +54,7 @@ def content_of(hub: Hub, overview: Overview) -> Content:
     if (overview.problems or any(each.not_understood for each in statuses)) and not figure.endswith("!"):
         figure += "!"
     colour = worst.account.vendor.colour if worst and figure else theme.ICON_GROUND
-    return Content(line, figure, colour, words.severity(statuses), _menu(hub, overview, now))
+    return Content(line, figure, colour, words.severity(statuses), _menu(hub, overview, now), bool(waits))
 
 
 def _led_by_binding_window(status: Status) -> Status:
@@ -70,25 +74,26 @@ def _menu(hub: Hub, overview: Overview, now: int) -> list[list[MenuRow]]:
     if not hub.refresher.may_poll:
         notes.append(_("Finish setting up…"))
     notes += [_MARKS[Severity.WARNING] + _shortened(trouble, _LONGEST_ROW) for trouble in hub.troubles()[:1]]
-    waiting = [MenuRow(agents.needs_you_line(len(overview.waiting)), tab="now")] if overview.waiting else []
-    waiting += map(_waiting_row, overview.waiting[:_NAMED_THREADS])
+    waits = hub.sighting.waits
+    waiting = [MenuRow(f"{_NEEDS_YOU} {agents.needs_you_line(len(waits))}", tab="now")] if waits else []
+    waiting += map(_waiting_row, waits[:_NAMED_THREADS])
+    runaways = [
+        _hold_row(each.name or formats.UNKNOWN, target)
+        for each in overview.alerts
+        if (target := each.hold_target) and target.thread not in hub.sighting.controlled
+    ]
     urgent_first = sorted(overview.statuses, key=lambda status: -status.severity)
     accounts = [_account_row(status, now, hub.host.zone) for status in urgent_first]
-    return [group for group in (list(map(MenuRow, notes)), waiting, accounts) if group]
+    return [group for group in (list(map(MenuRow, notes)), waiting, runaways, accounts) if group]
 
 
-def _waiting_row(waiting: Waiting) -> MenuRow:
-    reason = {
-        Reason.QUESTION: _("Has a question"),
-        Reason.SILENT_TOOL: _("Tool is silent"),
-        Reason.INTERRUPTED: _("Interrupted"),
-        Reason.FAILED: _("Failed"),
-        Reason.TURN_ENDED: pgettext("state", "Done"),
-        Reason.LIMIT_HIT: _("Waits for reset"),
-        Reason.LIMIT_RESET: _("Can resume"),
-    }.get(waiting.reason)
-    parts = (_shortened(agents.thread_name(waiting.thread), _LONGEST_NAME), reason)
-    return MenuRow("    " + " · ".join(filter(None, parts)), session=(waiting.root, waiting.thread.number))
+def _waiting_row(wait: Wait) -> MenuRow:
+    words = f"{_shortened(agents.wait_place(wait), _LONGEST_NAME)} · {agents.wait_line(wait)}"
+    return MenuRow("    " + _shortened(words, _LONGEST_ROW), session=wait.session)
+
+
+def _hold_row(name: str, target: Target) -> MenuRow:
+    return MenuRow(_("Hold the runaway “{name}”").format(name=_shortened(plain(name), _LONGEST_NAME)), hold=target)
 
 
 def _account_row(status: Status, now: int, zone: Zone) -> MenuRow:
@@ -113,4 +118,4 @@ def _account_row(status: Status, now: int, zone: Zone) -> MenuRow:
 
 
 def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else textwrap.wrap(text, length - 1)[0] + "…"
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -1,6 +1,7 @@
 """An NSStatusItem, since QSystemTrayIcon cannot show text."""
 
 import logging
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,13 +13,15 @@ from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from aiusagebar.system.host import APP_NAME
 from aiusagebar.ui.hub import Hub
+from aiusagebar.ui.notices import Notice
 from aiusagebar.ui.tray.base import Tray
 from aiusagebar.ui.tray.content import Content
 
 # kCoreEventClass and kAEReopenApplication: opening a running app again starts no second process.
 _REOPEN = (int.from_bytes(b"aevt"), int.from_bytes(b"rapp"))
+_BUTTON_CLICKED = 2  # NSUserNotificationActivationTypeActionButtonClicked
+_MOST_REMEMBERED = 100
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def stay_out_of_dock() -> None:
 class AIUsageBarTarget(Foundation.NSObject):  # type: ignore[misc]
     on_click: Callable[[], None]
     on_reopen: Callable[[], None]
-    on_notification: Callable[[], None]
+    on_notification: Callable[[str, bool], None]
 
     def clicked_(self, sender: Any) -> None:
         self.on_click()
@@ -50,21 +53,24 @@ class AIUsageBarTarget(Foundation.NSObject):  # type: ignore[misc]
         return True  # also while this app is in front
 
     def userNotificationCenter_didActivateNotification_(self, centre: Any, notification: Any) -> None:
-        self.on_notification()
+        self.on_notification(str(notification.identifier()), notification.activationType() == _BUTTON_CLICKED)
 
 
 class MacTray(Tray):
     _pressed = Signal()
     _reopened = Signal(str)
+    _answered = Signal(str, bool)  # a notification's id, and whether its button was pressed
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         # Queued, so that no window opens while AppKit is still handling the click.
         self._pressed.connect(self._click, Qt.ConnectionType.QueuedConnection)
         self._reopened.connect(hub.tab_wanted, Qt.ConnectionType.QueuedConnection)
+        self._answered.connect(self._answer, Qt.ConnectionType.QueuedConnection)
+        self._notices: dict[str, Notice] = {}
         self._target = AIUsageBarTarget.alloc().init()  # a control does not retain its target
         self._target.on_click, self._target.on_reopen = self._pressed.emit, lambda: self._reopened.emit("")
-        self._target.on_notification = lambda: self._reopened.emit("limits")
+        self._target.on_notification = self._answered.emit
         self._popover: QWidget | None = None
         self._click_monitor: Any = None
         events = Foundation.NSAppleEventManager.sharedAppleEventManager()
@@ -80,14 +86,26 @@ class MacTray(Tray):
     def draw(self, content: Content) -> None:
         self._item.button().setTitle_(content.line)
 
-    def notify(self, message: str) -> None:
+    def notify(self, notice: Notice) -> None:
         centre = Foundation.NSUserNotificationCenter.defaultUserNotificationCenter()
         if centre is not None:  # there is none outside a bundle
             notification = Foundation.NSUserNotification.alloc().init()
-            notification.setTitle_(APP_NAME)
-            notification.setInformativeText_(message)
+            name = uuid.uuid4().hex
+            self._notices = dict([*self._notices.items(), (name, notice)][-_MOST_REMEMBERED:])
+            notification.setIdentifier_(name)
+            notification.setTitle_(notice.title)
+            notification.setInformativeText_(notice.text)
+            notification.setHasActionButton_(notice.button is not None)
+            if notice.button:
+                notification.setActionButtonTitle_(notice.button[0])
             centre.setDelegate_(self._target)
             centre.deliverNotification_(notification)
+
+    def _answer(self, name: str, by_button: bool) -> None:
+        if notice := self._notices.get(name):
+            notice.answer(by_button)
+        else:  # one of an earlier run
+            self.hub.tab_wanted.emit("")
 
     def remove(self) -> None:
         self._stop_watching_clicks()
@@ -149,10 +167,13 @@ class MacTray(Tray):
             AppKit.NSApplication.sharedApplication().hide_(None)
 
     def _click(self) -> None:
-        place = QRect()
+        self.clicked.emit(self.place)
+
+    @property
+    def place(self) -> QRect:
         with _survived():
-            place = self._place()
-        self.clicked.emit(place)
+            return self._place()
+        return QRect()
 
     def _place(self) -> QRect:
         """Cocoa's y axis points up, from the foot of the first screen."""

@@ -1,18 +1,25 @@
 """A QSystemTrayIcon: an icon for the most urgent account, the whole line in its tooltip, and a menu."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from msgspec.structs import replace
+from PySide6.QtCore import QRect, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from aiusagebar.model.control import Action
 from aiusagebar.model.time import SECOND
-from aiusagebar.system.host import APP_NAME
 from aiusagebar.text.language import _
+from aiusagebar.ui import steering
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.icon import app_icon, tray_icon
+from aiusagebar.ui.notices import Notice
 from aiusagebar.ui.tray.base import Tray
 from aiusagebar.ui.tray.content import Content, MenuRow
+
+if TYPE_CHECKING:
+    from aiusagebar.ui.tray.bus_notifier import BusNotifier
 
 _Reason = QSystemTrayIcon.ActivationReason
 # Some panels read markup in tooltips and notifications and some do not, so escaping would not do.
@@ -26,6 +33,8 @@ class QtTray(Tray):
         self.menu = QMenu()
         self._drawn: Content | None = None
         self._rows: list[QAction] = []
+        self._notifier: BusNotifier | None = None
+        self._latest = Notice("")  # of those that Qt shows, which does not say which was clicked
         self._first_command = self.menu.addAction(_("Open summary"), self._click)
         self.menu.addAction(_("Open details"), lambda: hub.tab_wanted.emit(""))
         self.menu.addAction(_("Refresh"), hub.refresh)
@@ -42,25 +51,42 @@ class QtTray(Tray):
     def is_available(self) -> bool:
         return self.icon is not None
 
+    @property
+    def place(self) -> QRect:
+        return self.icon.geometry() if self.icon else QRect()
+
     def draw(self, content: Content) -> None:
         if self._drawn is None or content.menu != self._drawn.menu:  # a menu that is open would flicker
             self._fill_menu(content.menu)
         self._drawn = content
         if self.icon:
-            self.icon.setIcon(tray_icon(content.figure, content.colour, content.severity))
+            self.icon.setIcon(tray_icon(content.figure, content.colour, content.severity, content.needs_you))
             self.icon.setToolTip(content.line.translate(_NO_MARKUP))
 
-    def notify(self, message: str) -> None:
+    def notify(self, notice: Notice) -> None:
+        notice = replace(notice, title=notice.title.translate(_NO_MARKUP), text=notice.text.translate(_NO_MARKUP))
+        host = self.hub.host
+        if host.platform == "linux" and (address := host.environ.get("DBUS_SESSION_BUS_ADDRESS")):
+            from aiusagebar.ui.tray.bus_notifier import BusNotifier  # its library is installed on Linux only
+
+            self._notifier = self._notifier or BusNotifier(address, self._notify_through_qt, self)
+            self._notifier.notify(notice)
+        else:
+            self._notify_through_qt(notice)
+
+    def _notify_through_qt(self, notice: Notice) -> None:
         if self.icon is None:
             return
-        text = message.translate(_NO_MARKUP)
+        self._latest = notice
         if self.hub.host.platform == "linux":
             # With an icon of ours, Qt would send it at low urgency, for which GNOME shows no banner.
-            self.icon.showMessage(APP_NAME, text, QSystemTrayIcon.MessageIcon.Warning)
+            self.icon.showMessage(notice.title, notice.text, QSystemTrayIcon.MessageIcon.Warning)
         else:
-            self.icon.showMessage(APP_NAME, text, app_icon())
+            self.icon.showMessage(notice.title, notice.text, app_icon())
 
     def remove(self) -> None:
+        if self._notifier:
+            self._notifier.close()
         self._waiting.stop()
         if self.icon:
             self.icon.hide()
@@ -82,7 +108,9 @@ class QtTray(Tray):
 
     def _follow(self, row: MenuRow, _checked: bool = False) -> None:
         if row.session:
-            self.hub.session_wanted.emit(*row.session)
+            steering.go_to(self.hub, row.session)
+        elif row.hold:
+            steering.order(self.hub, row.hold, Action.HOLD)
         elif row.limit:
             self.hub.limit_wanted.emit(*row.limit)
         elif row.tab:
@@ -98,11 +126,14 @@ class QtTray(Tray):
         if self.hub.host.platform != "darwin":  # there, a menu would open at every click
             self.icon.setContextMenu(self.menu)
         self.icon.activated.connect(self._activated)
-        self.icon.messageClicked.connect(lambda: self.hub.tab_wanted.emit("limits"))
+        self.icon.messageClicked.connect(self._message_clicked)
         if self.content:
             self.draw(self.content)
         self.icon.show()
         self.availability_changed.emit()
+
+    def _message_clicked(self) -> None:
+        self._latest.answer()
 
     def _activated(self, reason: _Reason) -> None:
         if reason in (_Reason.Trigger, _Reason.Unknown):  # a click on macOS 27 is Unknown (QTBUG-147449)
@@ -110,4 +141,4 @@ class QtTray(Tray):
 
     def _click(self) -> None:
         if self.icon:
-            self.clicked.emit(self.icon.geometry())
+            self.clicked.emit(self.place)

@@ -65,6 +65,7 @@ class RowList(QListView, Generic[R]):
         super().__init__()
         self.rows: Sequence[R] = ()
         self._restoring = False
+        self._outline: list[tuple[Hashable, int]] = []  # each row's key and height
         self._model = _Model(self)
         self.setAccessibleName(name)
         self.setModel(self._model)
@@ -104,7 +105,8 @@ class RowList(QListView, Generic[R]):
         return index.isValid()
 
     def show_rows(self, rows: Sequence[R]) -> None:
-        if [row.key for row in rows] == [row.key for row in self.rows]:
+        before, self._outline = self._outline, [(row.key, self.height_of(row)) for row in rows]
+        if self._outline == before:
             self.rows = rows
             self.viewport().update()
             return

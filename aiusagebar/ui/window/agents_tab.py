@@ -1,12 +1,19 @@
 """What the Now tab and a session's page share: a list of threads, and a card for the selected one's session."""
 
+from functools import partial
+
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from aiusagebar.model.threads import Outcome
 from aiusagebar.monitor.agents import Agents, Tails
+from aiusagebar.monitor.steering import Reach, reach_of
 from aiusagebar.ui.hub import Hub
-from aiusagebar.ui.window.agent_list import AgentList, RepoRow, ThreadRow
+from aiusagebar.ui.window.agent_list import AgentList
 from aiusagebar.ui.window.session_card import SessionCard
 from aiusagebar.ui.window.tab import Tab
+from aiusagebar.ui.window.thread_menu import ThreadMenu
+from aiusagebar.ui.window.thread_row import ThreadRow
 
 
 class AgentsTab(Tab):
@@ -17,6 +24,7 @@ class AgentsTab(Tab):
         self.card = SessionCard(hub, self.list if is_one_session else None)
         self.list.selected.connect(self.show_selected)
         self.list.report_wanted.connect(lambda: self.card.open_view("report"))
+        self.list.menu_wanted.connect(self._ask_for_menu)
         self.card.timeline.thread_pressed.connect(self.list.reveal)
 
     def moment(self) -> object:
@@ -47,8 +55,19 @@ class AgentsTab(Tab):
         self.show_selected()
 
     def show_selected(self) -> None:
-        chosen = self.list.current
-        if isinstance(chosen, RepoRow):
-            self.card.show_session(next(each for each in self.agents.sessions if each.repo == chosen.repo))
-        elif chosen:
+        if chosen := self.list.current:
             self.card.show_session(chosen.session, chosen if isinstance(chosen, ThreadRow) else None)
+
+    def _ask_for_menu(self, place: QPoint) -> None:
+        if isinstance(row := self.list.current, ThreadRow):
+            then = partial(self._open_menu, row, place)
+            self.hub.ask(self, partial(reach_of, target=row.target), then, topic="menu")
+
+    def _open_menu(self, row: ThreadRow, place: QPoint, reach: Reach) -> None:
+        # A session that has finished its turn can be given another.
+        is_open_session = not (row.index or row.agents.presence_of(row.session).is_gone)
+        can_go_on = row.thread.outcome is Outcome.RUNNING or is_open_session
+        if self.isVisible():
+            menu = ThreadMenu(self.hub, row.target, row.facts, reach, can_go_on, self)
+            inside = self.list.mapToGlobal(self.list.rect().topRight()).x() - menu.sizeHint().width()
+            menu.popup(QPoint(min(place.x(), inside), place.y()))

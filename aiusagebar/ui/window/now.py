@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QAbstractScrollArea, QSplitter
 
 from aiusagebar.monitor.agents import Agents
 from aiusagebar.monitor.agents_page import recent_sessions
@@ -15,9 +15,10 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Link
 from aiusagebar.ui.widgets.labels import Elided
 from aiusagebar.ui.widgets.layout import Card, OrMessage, column, row
-from aiusagebar.ui.window.agent_list import AgentList, ThreadRow
+from aiusagebar.ui.window.agent_list import AgentList
 from aiusagebar.ui.window.agents_tab import AgentsTab
 from aiusagebar.ui.window.session_card import SessionCard
+from aiusagebar.ui.window.thread_row import ThreadRow
 from aiusagebar.ui.window.timeline import state_legend
 
 _LIST_MARGIN = 6
@@ -36,6 +37,20 @@ class Halves(QSplitter):
         self.splitterMoved.connect(self._dragged)
         card.view_changed.connect(self.fit)
         threads.model().modelReset.connect(self.fit)
+        for area in (threads, card.timeline, card.models, card.report):
+            area.verticalScrollBar().rangeChanged.connect(self._share_scroll_bar, Qt.ConnectionType.QueuedConnection)
+        card.view_changed.connect(self._share_scroll_bar)
+
+    def _share_scroll_bar(self) -> None:
+        """Shows one bar at most. The timeline gives way to the list, and the list to a view that the user opened."""
+        card, policy = self._card, Qt.ScrollBarPolicy
+
+        def give_way(area: QAbstractScrollArea, *others: QAbstractScrollArea) -> None:
+            is_taken = any(each.isVisibleTo(self) and each.verticalScrollBar().maximum() for each in others)
+            area.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if is_taken else policy.ScrollBarAsNeeded)
+
+        give_way(card.timeline, self._list)
+        give_way(self._list, card.models, card.report)
 
     def fit(self) -> None:
         if self._is_dragged:
@@ -79,15 +94,15 @@ class NowTab(AgentsTab):
 
     def _take(self, agents: Agents) -> None:
         self.heading.say(_heading(agents))
-        self._needing.say(words.needs_you_line(len(agents.attention)))
-        self._needing.setVisible(bool(agents.attention))
+        self._needing.say(words.needs_you_line(len(agents.needs_you)))
+        self._needing.setVisible(bool(agents.needs_you))
         self.show_agents(agents, self.hub.place.thread_in_now)
         if not agents.sessions:
             advice = _("Your agents' sessions show here as they run. Earlier ones are in History.")
             self.show_empty(_("No session in the last two hours"), advice)
 
     def _next_needing(self) -> None:
-        needing, current = list(self.agents.attention), self.list.current
+        needing, current = self.agents.needs_you, self.list.current
         after = needing.index(current.key) + 1 if isinstance(current, ThreadRow) and current.key in needing else 0
         self.list.reveal(needing[after % len(needing)])
 

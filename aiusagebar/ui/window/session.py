@@ -19,11 +19,11 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Button, Link
 from aiusagebar.ui.widgets.labels import Elided, Label
 from aiusagebar.ui.widgets.layout import Card, OrMessage, column, holding, row, title
-from aiusagebar.ui.window.agent_list import ThreadRow
 from aiusagebar.ui.window.agents_tab import AgentsTab
 from aiusagebar.ui.window.chart import Chart
 from aiusagebar.ui.window.context_chart import draw_context
 from aiusagebar.ui.window.figures import Figures
+from aiusagebar.ui.window.thread_row import ThreadRow
 from aiusagebar.ui.window.timeline import state_legend
 
 

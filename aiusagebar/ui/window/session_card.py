@@ -16,8 +16,9 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Button, Segments
 from aiusagebar.ui.widgets.layout import Card, OrMessage, add, holding, row, title
 from aiusagebar.ui.widgets.table import Table
-from aiusagebar.ui.window.agent_list import AgentList, ThreadRow
+from aiusagebar.ui.window.agent_list import AgentList
 from aiusagebar.ui.window.figures import Figures
+from aiusagebar.ui.window.thread_row import ThreadRow
 from aiusagebar.ui.window.timeline import Timeline
 
 _LONGEST_REPORT = 50_000

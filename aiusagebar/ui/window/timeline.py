@@ -137,6 +137,9 @@ class Timeline(QAbstractScrollArea):
                 painter.fillRect(x, 0, 1, foot, QColor(c.hover))
                 place = QRectF(min(x - half, port.width() - 2 * half), foot + 4, 2 * half, _AXIS - 4)
                 paint.text(painter, place, label, c.muted, small)
+            if (below := len(self._threads) - (top + foot + _LANE // 2) // _LANE) > 0:  # it may have no scroll bar
+                more = _("{count} more below").format(count=below)
+                paint.text(painter, QRectF(0, foot + 4, _NAMES - 30, _AXIS - 4), more, c.muted, small)
             painter.setClipRect(0, 0, port.width(), foot)
             for lane in range(top // _LANE, min(len(self._threads), (top + foot) // _LANE + 1)):
                 self._draw_lane(painter, self._threads[lane], lane * _LANE - top, start, end)
