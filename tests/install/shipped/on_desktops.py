@@ -38,7 +38,7 @@ def test_from_the_first_start_to_the_figures_and_a_notification(user, app, sessi
     session.log_in()
     viewer, process = session.viewer, session.start(app)
 
-    viewer.read("Welcome to", "Nothing goes", save_as="welcome")
+    viewer.read("Welcome to", "Nothing is sent", save_as="welcome")
     assert user.server.seen == []
     session.click(viewer.find_colour(theme.LIGHT.link))  # Continue
 
