@@ -68,7 +68,9 @@ def two_lines(
         return max(width_of(half.strip(), small) for half in (words[:cut], words[cut:]))
 
     fitting = bisect_right(range(1, len(words)), rect.width(), key=lambda end: width_of(words[:end], small))
-    cut = min((at for at in range(1, fitting + 1) if words[at] == " "), key=wider_half, default=None)
+    spaces = [at for at in range(1, fitting + 1) if words[at] == " "]
+    apart_from_units = [at for at in spaces if not words[at - 1].isdigit() and wider_half(at) <= rect.width()]
+    cut = min(apart_from_units or spaces, key=wider_half, default=None)
     if not words.isascii() and (cut is None or wider_half(cut) > rect.width()):
         cut = fitting  # Korean and Japanese may break anywhere
     if cut is None:
