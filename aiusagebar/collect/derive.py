@@ -42,14 +42,14 @@ def settle(db: Db, touched: Iterable[int], changed: Mapping[int, int]) -> None:
 def _summary(
     db: Db, session: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage]
 ) -> sessions.Summary:
-    project = None
+    project, row = None, session_row(session)
     if session.project:
-        project, folder = projects.note_used(db, session.source, session.project)
+        project, folder = projects.note_used(db, session.source, session.project, row.start)
         session = replace(session, project=folder)
     texts = [text for thread in family for text in (thread.title, thread.agent_type, thread.project, thread.id)]
     texts += [totals[thread.number].branches for thread in family if thread.number in totals]
     search_text = fold("\n".join(dict.fromkeys(filter(None, [*texts, session.project]))))
-    return sessions.Summary(session, session_row(session), project, search_text)
+    return sessions.Summary(session, replace(row, project=session.project), project, search_text)
 
 
 def settle_outdated(store: Store) -> None:

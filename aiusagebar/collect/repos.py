@@ -28,10 +28,21 @@ def look_up_repos(store: Store, host: Host, protected_too: bool) -> None:
     remotes, finder = projects.logged_remotes(store.db, due), Finder(host, protected_too)
     found = [_looked_up(each, finder, remotes.get(each.id)) if each.id in due else each for each in stored]
     found = _joined(found, due, host.home)
+    changes = [(before, after) for before, after in zip(stored, found, strict=True) if after != before]
+    replaced = {after.id: _replaced_at(before, after, finder) for before, after in changes}
     with store.writing() as db:
-        for before, after in zip(stored, found, strict=True):
-            if after != before:
-                projects.save(db, after)
+        for _, after in changes:
+            if at := replaced[after.id]:
+                projects.keep_past(db, after.id, at)
+            projects.save(db, after)
+
+
+def _replaced_at(before: Project, after: Project, finder: Finder) -> int | None:
+    """Returns when a folder's clone was made, if its remote has changed. After a rename, no session is older."""
+    had_remote = before.repo not in (None, before.checkout)
+    if had_remote and after.checkout and str(after.repo).lower() != str(before.repo).lower():
+        return finder.made_at(after.checkout) if after.machine == THIS_MACHINE else None
+    return None
 
 
 def repo_of(db: Db, host: Host, protected_too: bool, folder: str) -> str | None:

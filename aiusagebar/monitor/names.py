@@ -23,7 +23,7 @@ _STAND_INS = {
     "machine": N_("Machine {number}"),
     "provider": N_("Provider {number}"),
 }
-_AWS_ACCOUNT = re.compile(r":\d{12}:")  # in the name of a model on Bedrock
+_CLOUD_ACCOUNT = re.compile(r":\d{12}:")  # a cloud's account, in a model's resource name
 
 
 class Names:
@@ -40,7 +40,7 @@ class Names:
         if kind == "account":
             return f"#{self._account_ids.get(value, 0)}"
         if kind == "model":
-            return _AWS_ACCOUNT.sub(":…:", value)
+            return _CLOUD_ACCOUNT.sub(":…:", value)
         if kind not in _STAND_INS:
             return value
         if kind not in self._numbers:

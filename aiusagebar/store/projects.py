@@ -6,6 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from aiusagebar.model.paths import folder_identity, normal_folder
+from aiusagebar.model.time import LATEST
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
@@ -36,14 +37,22 @@ class Project(Struct):
     due: int
 
 
-def note_used(db: Db, source: int, folder: str) -> tuple[int, str]:
+def note_used(db: Db, source: int, folder: str, start: int) -> tuple[int, str]:
     """Returns a project's id and its one spelling, and marks it to be looked up, as its remote may have changed."""
-    return db.execute(  # type: ignore[no-any-return]
-        f"""INSERT INTO projects (machine, identity, folder)
+    former = db.execute(
+        f"""SELECT id, folder FROM projects WHERE machine = (SELECT machine FROM sources WHERE id = ?) AND identity = ?
+            AND until > ? AND until < {LATEST} ORDER BY until LIMIT 1""",
+        (source, folder_identity(folder), start),
+    ).fetchone()
+    return (
+        former
+        or db.execute(  # type: ignore[no-any-return]
+            f"""INSERT INTO projects (machine, identity, folder)
             VALUES (coalesce((SELECT machine FROM sources WHERE id = ?), 0), ?, ?)
             ON CONFLICT DO UPDATE SET due = {Due.YES} RETURNING id, folder""",
-        (source, folder_identity(folder), normal_folder(folder)),
-    ).fetchone()
+            (source, folder_identity(folder), normal_folder(folder)),
+        ).fetchone()
+    )
 
 
 def any_due(db: Db, protected_too: bool) -> bool:
@@ -52,8 +61,9 @@ def any_due(db: Db, protected_too: bool) -> bool:
 
 
 def all_projects(db: Db) -> list[Project]:
-    query = """SELECT projects.id, machine, folder, key, checkout, found_by, due
-        FROM projects LEFT JOIN repos ON repos.id = repo ORDER BY projects.id"""
+    """Leaves out what a folder held formerly."""
+    query = f"""SELECT projects.id, machine, folder, key, checkout, found_by, due
+        FROM projects LEFT JOIN repos ON repos.id = repo WHERE until = {LATEST} ORDER BY projects.id"""
     return [Project(*row) for row in db.execute(query)]
 
 
@@ -62,6 +72,15 @@ def logged_remotes(db: Db, projects: Collection[int]) -> dict[int, str]:
     query = f"""SELECT sessions.project, remote FROM sessions JOIN threads ON number = root
         WHERE sessions.project {IN_LIST} AND remote IS NOT NULL ORDER BY start"""
     return dict(db.execute(query, (as_list(projects),)))
+
+
+def keep_past(db: Db, project: int, until: int) -> None:
+    """Leaves the sessions that began before a time with the project's present repo, whatever becomes of the folder."""
+    copy = f"""INSERT OR IGNORE INTO projects (machine, identity, folder, repo, found_by, due, until)
+        SELECT machine, identity, folder, repo, found_by, {Due.NO}, :until FROM projects
+        WHERE id = :id AND EXISTS (SELECT 1 FROM sessions WHERE project = :id AND start < :until) RETURNING id"""
+    for (former,) in db.execute(copy, {"id": project, "until": until}).fetchall():
+        db.execute("UPDATE sessions SET project = ? WHERE project = ? AND start < ?", (former, project, until))
 
 
 def save(db: Db, project: Project) -> None:

@@ -59,6 +59,13 @@ class Finder:
             pass
         return None
 
+    def made_at(self, main: str) -> int | None:
+        """Returns when a repository was cloned or begun, by a file that git writes then and never again."""
+        try:
+            return os.stat(self._resolve(os.path.join(main, ".git", "description"))).st_mtime_ns // 1_000_000
+        except (OSError, ValueError, ProtectedError):
+            return None
+
     def _read(self, top: str, clones_left: int) -> tuple[str, str | None]:
         """Returns the main checkout and the remote's key, of a folder that has a `.git`."""
         main, git_dir = top, self._resolve(os.path.join(top, ".git"))

@@ -108,6 +108,21 @@ def test_a_deleted_worktree_keeps_its_repo_and_follows_a_remote_that_is_added_la
     assert rows(home) == {SHOP: 3}
 
 
+@pytest.mark.parametrize("is_new_clone", [True, False])
+def test_a_renamed_repo_takes_its_past_along_but_a_new_clone_in_its_folder_does_not(home, is_new_clone):
+    folder, other = checkout(home, "app", "git@github.com:acme/shop"), "github.com/client/app"
+    ClaudeLog(home, "old", cwd=str(folder)).reply(home.now - 9 * HOUR, output=1)
+    assert rows(home) == {SHOP: 1}
+    checkout(home, "app", "git@github.com:client/app")
+    made_at = (home.now - (5 if is_new_clone else 20) * HOUR) / 1000
+    os.utime(home.write("app/.git/description", ""), (made_at, made_at))
+    work_in(home, folder)
+    for _ in range(2):
+        assert rows(home) == ({SHOP: 1, other: 1} if is_new_clone else {other: 2})
+        assert rows(home, "project") == {str(folder): 2} and list(rows(home, "repo", "--repo", folder)) == [other]
+        home.run("reset")
+
+
 def test_folders_that_are_not_here_go_by_the_logs_and_the_paths_shape(home):
     log = CodexLog(home, home.now - HOUR, cwd="/srv/shop", git={"repository_url": "https://t0ken@github.com/acme/shop"})
     log.prompt(home.now - HOUR).finish(home.now - HOUR, output=1)

@@ -1,6 +1,7 @@
 """Format 2, in which calls are plain rows, and the way to it from format 1."""
 
 from aiusagebar.model.sources import THIS_MACHINE
+from aiusagebar.model.time import LATEST
 from aiusagebar.store.migrations import format1
 from aiusagebar.store.sql import Db, columns_of, run_script
 
@@ -90,10 +91,11 @@ SCHEMA = f"""
 
     CREATE TABLE repos (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
     -- Working folders and their repos. This is history, since a deleted worktree cannot be looked up again.
+    -- A folder that has held several repositories has a row for each, for the sessions that began before `until`.
     CREATE TABLE projects (
         id INTEGER PRIMARY KEY, machine INT NOT NULL, identity TEXT NOT NULL, folder TEXT NOT NULL,
         repo INT, checkout TEXT, found_by INT NOT NULL DEFAULT 0, due INT NOT NULL DEFAULT 1,
-        UNIQUE (machine, identity)
+        until INT NOT NULL DEFAULT {LATEST}, UNIQUE (machine, identity, until)
     );
 
     CREATE TABLE sign_ins (account INT, since INT, sign_in TEXT NOT NULL, PRIMARY KEY (account, since)) WITHOUT ROWID;
