@@ -1,6 +1,8 @@
 """The agents and history commands."""
 
 import sys
+from functools import partial
+from typing import TYPE_CHECKING
 
 from aiusagebar.analysis.history import Options, by_child_model
 from aiusagebar.cli import json
@@ -8,93 +10,62 @@ from aiusagebar.cli.context import Context
 from aiusagebar.cli.report import matches_nothing, warn_of_gaps
 from aiusagebar.model.threads import Session
 from aiusagebar.model.time import Zone
-from aiusagebar.monitor import agent_tree
 from aiusagebar.monitor import agents as views
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.text import agents as words
-from aiusagebar.text import formats, history_tables
+from aiusagebar.text import history_tables
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain, plain_lines
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _LATEST_SESSIONS = 20
 
 
 def agents(context: Context) -> None:
     context.scan()
-    monitor, scope, chosen = context.monitor, context.scope(context.period()), context.options.session
+    look, chosen = partial(_view, context, views.Tails()), context.options.session
+    gaps = warn_of_gaps(context, context.scope(context.period()))
+    if context.options.watch:
+        from aiusagebar.cli.watch import watch
+
+        watch(context, look, partial(_listed, context))
+        return
+    view = look()
     if chosen:
-        view = views.session_view(monitor, views.find_session(monitor, chosen), scope.names, views.Tails())
-        view = views.with_closing_messages(monitor, view, scope.names)
-    elif context.has_period:
-        view = views.period_view(monitor, scope)
-    else:
-        view = views.now_view(monitor, scope, views.Tails())
-    gaps = warn_of_gaps(context, scope)
+        view = views.with_closing_messages(context.monitor, view, context.names())
     if context.options.json:
         context.print_json(json.agents(view))
-    elif view.sessions:
-        _show_sessions(context, view, everyone=bool(chosen))
-        if chosen:
+    elif view.sessions or not matches_nothing(gaps):
+        from aiusagebar.cli.terminal import show
+
+        show(_listed(context, view))
+        if chosen and view.sessions:
             _show_details(view.sessions[0], view.closing_messages, context.host.zone)
-    elif context.has_period and not matches_nothing(gaps):
-        print(_no_sessions(context))
-    elif not matches_nothing(gaps):
-        print(_("No session has been active in the last two hours."))
+
+
+def _view(context: Context, tails: views.Tails) -> views.Agents:
+    monitor, scope = context.monitor, context.scope(context.period())
+    if chosen := context.options.session:
+        return views.session_view(monitor, views.find_session(monitor, chosen), scope.names, tails)
+    return views.period_view(monitor, scope) if context.has_period else views.now_view(monitor, scope, tails)
+
+
+def _listed(context: Context, view: views.Agents) -> "Text":
+    from rich.text import Text
+
+    from aiusagebar.cli.agent_list import agent_list
+
+    if view.sessions:
+        return agent_list(context, view, one_session=bool(context.options.session))
+    return Text(_no_sessions(context) if context.has_period else _("No session has been active in the last two hours."))
 
 
 def _no_sessions(context: Context) -> str:
     if context.options.search and not context.options.all:
         return _("No session in this period matches. --all searches the whole history.")
     return _("No sessions in this period.")
-
-
-def _show_sessions(context: Context, view: views.Agents, everyone: bool) -> None:
-    from rich.cells import cell_len
-    from rich.text import Text
-
-    from aiusagebar.cli.terminal import console, show, state_bar, state_legend
-
-    headline = [
-        words.working_line(view.working),
-        *([words.needs_you_line(len(view.attention))] if view.attention else []),
-    ]
-    # With one session chosen, the line would read as a claim about all.
-    lines, width = [] if context.options.session else [Text(", ".join(headline), "bold")], min(console().width, 120)
-
-    def cell(text: str, size: int, style: str = "", right: bool = False) -> Text:
-        fitted = Text(" " * (size - cell_len(text)) * right + text, style)
-        fitted.truncate(size, overflow="ellipsis", pad=True)
-        return fitted
-
-    for repo, sessions in agent_tree.by_repo(view).items():
-        path = context.host.shorten(repo) if repo and not context.hide else ""
-        lines += [Text()] if lines else []
-        lines.append(Text.assemble((plain(formats.folder_name(repo)), "bold"), (f"  {plain(path)}", "dim")))
-        for session in sessions:
-            fold = agent_tree.fold(view, session)
-            for index, thread in enumerate(session.threads):
-                reason, indent = view.attention.get(thread.number), "  " * min(thread.depth, 8)
-                if not (everyone or thread.number in fold.in_sight):
-                    continue
-                name = cell(
-                    f"{indent}{'!' if reason else '•'} {words.thread_name(thread)}",
-                    width - 48,
-                    "yellow" if reason else "",
-                )
-                state, total = (
-                    cell(words.state_now(thread, reason, view.at), 21),
-                    cell(formats.duration(thread.total), 12, right=True),
-                )
-                lines.append(Text(" ").join([name, state, state_bar(thread.times), total]))
-                about = [] if thread.depth else [plain(thread.id[:13]), VENDORS[session.tool].name]
-                about += [
-                    words.tokens_line(thread.usage),
-                    words.detail_line(session, index, reason, view.activity.get(thread.number), view.at),
-                ]
-                lines.append(Text(f"{indent}  {' · '.join(filter(None, about))}", "dim"))
-            if fold.finished and not everyone:
-                lines.append(Text(f"    {words.finished_line(fold.finished)}", "dim"))
-    show(Text("\n").join([*lines, Text(), state_legend()]))
 
 
 def _show_details(session: Session, reports: dict[int, str], zone: Zone) -> None:

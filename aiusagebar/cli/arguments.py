@@ -21,6 +21,7 @@ COMMANDS = {
     "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
     "hold": "control", "release": "control", "stop": "control", "budget": "control",
+    "focus": "go_to", "resume": "go_to",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 GROUPINGS = (
@@ -217,6 +218,7 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
 
     sub = command("agents", _("show what parents and children are doing"), period=True)
     sub.add_argument("session", nargs="?", metavar="SESSION", help=_("a session's id, or the start of it"))
+    sub.add_argument("--watch", action="store_true", help=_("keep the list live, until Ctrl-C"))
 
     sub = command("history", _("show where the hours went"), period=True, csv=True)
     sub.add_argument("--table", choices=["sessions", "by_parent", "by_child", "totals"], help=_("only this table"))
@@ -298,6 +300,15 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
     ):
         sub = command(name, about, accounts=False)
         sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
+
+    for name, about in (
+        ("focus", _("go to the terminal in which a session runs")),
+        ("resume", _("resume a session here, in its own folder and account")),
+    ):
+        sub = command(name, about, accounts=False)
+        sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
+        sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+    sub.add_argument("--print", action="store_true", help=_("only print the command"))
 
     sub = command("budget", _("warn, hold or stop agents that spend too much"), accounts=False)
     sub.add_argument("action", nargs="?", choices=["set", "list", "remove"], default="list")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.monitor.budgets import ShownBudget
     from aiusagebar.monitor.control import Target
     from aiusagebar.monitor.core import Scanned
+    from aiusagebar.monitor.go_to import Focused, Resumption
     from aiusagebar.monitor.insight import WindowView
     from aiusagebar.monitor.prices import PricesView
     from aiusagebar.monitor.usage import Gaps, Row
@@ -197,6 +198,8 @@ def _child_model(row: "ChildModelRow") -> Json:
 def _thread(thread: Thread, parent: str | None, view: "Agents") -> Json:
     from aiusagebar.text.agents import activity_line
 
+    facts = view.facts_of(thread.number)
+    done = facts.intervention
     return {
         "id": thread.id,
         "parent": parent,
@@ -214,6 +217,13 @@ def _thread(thread: Thread, parent: str | None, view: "Agents") -> Json:
         "seconds": _times(thread.times, thread.total),
         "warm_up": thread.warm_up,
         "attention": view.attention.get(thread.number),
+        "asks": facts.asks,
+        "branch": facts.branch,
+        "points": facts.points,
+        "context_tokens": facts.context,
+        "repeats": facts.repeats or None,
+        "pending_order": facts.order,
+        "intervention": done and {"step": done.step, "at": iso(done.at), "message": facts.control_line},
         "activity": activity_line(view.activity.get(thread.number)) or None,
         "report": view.closing_messages.get(thread.number),
     }
@@ -229,6 +239,9 @@ def _session(session: Session, view: "Agents") -> Json:
         "folder": session.project,
         "repo": session.repo,
         "title": session.root.title,
+        "account": view.facts_of(session.root.number).account,
+        "group": view.group_of(session),
+        "process": view.presence_of(session),
         "most_at_once": session.most_at_once,
         "by_child_model": [_child_model(row) for row in by_child_model(session)],
         "threads": [_thread(thread, ids.get(thread.parent or 0), view) for thread in session.threads],
@@ -236,7 +249,26 @@ def _session(session: Session, view: "Agents") -> Json:
 
 
 def agents(view: "Agents") -> Json:
-    return {"sessions": [_session(each, view) for each in view.sessions]}
+    sessions = [_session(each, view) for each in view.sessions]
+    return {"working": view.working, "needs_you": len(view.needs_you), "sessions": sessions}
+
+
+def focus(done: "Focused", hide: bool) -> Json:
+    target, shown, pane = done.target, done.shown, done.shown.pane
+    return {
+        "service": target.tool, "session": target.session, "thread": target.thread, "process": done.presence,
+        "pid": done.pid, "folder": done.folder, "terminal": shown.device, "window_raised": shown.is_raised,
+        "tmux": pane and {"socket": None if hide else pane.socket, "pane": pane.id, "attached": pane.is_attached},
+        "message": done.line,
+    }  # fmt: skip
+
+
+def resumption(found: "Resumption", shell_line: str) -> Json:
+    target, launch = found.target, found.launch
+    return {
+        "service": target.tool, "session": target.session, "thread": target.thread, "open": found.is_open,
+        "folder": launch.folder, "environment": launch.variables, "arguments": launch.command, "command": shell_line,
+    }  # fmt: skip
 
 
 def _session_row(row: SessionRow) -> Json:

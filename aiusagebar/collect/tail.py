@@ -30,13 +30,14 @@ class Tails:
                     starts = [offset]
                 else:
                     starts, activity = [max(0, size - _FIRST_LOOK), max(0, size - _FURTHEST)], Activity()
+                before = activity
                 for start in dict.fromkeys(starts):
                     file.seek(start)
                     content = file.read(size - start)
                     self.bytes_read += len(content)
                     *lines, unfinished = content.split(b"\n")
                     offset = start + len(content) - len(unfinished)
-                    activity = TOOLS[tool].activity(lines, thread, activity)
+                    activity = TOOLS[tool].activity(lines, thread, before)
                     if activity.calls > activity.repeats:  # or a run of one command may have begun earlier
                         break
         except OSError:

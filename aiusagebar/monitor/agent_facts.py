@@ -9,6 +9,7 @@ from aiusagebar.model.control import Action, Intervention, Step
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.secrets import without_secrets
 from aiusagebar.model.threads import Outcome, Reason, Session, Thread
+from aiusagebar.model.time import MINUTE
 from aiusagebar.monitor.control import Controls
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.insight import window_view
@@ -39,16 +40,39 @@ class Facts(Struct, frozen=True, kw_only=True):
     control_line: str = ""  # either of those in words
 
 
+class WindowPoints:
+    """Each thread's points in the current windows. They are worked out again on a new reading, or after a minute."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[object, dict[int, float]]] = {}
+
+    def by_account(self, monitor: Monitor, payers: Collection[int | None]) -> dict[int, dict[int, float]]:
+        """Leaves out the accounts that have no official readings."""
+        found = {}
+        for status in statuses(monitor, [each for each in monitor.accounts() if each.id in payers], forecasts=False):
+            account, gauge = status.account, status.headline
+            if not (gauge and gauge.is_official and gauge.resets_at):
+                continue
+            key = (gauge.label, gauge.resets_at, gauge.used_percent, monitor.host.now() // MINUTE)
+            if account.id in self._known and self._known[account.id][0] == key:
+                found[account.id] = self._known[account.id]
+            elif view := window_view(monitor, account, gauge.window, gauge.resets_at, Names(monitor, hide=False)):
+                sessions = [session for repo in view.split.repos for session in repo.parts]
+                found[account.id] = key, {part.number: part.points for session in sessions for part in session.parts}
+        self._known = found
+        return {account: points for account, (_, points) in found.items()}
+
+
 def gather_facts(
     monitor: Monitor,
     sessions: list[Session],
     live: LiveState,
     names: Names,
     activity: Mapping[int, Activity],
-    with_points: bool,
+    windows: WindowPoints | None,
 ) -> dict[int, Facts]:
     latest = latest_calls(monitor.store.db, [thread.number for session in sessions for thread in session.threads])
-    points = _window_points(monitor, {call.payer for call in latest.values()}) if with_points and latest else {}
+    points = windows.by_account(monitor, {call.payer for call in latest.values()}) if windows and latest else {}
     sources = live.sources
     if any(session.source not in sources for session in sessions):
         sources = {source.id: source for source in monitor.sources(past=True)}
@@ -93,16 +117,3 @@ def _request(activity: Activity) -> str | None:
         return None
     text = plain(without_secrets(activity.open_calls[0][1][:_FILTERED]))
     return text if len(text) <= _LONGEST_REQUEST else text[: _LONGEST_REQUEST - 1] + "…"
-
-
-def _window_points(monitor: Monitor, payers: Collection[int | None]) -> dict[int, dict[int, float]]:
-    """Returns each thread's points in the current window, for each of these accounts that has official readings."""
-    found = {}
-    for status in statuses(monitor, [each for each in monitor.accounts() if each.id in payers], forecasts=False):
-        gauge = status.headline
-        if not (gauge and gauge.is_official and gauge.resets_at):
-            continue
-        if view := window_view(monitor, status.account, gauge.window, gauge.resets_at, Names(monitor, hide=False)):
-            sessions = [session for repo in view.split.repos for session in repo.parts]
-            found[status.account.id] = {part.number: part.points for session in sessions for part in session.parts}
-    return found

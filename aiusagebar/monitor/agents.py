@@ -9,7 +9,7 @@ from aiusagebar.analysis import history as tables
 from aiusagebar.analysis.attention import BLOCKING, RECENT, needs_attention
 from aiusagebar.analysis.clock import STALE_AFTER
 from aiusagebar.analysis.rollup import session_row
-from aiusagebar.collect.tail import Tails
+from aiusagebar.collect import tail
 from aiusagebar.model.control import Step
 from aiusagebar.model.live import Group, Presence
 from aiusagebar.model.logs import Activity
@@ -17,7 +17,7 @@ from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.query import Query
 from aiusagebar.model.threads import Outcome, Reason, Session, Thread, Wait
 from aiusagebar.model.time import Period
-from aiusagebar.monitor.agent_facts import Facts, gather_facts
+from aiusagebar.monitor.agent_facts import Facts, WindowPoints, gather_facts
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import Filters, Scope, resolve
 from aiusagebar.monitor.limits import hits_for_sessions
@@ -26,6 +26,14 @@ from aiusagebar.monitor.names import Names
 from aiusagebar.store import logs, sessions, spending, threads, usage
 
 __all__ = ["Agents", "Facts", "Tails"]
+
+
+class Tails(tail.Tails):
+    """What a live view keeps between its looks: how far each log has been read, and the threads' points."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.points = WindowPoints()
 
 
 class Agents(Struct, frozen=True):
@@ -122,7 +130,7 @@ def _view(
     found.sort(key=lambda session: (-session.root.start, session.root.id))
     attention = _attention(monitor, found, live)
     activity = _activity(monitor, found, tails) if tails else {}
-    facts = gather_facts(monitor, found, live, names, activity, with_points=with_points and tails is not None)
+    facts = gather_facts(monitor, found, live, names, activity, tails.points if tails and with_points else None)
     headings = sessions.headings(monitor.store.db, [session.root.number for session in found])
     shown = [names.session(each, headings[each.root.number]) for each in found]
     return Agents(live.now, shown, attention, {} if names.hide else activity, facts=facts, presence=live.presence)

@@ -24,6 +24,7 @@ from aiusagebar.monitor.names import Names
 from aiusagebar.store import readings, sessions, threads, usage
 from aiusagebar.store.polls import alerts_since, raise_once
 from aiusagebar.system.host import Host
+from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.limits import alert_line
 from aiusagebar.tools.registry import TOOLS
 
@@ -104,7 +105,7 @@ def _shown(monitor: Monitor, account: Account, alert: Alert, names: Names) -> Sh
         return ShownAlert(alert, account)
     headings = sessions.headings(db, [alert.thread, root])
     heading = headings[alert.thread]
-    name = names.title(heading.title or heading.id[:8], alert.thread, root == alert.thread)
+    name = names.title(heading.title or heading.id[:ID_LENGTH], alert.thread, root == alert.thread)
     repo = names.key("repo", headings[root].repo)
     return ShownAlert(alert, account, name, root, repo, heading.id, headings[root].id, threads.tool_of(db, root))
 

@@ -46,7 +46,7 @@ class Focused(Struct, frozen=True):
 class Resumption(Struct, frozen=True):
     target: Target
     launch: Launch
-    is_open: bool  # in some terminal, so that resuming it would give it a second writer
+    is_open: bool  # by its state file, so that resuming it would give it a second writer
 
 
 def _locate(monitor: Monitor, typed: str) -> Whereabouts:
@@ -95,4 +95,5 @@ def resumption(monitor: Monitor, typed: str) -> Resumption:
         raise ProblemError(Code.SESSION_FOLDER_GONE, path=found.folder)
     variables = {tool.folder_variable: found.source.folder_as_set} if tool.folder_variable else {}
     launch = Launch([tool.program, *tool.resume_arguments, session], found.folder, variables)
-    return Resumption(found.target, launch, is_open=found.presence is Presence.ALIVE and found.pid is not None)
+    live = live_sessions(found.source, monitor.host).get(session)
+    return Resumption(found.target, launch, is_open=bool(live and live.presence is Presence.ALIVE))

@@ -24,6 +24,7 @@ GRACE = 10 * SECOND  # a user who is at the terminal answers sooner
 class NeedsYou(Struct, frozen=True):
     waits: list[Wait] = []  # the longest first
     due: list[Wait] = []  # to be told now, in one notification; they are never due again
+    refresh_is_due: bool = False  # something may wait, and there is more to read than the app should read itself
 
 
 class Lookout:
@@ -51,22 +52,27 @@ class Lookout:
         if is_outdated:
             self._sources = [source for _, source in monitor.configured()]
         self._must_scan |= self._has_new_signs(monitor) or self._logs_may_tell_more(now)
-        if self._must_scan or is_outdated or self._waits:
+        # Other waits can end with no file changing: a command starts, or a process dies.
+        has_file = {live.id for live in self._waiting}
+        put_off = False
+        if self._must_scan or is_outdated or any(wait.session not in has_file for wait in self._waits):
             if self._must_scan:
-                self._must_scan = monitor.scan(wait=False, small=True, only_recent=True).busy
+                scanned = monitor.scan(wait=False, small=True, only_recent=True)
+                self._must_scan, put_off = scanned.busy or scanned.put_off, scanned.put_off
             self._waits = blocked_view(monitor, Names(monitor, monitor.settings.hide_names)).waits
             paths = [logs.path_of_thread(monitor.store.db, wait.thread.number) for wait in self._waits]
             self._logs = {path: stamp_of(path) for path in paths if path}
             self._revision, self._looked_at = monitor.changes(), now
-        return NeedsYou(self._waits, self._take_due(monitor, now))
+        return NeedsYou(self._waits, self._take_due(monitor, now), put_off)
 
     def _has_new_signs(self, monitor: Monitor) -> bool:
         """Tells whether a wait has begun or ended, by the state files or by the hook's notes."""
         before = self._waiting, self._notes
         stamps = [stamp_of(path) for each in self._sources for path in TOOLS[each.tool.id].state_files(each)]
-        if stamps != self._stamps:
+        if stamps != self._stamps or self._waiting:
             found = [live for source in self._sources for live in live_sessions(source, monitor.host).values()]
-            self._stamps, self._waiting = stamps, [live for live in found if live.waits_for]
+            self._stamps = stamps
+            self._waiting = [live for live in found if live.waits_for and not live.presence.is_gone]
         ledger = Ledger(monitor.host)
         notes = (*ledger.stamp(), ledger.prompts_stamp())
         self._notes = notes if any(notes) else None

@@ -106,7 +106,7 @@ def _raise_window(process: psutil.Process, host: Host) -> bool:
         for each in line:
             with suppress(psutil.Error):
                 if bundle := re.match(r"/.*?\.app(?=/Contents/)", each.exe()):
-                    return _run(host, "/usr/bin/open", "-a", bundle[0]) is not None
+                    return _run(host, os.path.join(host.tools_dir, "open"), "-a", bundle[0]) is not None
         return False
     if host.environ.get("SWAYSOCK"):
         return any(_run(host, "swaymsg", f"[pid={each.pid}] focus") is not None for each in line)

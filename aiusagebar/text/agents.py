@@ -1,6 +1,7 @@
 """Threads and sessions in words."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from aiusagebar.analysis.rollup import count_outcomes
 from aiusagebar.model.control import Action
@@ -29,6 +30,13 @@ def state_name(state: int) -> str:
 
 def short_id(thread_id: str) -> str:
     return plain(thread_id[:ID_LENGTH])
+
+
+def distinct_ids(ids: Iterable[str]) -> dict[str, str]:
+    """Shortens each id that stays unlike the others. Time-ordered ids of one millisecond differ only near the end."""
+    short = {each: short_id(each) for each in ids}
+    counts = Counter(short.values())
+    return {whole: start if counts[start] == 1 else plain(whole) for whole, start in short.items()}
 
 
 def thread_name(thread: Thread) -> str:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.time import SECOND, Zone, iso
 from aiusagebar.text import agents, formats
+from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import csv_text, plain
 
@@ -77,7 +78,7 @@ def repo_column(rows: Iterable[Any]) -> Column:
 
 def title_column(get_id: Callable[[Any], str]) -> Column:
     def text(row: Any) -> str:
-        return plain(row.title or _("Untitled ({id})").format(id=get_id(row)[:8]))
+        return plain(row.title or _("Untitled ({id})").format(id=get_id(row)[:ID_LENGTH]))
 
     return Column("title", _("Session"), attrgetter("title"), text, "name", wanted_letters=42)
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from aiusagebar.analysis.split import Part, Split
 from aiusagebar.text import formats
+from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain
 
@@ -61,7 +62,7 @@ def _rebuilds(part: Part) -> str:
 
 
 def _name(part: Part) -> str:
-    return plain(part.name or _("Untitled ({id})").format(id=part.id[:8]))
+    return plain(part.name or _("Untitled ({id})").format(id=part.id[:ID_LENGTH]))
 
 
 def lines(split: Split) -> Iterator[Line]:

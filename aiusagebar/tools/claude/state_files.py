@@ -58,17 +58,20 @@ def read_state_file(path: str, host: Host) -> LiveSession | None:
 
 
 def _presence(state: _StateFile, host: Host) -> Presence:
-    if state.pid_domain is not None and state.pid_domain != _own_pid_domain(host):
+    domain = state.pid_domain
+    is_ours = domain in (None, _linux_pid_domain() if host.platform == "linux" else host.platform)
+    if not is_ours and (host.platform == "linux" or (domain or "").startswith("linux")):
         return Presence.UNKNOWN
-    ticks = int(state.proc_start) if re.fullmatch("[0-9]{1,18}", state.proc_start or "") and state.proc_start else None
+    ticks = int(state.proc_start) if state.proc_start and re.fullmatch("[0-9]{1,18}", state.proc_start) else None
     is_same = is_same_process(state.pid, state.started_at, ticks)
-    return Presence.UNKNOWN if is_same is None else Presence.ALIVE if is_same else Presence.KILLED
+    if is_same:
+        return Presence.ALIVE
+    # How macOS and Windows name a machine has not been seen, so a name that we do not know proves no death.
+    return Presence.KILLED if is_ours and is_same is False else Presence.UNKNOWN
 
 
-def _own_pid_domain(host: Host) -> str:
+def _linux_pid_domain() -> str:
     """Returns Claude Code's name for this machine and pid namespace."""
-    if host.platform != "linux":
-        return host.platform
     machine = namespace = ""
     with suppress(OSError):
         machine = read_small("/etc/machine-id").decode(errors="replace").strip()
