@@ -27,13 +27,22 @@ class WindowView(Struct, frozen=True):
     split: Split
 
 
-def window_to_explain(statuses: Sequence[Status], label: str = "") -> tuple[Status, Gauge] | None:
-    """Picks the fullest of the windows with this label, or else of the accounts' headlines. Official ones win."""
+def window_to_explain(
+    statuses: Sequence[Status], label: str = "", or_binding: bool = False
+) -> tuple[Status, Gauge] | None:
+    """Picks the fullest of the windows with this label, or else of the accounts' headlines. Official ones win.
+
+    With `or_binding`, a window that binds stands in for its account's headline.
+    """
     candidates = [
         (status, gauge)
         for status in statuses
         for gauge in status.gauges
-        if (gauge.label.lower() == label.lower() if label else gauge is (status.headline or status.gauges[0]))
+        if (
+            gauge.label.lower() == label.lower()
+            if label
+            else gauge is ((or_binding and status.binding) or status.headline or status.gauges[0])
+        )
     ]
     return max(candidates, key=lambda pair: (pair[1].is_official, pair[1].used_percent or 0), default=None)
 

@@ -44,15 +44,13 @@ def note_used(db: Db, source: int, folder: str, start: int) -> tuple[int, str]:
             AND until > ? AND until < {LATEST} ORDER BY until LIMIT 1""",
         (source, folder_identity(folder), start),
     ).fetchone()
-    return (
-        former
-        or db.execute(  # type: ignore[no-any-return]
-            f"""INSERT INTO projects (machine, identity, folder)
-            VALUES (coalesce((SELECT machine FROM sources WHERE id = ?), 0), ?, ?)
-            ON CONFLICT DO UPDATE SET due = {Due.YES} RETURNING id, folder""",
-            (source, folder_identity(folder), normal_folder(folder)),
-        ).fetchone()
+    present = f"""INSERT INTO projects (machine, identity, folder)
+        VALUES (coalesce((SELECT machine FROM sources WHERE id = ?), 0), ?, ?)
+        ON CONFLICT DO UPDATE SET due = {Due.YES} RETURNING id, folder"""
+    number, spelling = (
+        former or db.execute(present, (source, folder_identity(folder), normal_folder(folder))).fetchone()
     )
+    return number, spelling
 
 
 def any_due(db: Db, protected_too: bool) -> bool:

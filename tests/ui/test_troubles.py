@@ -55,11 +55,17 @@ def test_an_upgrade_under_the_running_app_starts_no_chain_of_children(home, star
     screen.popover()
     screen.hub._timer.stop()
     screen.hub.refresher.finished.connect(lambda: children.append(1))
-    with mock.patch("aiusagebar.collect.prices.__version__", "0.0.0"):
+    with mock.patch("aiusagebar.collect.price_list.__version__", "0.0.0"):
         screen.hub.tick()
         wait_until(lambda: children)
         pause(200)
         assert (children, screen.hub.refresher.poll_reason) == ([1], None)
+
+
+def test_the_limits_tab_opens_on_the_window_that_binds(home, server, start):
+    sign_in(home, "claude")
+    poll(home, server, claude_reply(5, home.now + HOUR, weekly=92, week_resets_at=home.now + 30 * HOUR))
+    assert "Where the 92 points went" in words(start().tab("limits"))
 
 
 def test_the_limits_tab_explains_the_window_on_its_card(home, server, start):

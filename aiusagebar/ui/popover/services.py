@@ -62,7 +62,7 @@ def describe(hub: Hub, status: Status, split: Split | None) -> Section:
             words.window_name(gauge.window),
             " · ".join(filter(None, (words.resets(gauge, now, zone), tier))),
             words.figure(gauge),
-            theme.colours().warning if gauge.is_nearly_full and not gauge.is_spent else limits.figure_colour(gauge),
+            limits.figure_colour(gauge),
             gauge.used_percent,
             None if pace is None else round(pace),
             warning,

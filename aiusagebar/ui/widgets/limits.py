@@ -26,7 +26,8 @@ def tier_colour(gauge: Gauge | None) -> str:
 
 
 def figure_colour(gauge: Gauge) -> str:
-    return theme.colours().danger if gauge.is_spent else theme.colours().text
+    colours = theme.colours()
+    return colours.danger if gauge.is_spent else colours.warning if gauge.is_nearly_full else colours.text
 
 
 def pace_tip(pace: float | None) -> str:
