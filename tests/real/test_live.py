@@ -42,7 +42,8 @@ def test_claude_codes_permission_prompt_is_seen_and_cleared(home, model, claude,
     reply = seen(home, "prompt seen", asker, attention="permission", asks=GATED, state="input_wait", outcome="running")
     assert (reply["needs_you"], reply["sessions"][0]["process"]) == (1, "alive")
     wait_for(lambda: home.json("agents")["working"] == 0)
-    pane.press("Enter")
+    # Claude Code ignores a key that comes just after the prompt has opened.
+    wait_for(lambda: pane.press("Enter") or "Do you want" not in pane.screen(), explain=pane.screen)
     reply = seen(home, "prompt cleared", asker, attention=None, state="tool")
     assert (reply["needs_you"], reply["working"]) == (0, 1)
 
