@@ -11,7 +11,7 @@ from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.selection import FILTER_NAMES, FilterValues
 from aiusagebar.system.host import Host
 from aiusagebar.text.control import action_name
-from aiusagebar.text.language import _
+from aiusagebar.text.language import _, pgettext
 from aiusagebar.text.report_tables import grouping_title, key_name
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
@@ -56,7 +56,7 @@ class BudgetForm(QWidget):
         self._amount.setAlignment(paint.RIGHT)
         self.setFocusProxy(self._name)
         units = {Unit.USD: _("dollars"), Unit.POINTS: _("points"), Unit.PERCENT: _("% of a window")}
-        subjects = {Each.CHILD: _("Child"), Each.SESSION: _("Session"), Each.DAY: _("Day"), Each.WINDOW: _("Window")}
+        subjects = {Each.CHILD: _("Child"), Each.SESSION: _("Session"), Each.DAY: pgettext("budget", "Day"), Each.WINDOW: _("Window")}
         self._unit, self._unit_note = Choice(_("Unit"), units.items()), Note()
         self._unit.set_value(budget.unit)
         self._unit.chosen.connect(self._unit_chosen)
