@@ -94,10 +94,10 @@ class Upkeep:
         return News(replace(overview, problems=problems), raised, due, self.watch(monitor))
 
     def watch(self, monitor: Monitor) -> Sighting:
-        """Does the little that is done between ticks too. A store that cannot be read is for the tick to report."""
+        """Does the little that is also done between ticks. The tick or the doctor reports what cannot be read."""
         try:
             return monitor.attempt(lambda: self._watch.look(monitor))
-        except ProblemError:
+        except (ProblemError, OSError):
             return Sighting()
 
     def _scan(self, monitor: Monitor, whole: bool) -> bool:

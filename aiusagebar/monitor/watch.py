@@ -18,6 +18,7 @@ class Sighting(Struct, frozen=True):
     due: list[Wait] = []  # to be told now, in one notification
     done: list[Intervention] = []  # to be told now
     controlled: frozenset[str] = frozenset()  # the ids of threads that are held or stopped, or will be
+    refresh_is_due: bool = False  # something may wait, in more of the logs than the app should read itself
 
     @property
     def gist(self) -> object:
@@ -40,4 +41,5 @@ class Watch:
             for each in take_news(host)
             if now - each.at < _STALE_AFTER and (each.step is not Step.HELD or each.thread in in_force.interventions)
         ]
-        return Sighting(found.waits, found.due, done, frozenset({*in_force.orders, *in_force.interventions}))
+        controlled = frozenset({*in_force.orders, *in_force.interventions})
+        return Sighting(found.waits, found.due, done, controlled, found.refresh_is_due)

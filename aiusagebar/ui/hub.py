@@ -94,6 +94,10 @@ class Hub(QObject):
     def is_idle(self) -> bool:
         return self.has_read_logs and self._worker.is_idle and self.refresher.poll_reason is None
 
+    @property
+    def _is_resting(self) -> bool:
+        return abs(self.host.now() - self._failed_at) < _AFTER_FAILURE
+
     def start(self) -> None:
         self._timer.start()
         self._pulse.start()
@@ -187,11 +191,10 @@ class Hub(QObject):
         for alert in news.raised:
             self.alerted.emit(alert)
         self._announce(news.sighting)
-        resting = abs(self.host.now() - self._failed_at) < _AFTER_FAILURE
         if self.demo:
             if is_first:
                 self.tick()
-        elif poll_reason and (is_first or (news.refresh_is_due and not resting)):
+        elif poll_reason and (is_first or (news.refresh_is_due and not self._is_resting)):
             self.refresher.start(poll_reason)
         if not gc.isenabled() and gc.get_count()[0] > 1000:
             gc.collect()  # here, since a Qt object must not be finalised on the worker's thread
@@ -205,6 +208,8 @@ class Hub(QObject):
         if sighting.gist != before.gist:
             self.changed.emit()
         self._announce(sighting)
+        if sighting.refresh_is_due and not (self.demo or self._is_resting):
+            self.refresher.start(PollReason.TIMER)
 
     def _announce(self, sighting: Sighting) -> None:
         if sighting.due:

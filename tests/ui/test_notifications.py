@@ -47,6 +47,21 @@ def menu(screen):
     return {action.text().strip(): action for action in screen.app.tray.menu.actions() if action.text()}
 
 
+def test_a_prompt_behind_more_than_the_app_reads_itself_is_marked_before_the_next_tick(home, start):
+    sign_in(home, "claude")
+    tray = start().app.tray
+    ask_permission(home)  # the first call of all, for which prices have to be loaded
+    wait_until(lambda: tray.content.needs_you, seconds=15)
+    assert tray.content.line.startswith("◆ 1 · ")
+
+
+def test_hooks_notes_that_cannot_be_read_leave_the_limits_in_the_bar(home, server, start):
+    sign_in(home, "claude")
+    server.reply("claude", claude_reply(15, home.now + HOUR))
+    home.write(home.host.hooks_dir, "not a folder")
+    assert start().app.tray.content.line == "Claude 15%"
+
+
 def test_a_prompt_is_marked_between_ticks_told_once_and_unmarked_when_answered(home, desktop, commanded, start):
     ClaudeLog(home, "earlier").reply(home.now - HOUR, input=10)
     screen = start()

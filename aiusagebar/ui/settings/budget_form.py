@@ -56,7 +56,12 @@ class BudgetForm(QWidget):
         self._amount.setAlignment(paint.RIGHT)
         self.setFocusProxy(self._name)
         units = {Unit.USD: _("dollars"), Unit.POINTS: _("points"), Unit.PERCENT: _("% of a window")}
-        subjects = {Each.CHILD: _("Child"), Each.SESSION: _("Session"), Each.DAY: pgettext("budget", "Day"), Each.WINDOW: _("Window")}
+        subjects = {
+            Each.CHILD: _("Child"),
+            Each.SESSION: _("Session"),
+            Each.DAY: pgettext("budget", "Day"),
+            Each.WINDOW: _("Window"),
+        }
         self._unit, self._unit_note = Choice(_("Unit"), units.items()), Note()
         self._unit.set_value(budget.unit)
         self._unit.chosen.connect(self._unit_chosen)
