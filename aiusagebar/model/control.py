@@ -33,7 +33,7 @@ class Budget(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """It has one of the three amounts. Its filters are exact keys, as reports give them."""
 
     each: Each
-    action: Action
+    action: Action = Action.WARN
     usd: Annotated[float, Meta(gt=0, le=1e9)] | None = None
     points: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     percent: Annotated[float, Meta(gt=0, le=100)] | None = None

@@ -33,7 +33,8 @@ def save(path: str, name: str, budget: Budget | None) -> None:
     if budget is None:
         document.pop(name, None)
     else:
-        document[name] = msgspec.json.decode(msgspec.json.encode(budget))
+        stated = {"each": str(budget.each), "action": str(budget.action)}  # even the default, for the reader
+        document[name] = stated | msgspec.json.decode(msgspec.json.encode(budget))
     replace_text(path, tomlkit.dumps(document))
     if not (budget or others or os.path.islink(path) or tomlkit.dumps(document).strip()):
         try:

@@ -32,9 +32,20 @@ def first_mistake(value: object, expected: Any, path: KeyPath = ()) -> str:
             if mistake := first_mistake(item, inner[key], (*path, key)):
                 return mistake
         return f"{'.'.join(path)}: {_in_words(reason)}"
-    if isinstance(kind := inspect.type_info(expected), inspect.LiteralType):
-        reason = "expected one of " + ", ".join(map(str, kind.values))
+    if choices := _choices(inspect.type_info(expected), value):
+        reason = "expected one of " + ", ".join(map(str, choices))
     return f"{'.'.join(path)} = {value!r}: {_in_words(reason)}"
+
+
+def _choices(kind: inspect.Type, value: object) -> list[object]:
+    """Returns the values of a setting, or of its items, that takes one of a fixed few."""
+    if isinstance(kind, inspect.UnionType):
+        return [choice for each in kind.types for choice in _choices(each, value)]
+    if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
+        return _choices(kind.item_type, None)
+    if isinstance(kind, inspect.EnumType):
+        return [each.value for each in kind.cls]
+    return list(kind.values) if isinstance(kind, inspect.LiteralType) else []
 
 
 def _in_words(reason: str) -> str:
