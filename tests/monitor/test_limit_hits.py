@@ -1,5 +1,7 @@
 """A limit that was hit, as Claude Code's logs and the polls tell of it."""
 
+import pytest
+
 from aiusagebar.model.time import DAY, HOUR, MINUTE, iso
 from tests.support.logs import ClaudeLog
 from tests.support.replies import claude_reply, entry, poll
@@ -61,3 +63,19 @@ def test_past_hits_are_kept_with_the_time_that_each_blocked(home, server):
         {"window": "5h", "at": iso(start - HOUR), "until": iso(start + HOUR), "blocked_seconds": 2 * 3600},
         {"window": "Weekly", "at": iso(start + DAY), "until": iso(start + DAY + 3 * HOUR), "blocked_seconds": 3 * 3600},
     ]
+
+
+@pytest.mark.parametrize("with_envelope", [True, False])
+def test_a_hit_whose_record_has_no_message_also_makes_the_session_wait(home, with_envelope):
+    home.run("config", "set", "services.claude.live", "false")
+    log = ClaudeLog(home).prompt(home.now - HOUR)
+    limits = {"status": "rejected", "resetsAt": (home.now + HOUR) // 1000, "rateLimitType": "five_hour"}
+    hit = {"isApiErrorMessage": True, "error": "rate_limit", "apiError": "usage_limit_reached", "quotaLimits": limits}
+    if with_envelope:
+        log.add(home.now - HOUR + 1000, "assistant", **hit)
+    else:
+        home.write(log.name, [{"type": "assistant", **hit}], append=True)
+    assert thread(home) == ("failed", "limit_hit")
+    [window] = [each for each in entry(home)["windows"] if each["label"] == "5h"]
+    assert (window["used_percent"], window["tier"], window["resets_at"]) == (100, "observed", iso(home.now + HOUR))
+    assert "Last observed 18:00" in home.run("status").out

@@ -77,6 +77,8 @@ class ClaudeReader(LineReader[Record]):
                 self.reports.append(report)
             if message is None or not record.session_id or not at:
                 self.unreadable += kind == "assistant" and not record.is_api_error_message
+                if record.is_api_error_message and at:
+                    self._bare_error(record, at)
                 continue
             whose = record.agent_id or (chain_of(state, record) if record.is_sidechain else record.session_id)
             if whose != thread:
@@ -108,6 +110,12 @@ class ClaudeReader(LineReader[Record]):
         update = self.update_for(track.id)
         update.own_log, track.last_at = True, max(at, track.last_at)
         return update
+
+    def _bare_error(self, record: Record, at: int) -> None:
+        """Ends a turn at an error that has no message. If it names no thread, it is the one that wrote last."""
+        tracks, named = self._state.tracks, record.agent_id or record.session_id
+        if track := tracks.get(named) if named else max(tracks.values(), key=lambda each: each.last_at, default=None):
+            track.end_turn(self._sign_of_life(track, at), at, events.FAILED)
 
     def _response(self, track: Track, update: ThreadUpdate, record: Record, message: Message, at: int) -> None:
         if at > track.last_at:
