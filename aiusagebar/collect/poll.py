@@ -57,7 +57,7 @@ class Polls:
 
     def _under_way(self, account: Account) -> bool:
         """Returns whether another process is polling the account. Its answer is worth waiting for."""
-        with self._store.lock(_lock_name(account), wait=False) as held:
+        with self._store.lock(lock_name(account), wait=False) as held:
             return not held
 
     def finish(self) -> None:
@@ -75,7 +75,7 @@ class Polls:
             raise self._errors[0]
 
     def _run(self, account: Account, asked_at: int) -> None:
-        name = _lock_name(account)
+        name = lock_name(account)
         try:
             with closing(Store(self._store.path)) as store, store.lock(name, SILENCE_SECONDS) as held:
                 if not held:
@@ -96,7 +96,7 @@ class Polls:
         if account.id in self._had_their_turn:
             problem = Problem(Code.TIMEOUT)
         else:
-            problem = Problem(Code.POLL_HELD, str(store.holder(_lock_name(account)) or "?"))
+            problem = Problem(Code.POLL_HELD, str(store.holder(lock_name(account)) or "?"))
         with store.writing() as db:
             state, now = poll_state(db, account.id), self._host.now()
             if not must_wait(state, now):  # a 429's wait stays the problem to tell of
@@ -105,7 +105,7 @@ class Polls:
                 save_poll_state(db, account.id, state)
 
 
-def _lock_name(account: Account) -> str:
+def lock_name(account: Account) -> str:
     return f"poll-{account.id}"
 
 

@@ -133,9 +133,6 @@ class Store:
     def examine(self) -> list[Problem]:
         """Returns what is wrong with the store, and changes nothing. From here on it is a snapshot, perhaps empty."""
         problems = []
-        if self.has_stalled("scan"):
-            with suppress(ProblemError, sqlite3.Error), self.lock("scan", wait=False) as is_free:
-                problems += [] if is_free else [Problem(Code.SCAN_STUCK, str(self.holder("scan")))]
         try:
             self.use_snapshot()
         except ProblemError as error:

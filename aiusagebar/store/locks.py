@@ -62,6 +62,14 @@ def _take(connection: sqlite3.Connection) -> bool:
     return True
 
 
+def is_held(store: str, name: str) -> bool:
+    """Tells whether any process holds the lock, and leaves no trace."""
+    if not os.path.exists(path := _path(store, name)):
+        return False
+    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
+        return not _take(connection)
+
+
 def holder(store: str, name: str) -> int | None:
     """Returns the id of the process that took the lock last."""
     try:

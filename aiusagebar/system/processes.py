@@ -20,6 +20,13 @@ def _started(pid: int) -> float | None:
         return None
 
 
+def is_suspended(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+    except psutil.Error:
+        return False
+
+
 def is_same_process(pid: int, running_at: int, ticks_after_boot: int | None) -> bool | None:
     """Tells whether a pid still belongs to the process that had it at `running_at`; None if we may not look."""
     try:

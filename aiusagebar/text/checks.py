@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from aiusagebar.model.checks import Area, Check, Health
+from aiusagebar.model.problems import Code
 from aiusagebar.text.language import _, ngettext
 
 MARKS = {Health.OK: "✓", Health.NOTE: "–", Health.PROBLEM: "✗"}
@@ -20,6 +21,8 @@ def check_name(check: Check) -> str:
 
 def summary(checks: Sequence[Check]) -> str:
     count = sum(check.health is Health.PROBLEM for check in checks)
+    if not count and any(check.code == Code.BAD_TOOL_SETTINGS for check in checks):
+        return _("A tool's settings could not be read; see above. All else is well.")
     if not count:
         return _("Nothing is wrong.")
     return ngettext("{count} problem was found.", "{count} problems were found.", count).format(count=count)

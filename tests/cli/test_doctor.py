@@ -2,16 +2,20 @@
 
 import json
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import DAY, HOUR
+from aiusagebar.store.database import Store
 from aiusagebar.system.host import wall_clock
 from tests.support import old_store
 from tests.support.home import USAGECTL
@@ -139,3 +143,41 @@ with open_dbus_connection() as bus:
     done = subprocess.run(command, env={**home.environ, "XDG_CURRENT_DESKTOP": "ubuntu:GNOME"}, capture_output=True)
     tray = next(each for each in json.loads(done.stdout)["checks"] if each["area"] == "tray")
     assert (tray["health"], "appindicator" in tray["message"]) == (("ok", False) if has_tray else ("problem", True))
+
+
+def test_a_folder_that_a_variable_names_must_exist(healthy):
+    healthy.environ["CLAUDE_CONFIG_DIR"] = str(healthy.path / "nope")
+    assert "~/nope does not exist, but CLAUDE_CONFIG_DIR" in problems(healthy, "--offline")["folder", "folder_missing"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no process is suspended there")
+def test_a_scan_that_was_just_suspended_is_named_and_one_under_way_is_not(healthy):
+    hold = "import sys; from aiusagebar.store.locks import lock\nwith lock(sys.argv[1], 'scan'): input('held\\n')"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", hold, healthy.host.store_path], **pipes) as scan:
+        try:
+            scan.stdout.readline()
+            assert problems(healthy, "--offline") == {}
+            scan.send_signal(signal.SIGSTOP)
+            assert f"Process {scan.pid} " in problems(healthy, "--offline")["store", "scan_stuck"]
+        finally:
+            scan.kill()
+    assert problems(healthy, "--offline") == {}
+
+
+def test_with_a_tools_settings_unreadable_it_does_not_say_that_nothing_is_wrong(healthy):
+    healthy.write(".claude/settings.json", "{")
+    assert healthy.run("doctor", "--offline").out.endswith("could not be read; see above. All else is well.\n")
+
+
+def test_a_full_disk_is_told_once(healthy, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
+    monkeypatch.setattr(Store, "examine", lambda store: [Problem(Code.DISK_FULL, path=store.path)])
+    checks = json.loads(healthy.run("doctor", "--offline", "--json").out)["checks"]
+    assert [each["code"] for each in checks if each["area"] == "store"] == ["disk_full"]
+
+
+def test_redacted_findings_are_whole_sentences(healthy):
+    healthy.run("config", "set", "theme", "dark")
+    shown = healthy.run("doctor", "--offline", "--redact").out
+    assert all(each in shown for each in ("The file is understood.", "The folder can be read", "The file is whole"))

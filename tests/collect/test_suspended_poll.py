@@ -64,3 +64,10 @@ def test_a_poll_that_is_only_slow_is_waited_for(home, server, poller):
     threading.Timer(4, poller.answer.set).start()  # longer than a suspended process is given
     found = entry(home)
     assert (found["headline_percent"], found["problem"], server.count("claude")) == (16, None, 1)
+
+
+def test_the_doctor_names_a_suspended_poll_with_no_request_of_its_own(home, poller):
+    assert "has not finished its poll" not in home.run("doctor", "--offline").out
+    poller.send_signal(signal.SIGSTOP)
+    result = home.run("doctor", "--offline")
+    assert (result.code, f"(id {poller.pid}) has not finished its poll" in result.out) == (1, True)

@@ -40,7 +40,8 @@ def check_folders(patient: Patient) -> Iterator[Check]:
         name, folder = ("NAME", "FOLDER") if patient.hide else (found.name, found.folder)
         setting = f"services.{found.vendor.id}.accounts.{name}.folder"
         words = _("{path} is not read. To add it: {command}").format(
-            path=patient.path(found.folder), command=shlex.join(["usagectl", "config", "set", setting, folder])
+            path=patient.path(found.folder, _("Another folder")),
+            command=shlex.join(["usagectl", "config", "set", setting, folder]),
         )
         yield Check(Area.FOLDER, Health.NOTE, plain(words), found.vendor.name, "folder_not_read")
 
@@ -57,11 +58,24 @@ def _check_source(patient: Patient, account: Account, source: Source) -> Iterato
     if logs_not_understood(monitor, source):
         problems.insert(0, Problem(Code.LOGS_CHANGED))
     yield from (patient.problem(Area.FOLDER, problem, account) for problem in problems[:_MOST_FAULTS])
-    if not problems:
-        words = _("{path} can be read (logs: {count}).").format(
-            path=patient.path(source.folder), count=formats.number(count)
+    if problems:
+        return
+    path, name = patient.path(source.folder, _("The folder")), patient.name(account)
+    if os.path.isdir(source.folder):
+        words = _("{path} can be read (logs: {count}).").format(path=path, count=formats.number(count))
+        yield Check(Area.FOLDER, Health.OK, words, name)
+    elif source.folder_as_set:
+        words = _("{path} does not exist, but {variable} names it. Correct that variable or unset it.")
+        yield Check(
+            Area.FOLDER,
+            Health.PROBLEM,
+            words.format(path=path, variable=tool.folder_variable),
+            name,
+            Code.FOLDER_MISSING,
         )
-        yield Check(Area.FOLDER, Health.OK, words, patient.name(account))
+    else:
+        words = _("{path} does not exist (logs elsewhere: {count}).").format(path=path, count=formats.number(count))
+        yield Check(Area.FOLDER, Health.NOTE, words, name)
 
 
 def check_sign_ins(patient: Patient) -> Iterator[Check]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from aiusagebar.collect.connection import describe_path
+from aiusagebar.collect.heartbeat import SILENCE_SECONDS
 from aiusagebar.collect.http import server_time
+from aiusagebar.collect.poll import lock_name
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
-from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import EARLIEST, MINUTE
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.services.registry import SERVICES
@@ -30,6 +32,8 @@ def check_network(patient: Patient) -> Iterator[Check]:
     checked: set[str] = set()
     for account in polled:
         last = poll_state(patient.monitor.store.db, account.id).problem
+        if pid := patient.stuck_holder(lock_name(account), SILENCE_SECONDS):
+            yield patient.problem(Area.NETWORK, Problem(Code.POLL_HELD, str(pid)), account)
         try:
             if (server := SERVICES[account.vendor.id].poll_host(account)) not in checked:
                 checked.add(server)

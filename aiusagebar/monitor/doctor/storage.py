@@ -11,6 +11,7 @@ from aiusagebar.model.query import Query
 from aiusagebar.model.time import SECOND
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.store import backups, usage
+from aiusagebar.store.database import SCAN_PATIENCE_SECONDS
 from aiusagebar.store.sql import get_meta
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
@@ -20,7 +21,9 @@ _LEAST_FREE_BYTES = 1 << 20
 
 def check_store(patient: Patient) -> Iterator[Check]:
     store, path = patient.monitor.store, patient.host.store_path
-    problems = [*store.examine(), *_unwritable(path)]
+    problems = list({each.code: each for each in (*store.examine(), *_unwritable(path))}.values())
+    if pid := patient.stuck_holder("scan", SCAN_PATIENCE_SECONDS - 1):
+        problems.append(Problem(Code.SCAN_STUCK, str(pid)))
     yield from (patient.problem(Area.STORE, problem) for problem in problems)
     if problems:
         return
@@ -29,7 +32,7 @@ def check_store(patient: Patient) -> Iterator[Check]:
         return
     total, copies = usage.total(store.db, Query()), backups.daily_backups(path)
     words = _("{path} is whole (calls: {calls}).").format(
-        path=patient.path(path), calls=formats.number(total.calls if total else 0)
+        path=patient.path(path, _("The file")), calls=formats.number(total.calls if total else 0)
     )
     if copies:
         time = formats.date_and_time(round(copies[0].stat().st_mtime * SECOND), patient.host.zone)
@@ -52,6 +55,6 @@ def check_settings(patient: Patient) -> Iterator[Check]:
     if mistake := patient.monitor.settings_problem:
         yield patient.problem(Area.SETTINGS, mistake)
     elif os.path.exists(path):
-        yield Check(Area.SETTINGS, Health.OK, _("{path} is understood.").format(path=patient.path(path)))
+        yield Check(Area.SETTINGS, Health.OK, _("{path} is understood.").format(path=patient.path(path, _("The file"))))
     else:
         yield Check(Area.SETTINGS, Health.OK, _("There is no settings file, so the defaults apply."))
