@@ -1,6 +1,7 @@
 """The agents and history commands."""
 
 import sys
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,12 +9,13 @@ from aiusagebar.analysis.history import Options, by_child_model
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.cli.report import matches_nothing, warn_of_gaps
-from aiusagebar.model.threads import Session
+from aiusagebar.model.threads import Session, SessionRow
 from aiusagebar.model.time import Zone
 from aiusagebar.monitor import agents as views
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.text import agents as words
 from aiusagebar.text import history_tables
+from aiusagebar.text.columns import id_column
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain, plain_lines
 
@@ -103,6 +105,8 @@ def history(context: Context) -> None:
     elif not found.sessions:
         if not matches_nothing(gaps):
             print(_no_sessions(context))
+    elif options.search and options.table in (None, "sessions"):
+        _show_hits(context, found.sessions, wanted)
     else:
         from aiusagebar.cli.terminal import show, show_table, state_legend
 
@@ -117,3 +121,15 @@ def history(context: Context) -> None:
                 show(_("{count} more with --table sessions").format(count=len(rows) - len(shown)), style="dim")
             show(*([state_legend()] if name == "sessions" else []), "")
         show(words.caveat(), style="dim")
+
+
+def _show_hits(context: Context, rows: Sequence[SessionRow], wanted: Options) -> None:
+    from aiusagebar.cli.terminal import show, show_table, state_legend
+
+    shown = rows if context.options.table else rows[:_LATEST_SESSIONS]
+    columns = history_tables.history_columns("sessions", shown, context.host.zone, VENDORS, wanted.with_input_wait)
+    if any(each.kind == "states" for each in show_table([id_column(lambda row: row.id), *columns], shown)):
+        show(state_legend())
+    if len(shown) < len(rows):
+        show(_("{count} more with --table sessions").format(count=len(rows) - len(shown)), style="dim")
+    show("", _("usagectl agents ID shows a session in full."), style="dim")

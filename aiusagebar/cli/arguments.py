@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NoReturn, cast
 
 from aiusagebar import __version__
+from aiusagebar.cli.errors import warn
 from aiusagebar.model.payers import PAYER_KEYS
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.services.registry import SERVICES
@@ -51,6 +52,29 @@ N_("the following arguments are required: %s")
 N_("expected one argument")
 N_("not allowed with argument %s")
 N_("invalid choice: %(value)r (choose from %(choices)s)")
+
+
+class _Parser(argparse.ArgumentParser):
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        if message:
+            warn(message.rstrip("\n"))
+        raise SystemExit(status)
+
+
+class _Once(argparse.Action):
+    """Refuses a second value, which would silently replace the first."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        if getattr(namespace, self.dest, None) not in (None, values):
+            parser.error(_("{flag} can be given only once").format(flag=option_string))
+        setattr(namespace, self.dest, values)
+
+
+class _Skipped:
+    """Stands in for the parser of a command that was not called, and ignores what is added to it."""
+
+    def __getattr__(self, name: str) -> Callable[..., "_Skipped"]:
+        return lambda *arguments, **options: self
 
 
 def _number(low: int, high: int, kind: type = int) -> Callable[[str], float]:
@@ -124,8 +148,9 @@ def _groupings(text: str) -> list[str]:
     return names
 
 
-def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def make_parser(for_completion: bool = False, only: str | None = None) -> argparse.ArgumentParser:
+    """With `only`, it leaves out the other commands, which take a tenth of a short command's time to set up."""
+    parser = _Parser(
         prog="usagectl",
         description=_("Limits, tokens and activity of your coding agents."),
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
@@ -159,6 +184,8 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
         csv: bool = False,
         filters: Iterable[str] = FILTERS,
     ) -> argparse.ArgumentParser:
+        if only not in (None, name):
+            return cast(argparse.ArgumentParser, _Skipped())
         sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         if json:
             output = sub.add_mutually_exclusive_group()
@@ -173,7 +200,7 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
             start = sub.add_mutually_exclusive_group()
             start.add_argument("--days", type=_number(1, 18_000), metavar="N", help=_("the last N days (default: 30)"))
             start.add_argument("--since", type=_date, metavar="DATE", help=_("from this day"))
-            start.add_argument("--month", type=_month, metavar="YYYY-MM", help=_("this calendar month"))
+            start.add_argument("--month", action=_Once, type=_month, metavar="YYYY-MM", help=_("this calendar month"))
             start.add_argument("--all", action="store_true", help=_("the whole history"))
             sub.add_argument("--until", type=_date, metavar="DATE", help=_("up to and including this day"))
             add_filters(sub, filters)
@@ -185,10 +212,12 @@ def make_parser(for_completion: bool = False) -> argparse.ArgumentParser:
 
     def add_filters(sub: argparse.ArgumentParser, filters: Iterable[str]) -> Any:
         narrow = sub.add_argument_group(_("filters"))
-        narrow.add_argument("--tool", type=_service, choices=offered(SERVICES), help=_("only this tool"))
+        narrow.add_argument("--tool", action=_Once, type=_service, choices=offered(SERVICES), help=_("only this tool"))
         for flag in filters:
             values = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
-            narrow.add_argument(f"--{flag}", choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1]))
+            narrow.add_argument(
+                f"--{flag}", action=_Once, choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1])
+            )
         return narrow
 
     def add_file(sub: argparse.ArgumentParser) -> None:
@@ -398,8 +427,9 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
     """Also sets the language, in which help and mistakes are worded too."""
     use_language(_language(host), terminal_languages(host.environ))
     argparse._ = _  # type: ignore[attr-defined]
-    parser = make_parser()
-    options = parser.parse_args(command_first(arguments))
+    arguments = command_first(arguments)
+    parser = make_parser(only=arguments[0] if arguments[0] in COMMANDS else None)
+    options = parser.parse_args(arguments)
     if options.since and options.until and options.since > options.until:
         parser.error(_("--since is after --until"))
     if options.month and options.until:

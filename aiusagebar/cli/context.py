@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from aiusagebar.cli.arguments import FILTERS
+from aiusagebar.cli.errors import warn
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code, Problem
@@ -113,7 +114,7 @@ class Context:
         return explain(problem, self.host, account, hide)
 
     def warn(self, message: str) -> None:
-        print(message, file=sys.stderr)
+        warn(message)
 
     def warn_of(self, problem: Problem, account: Account | None = None) -> None:
-        self.warn(f"usagectl: {self.explain(problem, account)}")
+        warn(f"usagectl: {self.explain(problem, account)}", self.host.shorten(problem.path))

@@ -31,7 +31,6 @@ def _show(checks: list[Check], heading: str) -> None:
     from aiusagebar.cli.terminal import grid, show
 
     table = grid("left", "wrap")
-    table.columns[1].overflow = "fold"  # a command must never be cut short
     for check in checks:
         name = Text.assemble((words.MARKS[check.health], _STYLES[check.health]), f" {words.check_name(check)}")
         table.add_row(name, Text(check.message, "" if check.health is Health.PROBLEM else "dim"))

@@ -12,13 +12,15 @@ from aiusagebar.text.language import _
 
 def payers(context: Context) -> None:
     context.scan()
-    monitor, options, added = context.monitor, context.options, None
+    monitor, options, added, moved = context.monitor, context.options, None, 0
     scope = context.scope(context.period() if context.has_period else Period())
     if options.action == "set":
         source = views.only_source(scope)
         payer = views.find_payer(monitor, options.value, source, context.hide)
         provider = options.provider and views.find_provider(monitor, options.provider, source, scope.names)
+        before = views.calls_paid_by(monitor, payer)
         added = views.correct(monitor, source.id, provider or OWN_PROVIDER, payer, scope.query.period)
+        moved = views.calls_paid_by(monitor, payer) - before
         scope = scope.within(Period())
     elif options.action == "unset":
         views.undo_correction(monitor, options.value)
@@ -28,6 +30,9 @@ def payers(context: Context) -> None:
     if options.json:
         context.print_json(json.payers(rows, added))
     elif rows:
+        for row in rows:
+            if row.rule.id == added:
+                print(words.corrected(row, moved, context.host.zone), end="\n\n")
         _show(context, rows)
     else:
         print(_("No calls were found."))

@@ -3,19 +3,22 @@
 import sys
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.problems import Code
+from aiusagebar.model.time import LATEST
 from aiusagebar.model.usage import Usage, total_of
 from aiusagebar.monitor import usage
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.filters import Scope
 from aiusagebar.text.language import _
 from aiusagebar.text.problems import lost_lines
-from aiusagebar.text.safe import plain
 
 _MOST_WARNINGS = 5
 _WIDE = 110  # columns in which all of a report's figures fit
+_TITLE_LETTERS, _NAME_LETTERS = 30, 24  # for which lesser columns make room
 
 
 def warn_of_gaps(context: Context, scope: Scope) -> usage.Gaps:
@@ -58,24 +61,40 @@ def report(context: Context) -> None:
 
 def _show(context: Context, rows: list[usage.Row], by: Sequence[str], total: Usage) -> None:
     from aiusagebar.cli.terminal import console, show, show_table
-    from aiusagebar.text.columns import Column
+    from aiusagebar.text.columns import id_column, optional
     from aiusagebar.text.report_tables import key_columns, usage_columns
 
     keys, is_wide = key_columns(by, rows, context.host.zone, VENDORS), console().width >= _WIDE
     figures = usage_columns(exact=is_wide and len(keys) == 1)
     names = ["calls", "input", "cache_write", "cache_read", "output", "weighted", "cost_usd"]
+    nested = 0
     if "session" in by:
         index = by.index("session")
-        keys.insert(0, Column("id", "ID", str, lambda row: plain(row.keys[index][:13]), "text"))
+        keys[index] = replace(keys[index], wanted_letters=_TITLE_LETTERS)
+        keys[len(by) :] = [optional(1 if each.key == "repo" else 2, each) for each in keys[len(by) :]]
+        keys.insert(0, id_column(lambda row: row.keys[index]))
         names = ["tokens", "cost_usd"]
     elif len(keys) > 2 or (len(keys) > 1 and not is_wide):
         names = ["calls", "tokens", "weighted", "cost_usd"]
+        figures |= {"calls": optional(1, figures["calls"]), "weighted": optional(2, figures["weighted"])}
+        keys, nested = [replace(each, wanted_letters=_NAME_LETTERS) for each in keys], len(by) - 1
     columns = [figures[name] for name in names]
     last = [_("Total"), *[""] * (len(keys) - 1), *(column.text(usage.Row((), total)) for column in columns)]
-    show_table([*keys, *columns], rows, last)
+    show_table([*keys, *columns], rows, last, nested)
     notes = [_("Dollars are list prices, not a bill.")]
     if total.approximate_calls:
         notes.append(_("~ uses the price of the model's nearest listed relative."))
     if total.unpriced_calls:
         notes.append(_("+ leaves out calls that have no price; add one in the settings."))
-    show("", " ".join(notes), style="dim")
+    show("", _period_line(context), " ".join(notes), style="dim")
+
+
+def _period_line(context: Context) -> str:
+    from aiusagebar.text.formats import day_range
+
+    period = context.period()
+    days = day_range(period.start or None, period.end if period.end < LATEST else None, context.host.zone)
+    if not days:
+        return _("Period: the whole history.")
+    words = _("Period: {days}.") if context.has_period else _("Period: {days}. --all shows the whole history.")
+    return words.format(days=days)

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -26,11 +28,15 @@ def console() -> Console:
 
 
 def show(*items: Any, style: str | None = None) -> None:
-    output = console()
-    with output.capture() as captured:
-        for item in items:
-            output.print(item, style=style)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    output, lines = console(), []
+    for item in items:
+        text = item.plain if isinstance(item, Text) and not output.color_system else None
+        if text is None or max(map(cell_len, text.split("\n"))) > output.width:  # or there is no work for rich
+            with output.capture() as captured:
+                output.print(item, style=style)
+            text = captured.get().removesuffix("\n")
+        lines += text.split("\n")
+    print("\n".join(line.rstrip() for line in lines))
 
 
 def meter(percent: float | None, colour: str, width: int = 20) -> Text:
@@ -67,50 +73,95 @@ def state_legend() -> Text:
 def grid(*justify: str) -> Table:
     table = Table.grid(padding=(0, 2))
     for side in justify:
-        table.add_column(justify="right" if side == "right" else "left", no_wrap=side != "wrap")
+        if side == "wrap":  # "fold" loses nothing; the default cuts long words, and full lines of wide letters
+            table.add_column(overflow="fold")
+        else:
+            table.add_column(justify="right" if side == "right" else "left", no_wrap=True)
     return table
 
 
-def show_table(columns: Sequence[Column], rows: Iterable[Any], total: Sequence[str] | None = None) -> None:
-    """Prints a table without cutting a figure short.
+def show_table(
+    columns: Sequence[Column], rows: Iterable[Any], total: Sequence[str] | None = None, nested: int = 0
+) -> list[Column]:
+    """Prints a table without cutting a figure short, and returns the columns that it has shown.
 
-    Names give way and optional columns are left out. If that is not enough, the rest goes on in a second table.
+    When space is short, up to `nested` leading columns become headings, optional columns are left out and names give
+    way. If that is not enough, the rest goes on in a second table.
     """
-    from rich.cells import cell_len
+    output = console()
+    bars: dict[str, Text] = {}
 
-    cells = [[state_bar(c.times(row)) if c.kind == "states" else Text(c.text(row)) for c in columns] for row in rows]
-    cells += [[Text(text, "bold") for text in total]] if total else []
-    space = console().width
+    def bar(times: Sequence[int] | None) -> str:
+        drawn = state_bar(times)
+        bars[drawn.plain] = drawn
+        return drawn.plain
+
+    @cache
+    def painted(text: str, style: str = "") -> str:
+        with output.capture() as captured:
+            output.print(Text(text, style) if style else bars.get(text, text), end="", soft_wrap=True)
+        return captured.get()
+
+    cells = [[bar(c.times(row)) if c.kind == "states" else c.text(row) for c in columns] for row in rows]
+    last = list(total or [""] * len(columns))
     widths = [
-        max([*map(cell_len, column.title.split()), *(row[index].cell_len for row in cells)])
+        max(map(cell_len, {*column.title.split(), last[index], *(row[index] for row in cells)}))
         for index, column in enumerate(columns)
     ]
+    first = next((n for n in range(nested) if _fits_whole(columns[n:], widths[n:], output.width - 2 * bool(n))), nested)
+    headings = [" · ".join(row[:first]) for row in cells]
+    if first:
+        for row in cells:
+            row[first] = f"  {row[first]}"
+        last[first], widths[first] = last[0], max(widths[first] + 2, cell_len(last[0]))
+    tables = _lay_out(columns[first:], widths[first:], output.width)
+    for layout in tables:
+        placed = [(first + index, columns[first + index], width) for index, width in layout.items()]
+        # rich takes half a millisecond to lay out a row, so it gets only the header.
+        header = Table(box=None, pad_edge=False, header_style="dim")
+        for _, column, width in placed:
+            header.add_column(Text(column.title), justify="right" if column.kind == "number" else "left", width=width)
+        show(*([] if layout is tables[0] else [""]), header)
+        lines, above = [], ""
+        for row, heading in zip(cells, headings, strict=True):
+            if heading != above:
+                lines.append(painted(above := heading, "bold"))
+            parts = (
+                painted(_fitted(row[i], c, w)) if c.kind == "states" else _fitted(row[i], c, w) for i, c, w in placed
+            )
+            lines.append("  ".join(parts).rstrip())
+        if total:
+            lines.append(painted("  ".join(_fitted(last[i], c, w) for i, c, w in placed).rstrip(), "bold"))
+        sys.stdout.write("".join(f"{line}\n" for line in lines))
+    return [columns[first + index] for index in dict.fromkeys(index for layout in tables for index in layout)]
+
+
+def _fitted(text: str, column: Column, width: int) -> str:
+    if (spare := width - cell_len(text)) < 0:
+        return set_cell_size(text, width - 1) + "…"
+    return " " * spare + text if column.kind == "number" else text + " " * spare
+
+
+def _fits_whole(columns: Sequence[Column], widths: Sequence[int], space: int) -> bool:
+    needed = (min(w, _USUAL_NAME) + 2 for column, w in zip(columns, widths, strict=True) if not column.optional)
+    return sum(needed) - 2 <= space
+
+
+def _lay_out(columns: Sequence[Column], widths: Sequence[int], space: int) -> list[dict[int, int]]:
+    """Returns the widths of the columns to show, by their indices, for each table that it takes."""
     least = [min(w, _SHORTEST_NAME) if c.kind == "name" else w for c, w in zip(columns, widths, strict=True)]
     wanted = [max(each, min(w, c.wanted_letters)) for c, w, each in zip(columns, widths, least, strict=True)]
-    kept = those_that_fit(columns, [each + 2 for each in wanted], space + 2)
-    if sum(least[index] + 2 for index in kept) - 2 <= space:
-        columns, cells = [columns[index] for index in kept], [[row[index] for index in kept] for row in cells]
-        widths, wanted, shortest = [widths[index] for index in kept], [wanted[index] for index in kept], _SHORTEST_NAME
-    else:
-        shortest = _USUAL_NAME
-    names = [index for index, column in enumerate(columns) if column.kind == "name"]
-    while sum(widths) + 2 * len(widths) - 2 > space and (wide := [each for each in names if widths[each] > shortest]):
-        widths[max(wide, key=lambda index: widths[index] - wanted[index])] -= 1
-    lead = list(range(names[0] + 1 if names and names[0] < 2 else 1))
-    groups = [list(lead)]
-    for index in range(len(lead), len(columns)):
-        if sum(widths[each] + 2 for each in groups[-1]) + widths[index] > space and groups[-1] != lead:
-            groups.append(list(lead))
-        groups[-1].append(index)
-    for group in groups:
-        table = Table(box=None, pad_edge=False, header_style="dim")
-        for index in group:
-            right = columns[index].kind == "number"
-            table.add_column(
-                Text(columns[index].title, no_wrap=False), justify="right" if right else "left", width=widths[index]
-            )
-        for row in cells:
-            for index in group:
-                row[index].truncate(widths[index], overflow="ellipsis")
-            table.add_row(*(row[index] for index in group))
-        show(*([] if group is groups[0] else [""]), table)
+    kept, shortest = those_that_fit(columns, [each + 2 for each in wanted], space + 2), _SHORTEST_NAME
+    if sum(least[index] + 2 for index in kept) - 2 > space:
+        kept, shortest = list(range(len(columns))), _USUAL_NAME
+    given = {index: widths[index] for index in kept}
+    names = [index for index in kept if columns[index].kind == "name"]
+    while sum(given.values()) + 2 * len(given) - 2 > space and (wide := [i for i in names if given[i] > shortest]):
+        given[max(wide, key=lambda index: given[index] - wanted[index])] -= 1
+    lead = {index: given[index] for index in kept[: 2 if names and names[0] in kept[1:2] else 1]}
+    tables = [dict(lead)]
+    for index in kept[len(lead) :]:
+        if sum(tables[-1].values()) + 2 * len(tables[-1]) + given[index] > space and tables[-1] != lead:
+            tables.append(dict(lead))
+        tables[-1][index] = given[index]
+    return tables

@@ -5,12 +5,18 @@ import os
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import day_of
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.store import backups
+from aiusagebar.store import backups, restoring
+from aiusagebar.system.files import write_failure
 
 
 def back_up(monitor: Monitor, path: str) -> str:
     """Returns the file that was written. It replaces an earlier backup, but no other file."""
     host = monitor.host
+    if path.endswith(os.sep):
+        try:
+            os.makedirs(path, 0o700, exist_ok=True)
+        except OSError as error:
+            raise write_failure(error, path) from None
     if os.path.isdir(path):
         path = os.path.join(path, f"aiusagebar-{day_of(host.now(), host.zone)}.sqlite")
     is_the_store = os.path.realpath(path).startswith(os.path.realpath(host.store_path))
@@ -23,3 +29,8 @@ def back_up(monitor: Monitor, path: str) -> str:
 def restore(monitor: Monitor, path: str) -> str:
     """Returns the file in which the replaced history is kept."""
     return monitor.store.restore(path, monitor.host.now())
+
+
+def lost_corrections(monitor: Monitor, replaced: str) -> int:
+    """Counts the user's payer corrections that the replaced history has and the restored one lacks."""
+    return restoring.lost_corrections(monitor.store.db, replaced)

@@ -1,6 +1,5 @@
 """Turns the filters that a user typed or picked into a Query, and says when a value matches nothing."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +12,6 @@ from aiusagebar.model.paths import folder_identity, last_part
 from aiusagebar.model.payers import PAYER_KEYS
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.query import Query, fold
-from aiusagebar.model.remotes import remote_key
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import Period
 from aiusagebar.monitor.core import VENDORS, Monitor
@@ -24,6 +22,7 @@ from aiusagebar.tools.registry import TOOLS
 
 FilterName = Literal["repo", "project", "model", "branch", "agent", "tool", "account", "payer", "machine"]
 _SEARCHED_FOR_NEAREST = 2000  # sessions
+_MOST_OFFERED, _LEAST_LIKENESS = 8, 0.6
 
 
 class Filters(Struct, frozen=True, kw_only=True):
@@ -101,6 +100,8 @@ def search_problem(monitor: Monitor, scope: Scope) -> Problem | None:
     db, text = monitor.store.db, scope.query.search
     if text is None or sessions.roots(db, Query(search=text)):
         return None
+    import difflib  # late, like the two below: a report with no mistyped filter starts sooner
+
     texts = [] if scope.names.hide else sessions.search_texts(db, _SEARCHED_FOR_NEAREST)
     words = set(re.findall(r"\b[^\W\d_]{3,}\b", "\n".join(texts)))
     return Problem(Code.NO_MATCH, text, nearest=tuple(difflib.get_close_matches(fold(text), words, 3)))
@@ -151,8 +152,10 @@ class _Values:
         if name == "account" and not matches:
             raise ProblemError(Code.NO_SUCH_ACCOUNT, typed)
         others = [self.shown(name, each) for each in matches or allowed]
-        code, nearest = (Code.SEVERAL_MATCHES, others[:8]) if matches else (Code.NO_MATCH, _nearest(typed, others))
-        raise ProblemError(code, _without_credentials(typed), nearest=tuple(nearest))
+        code, nearest = (Code.SEVERAL_MATCHES, others) if matches else (Code.NO_MATCH, _nearest(typed, others))
+        if not nearest and (name in ("tool", "payer", "machine") or self._names.hide):
+            nearest = others  # these are few, or are stand-ins that nobody could guess
+        raise ProblemError(code, _without_credentials(typed), nearest=tuple(nearest[:_MOST_OFFERED]))
 
     def _at_path(self, name: Literal["repo", "project"], typed: str, allowed: list[str]) -> list[str]:
         from aiusagebar.system.git import Finder
@@ -177,6 +180,8 @@ def source_key(source: Source, name: str) -> str:
 
 
 def _without_credentials(typed: str) -> str:
+    from aiusagebar.model.remotes import remote_key
+
     return remote_key(typed) or typed
 
 
@@ -186,10 +191,18 @@ def _ending_in(typed: str, places: Iterable[str]) -> list[str]:
     return [each for each in places if fold("/" + each.replace("\\", "/")).endswith(ending)]
 
 
-def _nearest(typed: str, values: Sequence[str], most: int = 3) -> list[str]:
-    def likeness(value: str) -> float:
-        wanted = fold(last_part(typed))
-        ratio = max(difflib.SequenceMatcher(None, wanted, fold(each)).ratio() for each in (value, last_part(value)))
-        return ratio + (wanted in fold(value))
+def _nearest(typed: str, values: Sequence[str]) -> list[str]:
+    """Returns the values that contain what was typed, or else the few that it could be a slip for."""
+    import difflib
 
-    return sorted(values, key=likeness, reverse=True)[:most]
+    wanted = fold(last_part(typed))
+
+    def likeness(value: str) -> float:
+        name = fold(last_part(value))
+        return max(difflib.SequenceMatcher(None, wanted, each).ratio() for each in (name, *re.split(r"[-_. ]", name)))
+
+    if containing := [each for each in values if wanted in fold(each)]:
+        return sorted(containing, key=len)[:_MOST_OFFERED]
+    scores = {each: likeness(each) for each in values}
+    least = max(_LEAST_LIKENESS, max(scores.values(), default=0) - 0.1)
+    return sorted((each for each in values if scores[each] >= least), key=lambda each: (-scores[each], len(each)))[:3]

@@ -7,23 +7,24 @@ from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import LATEST, Period
 from aiusagebar.model.usage import Usage
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.core import VENDORS, Monitor
 from aiusagebar.monitor.filters import Scope, payer_keys
 from aiusagebar.monitor.names import Names, shown_account
 from aiusagebar.store import payers, usage
 
 
 def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
-    """Returns the rules that decide calls in the scope, and all those from the user or the tools' present settings."""
+    """Returns the rules that decide calls in the scope, and its period's from the user or present settings."""
     sources, names = {each.id: each for each in scope.sources}, scope.names
     accounts = {each.id: shown_account(each, names.hide) for each in monitor.accounts(past=True)}
     with monitor.store.reading() as db:
         sums = {rule: each for (rule,), each in usage.grouped(db, scope.query, ["rule"])}
         extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
-    rows, keys = [], payer_keys(monitor)
+    rows, keys, period = [], payer_keys(monitor), scope.query.period
     for rule in rules:
         in_force = rule.evidence is Evidence.USER or (rule.evidence is Evidence.SETTINGS and rule.until == LATEST)
-        if rule.source in sources and (rule.id in sums or in_force):
+        in_period = rule.since < period.end and rule.until > period.start
+        if rule.source in sources and (rule.id in sums or (in_force and in_period)):
             source, account = sources[rule.source], accounts.get(rule.payer)
             rows.append(
                 PayerRow(
@@ -62,6 +63,9 @@ def find_payer(monitor: Monitor, typed: str, source: Source, hide: bool) -> int:
         if is_own or (account.vendor.id != source.tool.id and account.name == DEFAULT_ACCOUNT):
             known[account.vendor.id] = account.id
     if (payer := known.get(typed, known.get(typed.lower()))) is None:
+        service, _, name = typed.partition("/")
+        if name and service.lower() in VENDORS:
+            raise ProblemError(Code.NO_SUCH_ACCOUNT, name)
         offered = tuple(sorted(key for key in known if not key.endswith(f"/{DEFAULT_ACCOUNT}")))
         raise ProblemError(Code.NO_MATCH, typed, nearest=offered)
     return payer
@@ -74,6 +78,11 @@ def find_provider(monitor: Monitor, typed: str, source: Source, names: Names) ->
     if typed not in seen and typed not in shown:
         raise ProblemError(Code.NO_MATCH, typed, nearest=tuple(sorted(shown)))
     return str(shown.get(typed, typed))
+
+
+def calls_paid_by(monitor: Monitor, payer: int) -> int:
+    total = usage.total(monitor.store.db, usage.paid_by(payer, Period()))
+    return total.calls if total else 0
 
 
 def correct(monitor: Monitor, source: int, provider: str, payer: int, period: Period) -> int:

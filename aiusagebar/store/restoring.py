@@ -1,7 +1,9 @@
 """Puts a backup in the store's place. It writes through SQLite, so processes that have the store open are safe."""
 
 import sqlite3
+from contextlib import closing
 
+from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import iso
 from aiusagebar.store import backups, migrations
@@ -43,6 +45,14 @@ def put_in_place(db: Db, store: str, restored: Db, now: int) -> str:
     backups.retire(store)
     restored.backup(db)
     return str(kept)
+
+
+def lost_corrections(db: Db, replaced: str) -> int:
+    # By folders, since two stores can number their sources and accounts differently.
+    find = """SELECT sources.folder, provider, since, until, coalesce(accounts.folder, payer) FROM payers
+        JOIN sources ON sources.id = source LEFT JOIN accounts ON accounts.id = payer WHERE evidence = ?"""
+    with closing(sqlite3.connect(replaced)) as before:
+        return len(set(before.execute(find, (Evidence.USER,))) - set(db.execute(find, (Evidence.USER,))))
 
 
 def _keep_present_limits(db: Db, restored: Db) -> None:

@@ -1,7 +1,6 @@
 """Reads one item from the system's secret store. Never call this in a process that has loaded Qt: `sh` forks."""
 
 import io
-import logging
 import os
 import sys
 
@@ -83,6 +82,8 @@ def read_credential(target: str) -> bytes | None:
 
 
 def _run(host: Host, may_prompt: bool, tool: str, *arguments: str) -> tuple[int, bytes]:
+    import logging  # late, as it is slow to load and every report imports this module
+
     import sh
 
     # sh logs the start of the output at DEBUG, and puts all of it into its exceptions.

@@ -76,6 +76,11 @@ def repo_column(rows: Iterable[Any]) -> Column:
     return place_column("repo", _("Repo"), attrgetter("repo"), rows)
 
 
+def id_column(get_id: Callable[[Any], str]) -> Column:
+    """Shows enough of a session's id for the commands that take one."""
+    return Column("id", "ID", get_id, lambda row: plain(get_id(row)[:13]), "text")
+
+
 def title_column(get_id: Callable[[Any], str]) -> Column:
     def text(row: Any) -> str:
         return plain(row.title or _("Untitled ({id})").format(id=get_id(row)[:ID_LENGTH]))

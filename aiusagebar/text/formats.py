@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
+from functools import cache, lru_cache
 
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND, Zone, day_of, local
 from aiusagebar.model.usage import Usage
@@ -19,14 +20,25 @@ def number(value: float) -> str:
 
 def compact(value: float | None) -> str:
     """193.8M, 1.9억, 1.9億."""
-    from babel.numbers import format_compact_decimal
-
     if value is None:
         return UNKNOWN
     if value < 10_000:
         return number(value)
     has_four_digits = language() != "en" and 10**7 <= value < 10**8  # 5732만
-    return format_compact_decimal(round(value), locale=language(), fraction_digits=0 if has_four_digits else 1)
+    zeros = _compact_unit(len(str(round(value))), language())[0]
+    rounded = round(round(value), -zeros if has_four_digits else 1 - zeros)
+    zeros, unit = _compact_unit(len(str(rounded)), language())  # 999,960 has become 1M
+    return f"{rounded / 10**zeros:.1f}".removesuffix(".0") + unit
+
+
+@cache  # Babel takes a tenth of a millisecond over each number
+def _compact_unit(digits: int, locale: str) -> tuple[int, str]:
+    """Returns the unit for numbers of this many digits, as its count of zeros and its sign: (6, "M")."""
+    from babel.numbers import format_compact_decimal
+
+    written = format_compact_decimal(10 ** (digits - 1), locale=locale).replace(",", "")
+    unit = written.lstrip("10")
+    return digits - len(written.removesuffix(unit)), unit
 
 
 def whole_percent(value: float) -> int:
@@ -79,10 +91,23 @@ def clock(at: int, zone: Zone, seconds: bool = False) -> str:
 
 
 def day(value: date, skeleton: str = "MMMd") -> str:
+    return _day(value, skeleton, language())
+
+
+@lru_cache(maxsize=1024)  # a long table repeats its days, and Babel is slow
+def _day(value: date, skeleton: str, locale: str) -> str:
     from babel.dates import format_skeleton
 
     midnight = datetime(value.year, value.month, value.day, tzinfo=UTC)
-    return format_skeleton(skeleton, midnight, tzinfo=UTC, locale=language())
+    return format_skeleton(skeleton, midnight, tzinfo=UTC, locale=locale)
+
+
+def day_range(since: int | None, until: int | None, zone: Zone) -> str:
+    """Returns the days from one moment to just before another; nothing if both ends are open."""
+    first, last = (at and day(day_of(at, zone), "yMMMd") for at in (since, until and until - 1))
+    if first and last:
+        return first if first == last else f"{first} – {last}"
+    return _("since {day}").format(day=first) if first else _("until {day}").format(day=last) if last else ""
 
 
 def date_and_time(at: int, zone: Zone) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Vendor
 from aiusagebar.model.payers import API, OTHER_PROVIDER, PAYER_KEYS, Evidence, PayerRow
-from aiusagebar.model.time import Zone, day_of
+from aiusagebar.model.time import Zone
 from aiusagebar.text import formats
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain
@@ -32,10 +32,16 @@ def calls(row: PayerRow) -> str:
 
 def period(row: PayerRow, zone: Zone) -> str:
     """Returns the days for which a rule holds; nothing if it always does."""
-    first, last = (at and formats.day(day_of(at, zone), "yMMMd") for at in (row.since, row.until and row.until - 1))
-    if first and last:
-        return f"{first} – {last}"
-    return _("since {day}").format(day=first) if first else _("until {day}").format(day=last) if last else ""
+    return formats.day_range(row.since, row.until, zone)
+
+
+def corrected(row: PayerRow, moved: int, zone: Zone) -> str:
+    """Says what a new correction has done, and how to undo it."""
+    words = ngettext("{count} call moved to {payer} ({days}).", "{count} calls moved to {payer} ({days}).", moved)
+    done = words.format(
+        count=formats.number(moved), payer=payer_of(row), days=period(row, zone) or _("the whole history")
+    )
+    return done + "\n" + _("To undo it: {command}").format(command=f"usagectl payers unset {row.rule.id}")
 
 
 def evidence(row: PayerRow) -> str:

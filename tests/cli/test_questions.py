@@ -172,3 +172,22 @@ def test_redacted_rows_name_nothing_and_a_stand_in_works_as_a_filter(lived, by):
 @pytest.mark.parametrize("call", [["--by", "repo,colour"], ["--by", "block,model"], ["--month", "2026-13"]])
 def test_a_wrong_call_exits_2(lived, call):
     assert lived[0].run("report", *call).code == 2
+
+
+@pytest.mark.parametrize("flag", ["repo", "project", "branch", "model", "agent", "payer", "machine", "search", "tool"])
+def test_a_repeated_filter_is_refused(home, flag):
+    result = home.run("report", f"--{flag}", "claude", f"--{flag}", "codex")
+    assert (result.code, f"--{flag} can be given only once" in result.err) == (2, True)
+
+
+def test_the_last_of_a_repeated_released_flag_still_wins(home):
+    ClaudeLog(home).reply(home.now, output=1)
+    assert home.json("report", "--service", "codex", "--service", "claude")["totals"]["calls"] == 1
+
+
+def test_only_values_that_are_near_are_offered(home):
+    for repo, model in (("shop-api", "claude-opus-5"), ("docs-site", "claude-opus-4-1"), ("infra", "qwen3-coder")):
+        ClaudeLog(home, repo, cwd=f"/code/{repo}", model=model).reply(home.now, output=1)
+    assert home.run("report", "--model", "opus").err.endswith("Nearest: claude-opus-5, claude-opus-4-1.\n")
+    assert home.run("report", "--repo", "shpo").err.endswith("Nearest: /code/shop-api.\n")
+    assert home.run("report", "--repo", "zzz").err.endswith("matches “zzz”.\n")

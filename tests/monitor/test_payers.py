@@ -190,3 +190,33 @@ def test_a_correction_that_does_not_fit_is_refused_and_says_what_would(home, cal
     ClaudeLog(home).reply(home.now - HOUR, output=1).reply(home.now - HOUR, model="glm-4.6", output=20)
     result = home.run("payers", *call)
     assert (result.code, words in result.err, paid(home)) == (code, True, {"claude": 1, "unknown": 20})
+
+
+def test_a_correction_says_how_many_calls_it_moved_and_how_to_undo_it(home):
+    ClaudeLog(home).reply(home.now - 40 * DAY, output=1).reply(home.now - HOUR, output=2).reply(home.now, output=4)
+    home.run("payers", "set", "codex", "--tool", "claude", "--month", "2026-11")
+    done, undo = home.run("payers", "set", "codex", "--tool", "claude").out.splitlines()[:2]
+    assert done == "2 calls moved to Codex plan (the whole history)."
+    assert home.run(*undo.removeprefix("To undo it: usagectl ").split()).code == 0
+    assert paid(home) == {"codex": 1, "claude": 6}
+
+
+def test_a_period_lists_only_its_own_corrections(home):
+    ClaudeLog(home).reply(home.now - 40 * DAY, output=1)
+    home.run("payers", "set", "api", "--tool", "claude", "--month", "2026-12")
+    for month, evidence in (("2026-11", ["usual"]), ("2026-12", ["user"])):
+        assert [row["evidence"] for row in home.json("payers", "--month", month)["payers"]] == evidence
+
+
+def test_a_payers_account_that_does_not_exist_is_called_that(home):
+    result = home.run("payers", "set", "claude/wrok", "--tool", "claude")
+    assert (result.code, "There is no account named wrok." in result.err) == (1, True)
+
+
+def test_restore_tells_of_the_corrections_that_the_backup_lacks(home):
+    ClaudeLog(home).reply(home.now, output=1)
+    home.run("payers", "set", "api", "--tool", "claude", "--month", "2026-11")
+    backup = home.json("backup", home.path / "copy.sqlite")["path"]
+    home.run("payers", "set", "codex", "--tool", "claude")
+    assert "1 payer correction made since the backup is gone." in home.run("restore", backup).err
+    assert home.run("restore", backup).err == ""

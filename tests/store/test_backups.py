@@ -134,3 +134,10 @@ def test_a_backup_replaces_an_earlier_one_but_no_other_file(home, past):
     codes = [home.run("backup", file).code for file in (notes, home.host.store_path, *[home.path / "kept"] * 2)]
     assert (codes, notes.read_text()) == ([1, 1, 0, 0], "mine")
     assert home.json("backup", home.path)["path"] == str(home.path / "aiusagebar-2026-12-25.sqlite")
+
+
+def test_a_name_that_ends_in_a_slash_is_a_folder_even_if_it_is_new(home):
+    assert home.run("backup", f"{home.path}/new/").code == 0
+    assert [each.name for each in (home.path / "new").iterdir()] == ["aiusagebar-2026-12-25.sqlite"]
+    result = home.run("backup", f"{home.write('file', 'mine')}/")
+    assert (result.code, (home.path / "file").read_text()) == (1, "mine")
