@@ -13,7 +13,7 @@ from tests.install.shipped.viewer import PATIENCE
 from tests.support.busy_day import SETTINGS, busy_day
 
 # A step of one point is believed at once, so one refresh raises this alert, and no other covers the screen.
-ALERTS = "[alerts]\nthresholds = [93]\nrunning_out = false\n"
+ALERTS = "[alerts]\nthresholds = [93]\nrunning_out = false\nneeds_you = false\n"
 
 
 @pytest.fixture(params=[Gnome, Plasma, Sway], ids=lambda kind: kind.__name__.lower())
