@@ -129,9 +129,9 @@ def test_a_new_account_may_not_have_the_folder_of_another(signed_in, start):
 def test_a_new_language_reaches_qts_own_words_and_leaves_the_dialog_its_size(home, start):
     screen = start()
     screen.settings("general")
-    screen.app.settings.resize(820, 500)
+    screen.app.settings.resize(780, 500)
     for language, cancel in (("ja", "キャンセル"), ("en", "Cancel")):
         home.run("config", "set", "language", language)
         screen.tick()
         assert QCoreApplication.translate("QPlatformTheme", "Cancel") == cancel
-        assert screen.app.settings.size().toTuple() == (820, 500)
+        assert screen.app.settings.size().toTuple() == (780, 500)

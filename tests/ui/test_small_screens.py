@@ -2,9 +2,10 @@
 
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QScrollBar
+from PySide6.QtWidgets import QScrollArea, QScrollBar
 
 from aiusagebar.ui import theme
+from aiusagebar.ui.widgets.controls import SideTabs
 from aiusagebar.ui.window.thread_row import ThreadRow
 from tests.support.busy_home import fill_with_five_accounts
 from tests.support.screen import painted_words
@@ -59,3 +60,17 @@ def test_nothing_is_cut_off_or_scrolls_sideways_in_the_least_window(screen, lang
         assert {each.text(table.rows[0]) for each in figures} <= set(painted_words(table, whole_only=True))
         if name == "sessions":
             assert table.columnWidth(0) > table.width() / 3 and figures[-1].key == "cost_usd"
+
+
+@pytest.mark.parametrize("language", ["en", "ko", "ja"])
+def test_every_page_of_the_settings_fits_the_dialog(home, screen, language):
+    home.write(home.host.budgets_path, f'[{"long" * 16}]\neach = "day"\naction = "warn"\nusd = 9\n')
+    screen.hub.change_settings({("language",): language})
+    screen.settle().settings("general")
+    dialog = screen.app.settings
+    assert dialog.width() < 1000 and dialog.height() < 700
+    for name in dialog.pages:
+        area = screen.settings(name).findChild(QScrollArea)
+        assert area.widget().width() <= area.viewport().width(), name
+    names = [each.words for each in dialog.findChild(SideTabs).buttons.values()]
+    assert painted_words(dialog.findChild(SideTabs), whole_only=True) == names

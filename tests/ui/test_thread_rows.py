@@ -121,6 +121,7 @@ def test_now_has_one_scroll_bar(home, start, view):
     screen = start()
     tab = screen.tab("now")
     tab.list.reveal(next(each.number for each in tab.agents.sessions[0].children if each.id == child.id))
+    assert tab.list.viewport().rect().contains(tab.list.visualRect(tab.list.currentIndex()))
     tab.card.open_view(view)
     screen.settle()
     pause(20)

@@ -28,7 +28,7 @@ def test_nothing_is_sent_until_the_page_is_answered(server, start):
     screen = start(first_time=True)
     assert screen.app.welcome.isVisible() and server.seen == []
     screen.press(screen.app.welcome, "Continue")
-    assert screen.app.tray.content.line == "Claude 15% Codex 38%"
+    assert screen.app.tray.content.line == "◆ 2 · Claude 15% Codex 38%"
     assert len(server.seen) == 2
 
 
@@ -38,13 +38,13 @@ def test_the_first_poll_does_not_wait_for_a_long_first_scan(start):
     with mock.patch.object(refresher, "usagectl", return_value=endless_scan):
         screen.hub.rescan()
     screen.press(screen.app.welcome, "Continue")
-    assert (screen.app.tray.content.line, screen.hub.troubles()) == ("Claude 15% Codex 38%", [])
+    assert (screen.app.tray.content.line, screen.hub.troubles()) == ("◆ 2 · Claude 15% Codex 38%", [])
 
 
 def test_someone_whom_the_first_release_welcomed_is_not_asked_again(home, start):
     home.write(".aiusagebar/data/window.ini", "[General]\nwelcomed=true\n")  # as that release wrote it
     screen = start(first_time=True)
-    assert (screen.app.welcome, screen.app.tray.content.line) == (None, "Claude 15% Codex 38%")
+    assert (screen.app.welcome, screen.app.tray.content.line) == (None, "◆ 2 · Claude 15% Codex 38%")
 
 
 def test_it_offers_other_folders_and_adds_only_the_chosen(server, start):

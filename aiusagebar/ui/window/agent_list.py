@@ -123,12 +123,12 @@ class AgentList(RowList[AgentRow]):
             self.setCurrentIndex(index)
             self._offer_menu(event.globalPos())
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        is_on_button = event.position().x() >= self.viewport().width() - MENU_WIDTH - 8
-        is_on_current = self.indexAt(event.position().toPoint()) == self.currentIndex()
-        if event.button() == Qt.MouseButton.LeftButton and is_on_button and is_on_current:
-            self._offer_menu()
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        is_on_row = self.indexAt(event.position().toPoint()).isValid()
+        is_on_button = is_on_row and event.position().x() >= self.viewport().width() - MENU_WIDTH - 8
+        super().mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and is_on_button:
+            self._offer_menu(event.globalPosition().toPoint())
 
     def _offer_menu(self, place: QPoint | None = None) -> None:
         if isinstance(self.current, ThreadRow):

@@ -73,6 +73,8 @@ class NowTab(AgentsTab):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub, is_one_session=False)
         self._halves = Halves(self.list, self.card)
+        # A longer timeline takes height from the list, which could cover the row that has just been selected.
+        self.list.selected.connect(lambda: self.list.scrollTo(self.list.currentIndex()))
         self.heading = Elided(font=theme.font(theme.HEADING, bold=True))
         self._needing = Link("", self._next_needing, theme.colours().warning, leads=True)
         self._needing.hide()
