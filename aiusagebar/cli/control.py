@@ -48,6 +48,8 @@ def _order(context: Context, action: Action) -> None:
         context, target, effect, line.format(id=plain(target.thread[: words.ID_LENGTH]), product=tool.vendor.product)
     )
     _warn_if_unenforced(context, target.tool)
+    if target.thread != target.session:
+        context.scan()  # the hook learns from the history which threads are below this one
 
 
 def _warn_if_unenforced(context: Context, tool_id: str | None) -> None:

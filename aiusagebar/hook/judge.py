@@ -36,10 +36,11 @@ class Judge:
         start = self._number or spending.thread_number(self._db, tool_id, call.session)
         # A teammate is a session to its tool, and a child to us.
         self._root = threads.roots_of(self._db, [start])[start] if start else None
-        self._root_id, self._stored_repo = (
+        self.root_id, self._stored_repo = (
             spending.id_and_repo(self._db, self._root) if self._root else (call.session, None)
         )
-        self.ids = {call.thread, call.session, self._root_id}
+        self.ids = {call.thread, call.session, self.root_id, *(spending.ids_above(self._db, start) if start else ())}
+        self.lack_a_price: list[str] = []  # the budgets in dollars whose sums leave calls out
         self._whole_session = False
 
     def breaches(self, budgets: Mapping[str, Budget]) -> list[Breach]:
@@ -78,7 +79,7 @@ class Judge:
 
     @property
     def _is_child(self) -> bool:
-        return self._call.thread != self._root_id
+        return self._call.thread != self.root_id
 
     def _covers_thread(self, budget: Budget) -> bool:
         if self._own is None or (budget.each is Each.CHILD and not self._is_child):
@@ -103,8 +104,7 @@ class Judge:
 
     def _covers_last_call(self, budget: Budget) -> bool:
         """A budget for one model, say, binds only the threads that are using it."""
-        if (last := self._last_call) is None:
-            return False
+        last = self._last_call
         return self._matches(budget, self._agent_of(self._call.thread), last.model, last.branch, self._payer)
 
     def _matches(self, budget: Budget, agent: str | None, model: str, branch: str, payer: int) -> bool:
@@ -120,7 +120,7 @@ class Judge:
         return tuple(number for number, each in keys.items() if each == key)
 
     def _agent_of(self, thread: str) -> str | None:
-        if thread == self._root_id:
+        if thread == self.root_id:
             return MAIN_AGENT
         given = self._call.agent_type if thread == self._call.thread else None
         return given or self._agent_types.get(thread)
@@ -131,17 +131,20 @@ class Judge:
         return {each.id: each.agent_type for each in self._known} | logged
 
     @cached_property
-    def _last_call(self) -> LastCall | None:
+    def _last_call(self) -> LastCall:
         own = [each for each in self._unsaved if each.thread == self._call.thread and not each.call.flags & ASIDE]
         if own:
             return LastCall(own[-1].call.at, own[-1].call.model, own[-1].call.branch, own[-1].payer)
         stored = spending.last_call(self._db, self._number) if self._number else None
-        # The call that asks for a tool is not always in the log yet.
-        return stored or (LastCall(self._now, "", "", self._own[0].id) if self._own else None)
+        if stored:
+            return stored
+        # The call that asks for a tool is not always in the log yet. A child is paid for as its session is.
+        above = spending.last_call(self._db, self._root) if self._root else None
+        return LastCall(self._now, "", "", above.payer if above else None)
 
     @property
     def _payer(self) -> int:
-        return (self._last_call and self._last_call.payer) or UNKNOWN
+        return self._last_call.payer or UNKNOWN
 
     # What has been spent
 
@@ -151,7 +154,7 @@ class Judge:
             if (last := max(reached, key=lambda gauge: gauge.resets_at or 0, default=None)) is None:
                 return None
             return Breach(name, budget, last.used_percent or 0, self._window_name(last), last.resets_at)
-        period, subject = Period(), self._call.thread if budget.each is Each.CHILD else self._root_id
+        period, subject = Period(), self._call.thread if budget.each is Each.CHILD else self.root_id
         if budget.each is Each.DAY:
             zone = self._monitor.host.zone
             period, subject = last_days(1, self._now, zone), str(day_of(self._now, zone))
@@ -163,7 +166,7 @@ class Judge:
                 Period(window.resets_at - window.window.minutes * MINUTE, window.resets_at),
                 self._window_name(window),
             )
-        if (amount := self._amount(budget, period)) is None or amount < budget.limit:
+        if (amount := self._amount(name, budget, period)) is None or amount < budget.limit:
             return None
         return Breach(name, budget, amount, subject, period.end if period.start else None)
 
@@ -179,11 +182,14 @@ class Judge:
         found = statuses(self._monitor, payers, forecasts=False)
         return [gauge for status in found for gauge in status.blocking if gauge.is_official]
 
-    def _amount(self, budget: Budget, period: Period) -> float | None:
+    def _amount(self, name: str, budget: Budget, period: Period) -> float | None:
         """Returns None for points while the payer's tokens per point are not known."""
         if budget.unit is Unit.USD:  # whoever pays, but a window is one account's
             payer = self._payer if budget.each is Each.WINDOW else None
-            return self._spent(budget, period, payer).priced_weighted * WEIGHT_DOLLARS / 1e6
+            spent = self._spent(budget, period, payer)
+            if spent.weighted - spent.priced_weighted >= 1:
+                self.lack_a_price.append(name)
+            return spent.priced_weighted * WEIGHT_DOLLARS / 1e6
         rate = get_state(self._db, self._payer, "tokens_per_point") if self._gauges else None
         return self._spent(budget, period, self._payer).weighted / rate if rate else None
 

@@ -79,7 +79,7 @@ class Breach(Struct, frozen=True):
     @property
     def identity(self) -> str:
         """Stays the same until the budget is changed or its period ends."""
-        return f"{self.name} {self.budget.unit} {self.budget.limit} {self.subject}"
+        return f"{self.name}\n{self.budget.action} {self.budget.unit} {self.budget.limit} {self.subject}"
 
 
 class Order(Struct, frozen=True):
@@ -110,7 +110,8 @@ class Intervention(Struct, frozen=True):
     repo: str | None = None
     breach: Breach | None = None  # None on the user's order
     instead_of_stop: bool = False  # the tool cannot stop a thread
-    pid: int = 0  # of the hook that holds it
+    pid: int = 0  # of the hook that holds it; 0 once that has ended
+    causes: tuple[str, ...] = ()  # the identities of all the breaches that hold or stop it
 
 
 class Moment(StrEnum):
@@ -121,6 +122,7 @@ class Moment(StrEnum):
     USER_PROMPT = "user_prompt"
     MACHINE_PROMPT = "machine_prompt"  # such as the news that a child in the background has ended
     PERMISSION = "permission"
+    TURN_END = "turn_end"
 
 
 class HookCall(Struct, frozen=True):
@@ -133,6 +135,7 @@ class HookCall(Struct, frozen=True):
     project: str
     agent_type: str | None = None
     child: str | None = None  # that has returned
+    is_in_script: bool = False  # the tool waits only seconds for such a call, and then asks its model again
 
 
 class HookReply(Struct, frozen=True):
@@ -141,3 +144,4 @@ class HookReply(Struct, frozen=True):
     stop: str = ""  # why the tool call is refused and the turn ends
     for_user: str = ""
     for_model: str = ""
+    go_on: str = ""  # why a turn that was about to end does not

@@ -13,6 +13,7 @@ from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names
 from aiusagebar.settings import budgets
 from aiusagebar.store.accounts import get_state
+from aiusagebar.store.ledger import Ledger
 
 _LONGEST_NAME = 64
 
@@ -31,6 +32,7 @@ def set_budget(monitor: Monitor, names: Names, name: str, typed: Budget) -> None
     excepted = tuple(dict.fromkeys(_exact(monitor, names, "repo", each) or "" for each in typed.except_repo))
     with monitor.store.lock("settings"):
         budgets.save(monitor.host.budgets_path, name, replace(typed, except_repo=excepted, **exact))
+        Ledger(monitor.host).end_excuses(name)
     monitor.save_tokens_per_point()
 
 
@@ -52,6 +54,7 @@ def remove_budget(monitor: Monitor, name: str) -> None:
         if name not in (known := budgets.load(monitor.host.budgets_path)):
             raise ProblemError(Code.NO_SUCH_BUDGET, name, nearest=tuple(known))
         budgets.save(monitor.host.budgets_path, name, None)
+        Ledger(monitor.host).end_excuses(name)
 
 
 def list_budgets(monitor: Monitor, names: Names) -> list[ShownBudget]:

@@ -10,7 +10,7 @@ from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.alert_command import Message, start_alert_command
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.settings.schema import Settings
-from aiusagebar.store import sessions, threads
+from aiusagebar.store import sessions, spending, threads
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system.host import Host
 from aiusagebar.text.control import notice_line
@@ -23,6 +23,7 @@ class Target(Struct, frozen=True):
     tool: str
     thread: str
     session: str
+    above: tuple[str, ...] = ()  # the ids of its ancestors
 
 
 class Controls(Struct, frozen=True):
@@ -41,7 +42,8 @@ def find_target(monitor: Monitor, typed: str) -> Target:
         raise ProblemError(Code.SEVERAL_SESSIONS if numbers else Code.NO_SUCH_SESSION, typed)
     root = threads.roots_of(db, numbers)[numbers[0]]
     headings = sessions.headings(db, [numbers[0], root])
-    return Target(threads.tool_of(db, root), headings[numbers[0]].id, headings[root].id)
+    above = tuple(spending.ids_above(db, numbers[0]))
+    return Target(threads.tool_of(db, root), headings[numbers[0]].id, headings[root].id, above)
 
 
 def order(host: Host, target: Target, action: Action) -> None:
@@ -66,9 +68,9 @@ def release(host: Host, target: Target) -> bool:
     ledger = Ledger(host)
     orders = [each for each in ledger.orders() if target.thread in (each.thread, each.session)]
     done = [each for each in ledger.interventions() if target.thread in (each.thread, each.session)]
-    if target.thread != target.session and not orders and ledger.order_for([target.session]):
-        raise ProblemError(Code.SESSION_IS_HELD, target.session)
-    if breaches := [each.breach.identity for each in done if each.breach]:
+    if from_above := ledger.order_for({target.session, *target.above} - {target.thread}):
+        raise ProblemError(Code.SESSION_IS_HELD, from_above.thread)
+    if breaches := [cause for each in done for cause in each.causes]:
         ledger.excuse(target.thread, breaches)
     for each in orders:
         ledger.withdraw(each)
@@ -87,7 +89,7 @@ def _is_alive(pid: int) -> bool:
     """A hook that was killed could not take its note away."""
     import psutil
 
-    return psutil.pid_exists(pid)
+    return pid > 0 and psutil.pid_exists(pid)
 
 
 def notify(host: Host, settings: Settings, done: Intervention) -> None:

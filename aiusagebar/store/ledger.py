@@ -13,8 +13,9 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from aiusagebar.model.control import Action, Intervention, Order
+from aiusagebar.model.control import Action, Intervention, Order, Step
 from aiusagebar.model.problems import Problem
+from aiusagebar.model.time import DAY, HOUR
 from aiusagebar.system.files import read_small, replace_text, stamp_of
 from aiusagebar.system.host import Host
 
@@ -81,17 +82,32 @@ class Ledger:
 
     def withdraw(self, order: Order) -> None:
         self._remove(self._orders, order.thread)
+        self._drop_empty_orders()
+
+    def _drop_empty_orders(self) -> None:
+        """Without this folder, and with no budget, a tool's shell line does not start the hook."""
         with suppress(OSError):  # unless others are left
             os.rmdir(os.path.join(self._root, self._orders))
+
+    def defer_hold(self, thread: str) -> None:
+        """Notes that a thread was told to end its turn, to be held there. It lies with the orders, so the hook runs."""
+        self._write(self._orders, f"deferred\n{thread}", True)
+
+    def take_deferred_hold(self, thread: str) -> bool:
+        if was_deferred := self._remove(self._orders, f"deferred\n{thread}"):
+            self._drop_empty_orders()
+        return was_deferred
 
     # Threads that are held or have been stopped
 
     def interventions(self) -> list[Intervention]:
         return self._all("threads", Intervention)
 
+    def intervention(self, thread: str) -> Intervention | None:
+        return _read(self._path("threads", thread), Intervention)
+
     def note(self, done: Intervention) -> None:
-        if _read(self._path("threads", done.thread), Intervention) is None or done.pid == 0:
-            self._write("threads", done.thread, done)
+        self._write("threads", done.thread, done)
 
     def forget(self, thread: str) -> None:
         self._remove("threads", thread)
@@ -102,6 +118,11 @@ class Ledger:
     def excused(self, threads: Iterable[str]) -> set[str]:
         """Returns the identities of the breaches from which the user has released any of these threads."""
         return {each for thread in threads for each in _read(self._path("released", thread), list[str]) or ()}
+
+    def end_excuses(self, budget: str) -> None:
+        for path in self._files("released"):
+            kept = [each for each in _read(path, list[str]) or () if each.partition("\n")[0] != budget]
+            replace_text(path, msgspec.json.encode(kept).decode())
 
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever an order, a release or a thread's state does."""
@@ -162,8 +183,18 @@ class Ledger:
         self._write("", "refresh", True)
         return True
 
-    def tidy(self) -> None:
-        """Removes the notes that are too old to matter."""
+    def tidy(self, now: int) -> None:
+        """Removes the notes that are too old to matter, and the stops of threads that must have ended."""
+        for path in self._files(self._orders):
+            with suppress(OSError):
+                if _read(path, bool) and time.time() - os.path.getmtime(path) > _DAY:  # a deferred hold
+                    os.unlink(path)
+        for order in self.orders():
+            done = self.intervention(order.thread)
+            is_over = done.step is Step.STOPPED and now - done.at > HOUR if done else now - order.at > DAY
+            if order.action is Action.STOP and is_over:
+                self.withdraw(order)
+        self._drop_empty_orders()
         for kind, seconds in _KEPT_SECONDS.items():
             for path in self._files(kind):
                 with suppress(OSError):

@@ -66,6 +66,14 @@ def id_and_repo(db: Db, root: int) -> tuple[str, str | None]:
     return db.execute(query, (root,)).fetchone()  # type: ignore[no-any-return]
 
 
+def ids_above(db: Db, thread: int) -> list[str]:
+    """Returns the ids of a thread's parent, that one's parent and so on."""
+    query = """WITH RECURSIVE line(member) AS (
+            SELECT :own UNION SELECT parent FROM threads JOIN line ON number = member)
+        SELECT id FROM line CROSS JOIN threads ON number = member WHERE member != :own"""
+    return [id_ for (id_,) in db.execute(query, {"own": thread})]
+
+
 def has_text(db: Db, root: int, folded: str) -> bool:
     query = "SELECT 1 FROM summaries WHERE root = ? AND instr(search_text, ?)"
     return db.execute(query, (root, folded)).fetchone() is not None

@@ -91,6 +91,19 @@ def unchecked_line(reason: str) -> str:
     return _("AIUsageBar is not enforcing budgets or holds. {reason}").format(reason=reason)
 
 
+def unpriced_line(budget: str, hide: bool) -> str:
+    words = _("AIUsageBar: The budget “{name}” leaves out a model that has no price. See usagectl prices.")
+    return words.format(name="…" if hide else plain(budget))
+
+
+# For a model, so in English.
+END_YOUR_TURN = (
+    "The user has put this thread on hold, so this call did not run. Make no other tool call: say that you are on "
+    "hold, and end your turn. You will be told when to go on."
+)
+HOLD_IS_OVER = "The user's hold is over. Make the call that was refused again, and go on with your task."
+
+
 def for_parent(done: Intervention) -> str:
     """Tells a parent's model why its child ended. It is in English, like the tools' own messages to their models."""
     if done.breach is None:

@@ -108,7 +108,7 @@ _MESSAGES = {
     Code.SESSION_FOLDER_GONE: N_("The session ran in {path}, which is gone. Restore that folder to resume it."),
     Code.SESSION_IS_OPEN: N_("That session is still open. To go to it: usagectl focus {detail}"),
     Code.PROGRAM_NOT_FOUND: N_("{detail} could not be started. With --print, the command is only shown."),
-    Code.SESSION_IS_HELD: N_("Its whole session is held. To let that go on: usagectl release {detail}"),
+    Code.SESSION_IS_HELD: N_("A thread above it is held. To let that go on: usagectl release {detail}"),
     Code.NO_SUCH_BUDGET: N_("There is no budget named “{detail}”. usagectl budget list shows them."),
     Code.BAD_BUDGET_NAME: N_("A budget needs a name of at most {detail} ordinary characters."),
     Code.BAD_BACKUP: N_("{path} cannot be restored ({detail}). The history is unchanged."),

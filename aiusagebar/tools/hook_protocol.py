@@ -13,6 +13,7 @@ _EVENTS = {
     Moment.BEFORE_TOOL: "PreToolUse",
     Moment.CHILD_RETURNED: "PostToolUse",
     Moment.PERMISSION: "PermissionRequest",
+    Moment.TURN_END: "Stop",
     Moment.MACHINE_PROMPT: "UserPromptSubmit",
     Moment.USER_PROMPT: "UserPromptSubmit",
 }
@@ -25,6 +26,7 @@ class _Input(Struct):
     cwd: str | None = None
     agent_id: str | None = None
     agent_type: str | None = None
+    tool_use_id: str = ""
     prompt: Raw = Raw()
     tool_response: Raw = Raw()
 
@@ -37,15 +39,24 @@ def read_call(content: bytes) -> HookCall | None:
     """Returns None for an event that is not ours."""
     if (given := try_decode(content, _Input)) is None:
         raise ProblemError(Code.BAD_HOOK_INPUT)
-    moment = {event: moment for moment, event in _EVENTS.items()}.get(given.hook_event_name)
+    moment = {event: moment for moment, event in _EVENTS.items()}.get(
+        given.hook_event_name.replace("SubagentStop", "Stop")
+    )
     if moment is Moment.USER_PROMPT and bytes(given.prompt).startswith((b'"<task-', b'"<teammate-', b'"<subagent')):
         moment = Moment.MACHINE_PROMPT
     child = (try_decode(given.tool_response, _Returned) or _Returned()).agent_id
     if moment is None or (moment is Moment.CHILD_RETURNED and not child):
         return None
-    thread = given.agent_id or given.session_id
+    thread, is_in_script = given.agent_id or given.session_id, given.tool_use_id.startswith("exec-")
     return HookCall(
-        moment, given.session_id, thread, given.transcript_path or "", given.cwd or "", given.agent_type, child
+        moment,
+        given.session_id,
+        thread,
+        given.transcript_path or "",
+        given.cwd or "",
+        given.agent_type,
+        child,
+        is_in_script,
     )
 
 
@@ -55,6 +66,8 @@ def write_reply(moment: Moment, reply: HookReply, can_stop: bool) -> bytes:
     if reply.stop:  # without the denial, the tool would still run before the turn ends
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.stop}
         output |= {"continue": False, "stopReason": reply.stop} if can_stop else {}
+    if reply.go_on:
+        output |= {"decision": "block", "reason": reply.go_on}
     if specific:
         output["hookSpecificOutput"] = {"hookEventName": _EVENTS[moment], **specific}
     return msgspec.json.encode(output) if output else b""

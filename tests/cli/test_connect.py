@@ -68,7 +68,17 @@ def test_each_tool_gets_its_parts_and_loses_them_again(home):
             {"PreToolUse": long, "PostToolUse": ("Agent|Task", 15), "UserPromptSubmit": short},
             ["command", "refreshInterval", "type"],
         ),
-        "codex": ("hooks.json", {"PreToolUse": long, "UserPromptSubmit": short, "PermissionRequest": short}, []),
+        "codex": (
+            "hooks.json",
+            {
+                "PreToolUse": long,
+                "Stop": long,
+                "SubagentStop": long,
+                "UserPromptSubmit": short,
+                "PermissionRequest": short,
+            },
+            [],
+        ),
         "gemini": ("settings.json", {}, ["command", "stack_with_default", "type"]),
     }
     assert states(home) == {"claude": "connected", "codex": "untrusted", "gemini": "connected"}

@@ -48,10 +48,10 @@ def test_a_hook_starts_our_program_only_with_something_to_enforce(home, installe
     commands = hook_commands(connected(home, installed, "codex", ".codex/hooks.json"))
     installed.become(ECHO)
     long, short = "hook codex --timeout 86400 <{}\n", "hook codex --timeout 15 <{}\n"
-    assert [run(home, each, shell=shell) for each in commands] == ["", "", short]
+    assert [run(home, each, shell=shell) for each in commands] == ["", "", "", "", short]
     for needed in (home.host.budgets_path, f"{home.host.orders_dir}/one"):
         file = home.write(needed, "")
-        assert [run(home, each, shell=shell) for each in commands] == [long, short, short]
+        assert [run(home, each, shell=shell) for each in commands] == [long, long, long, short, short]
         file.unlink()
 
 
@@ -60,7 +60,7 @@ def test_a_hook_is_silent_and_succeeds_whatever_our_program_does(home, installed
     commands = hook_commands(connected(home, installed, "codex", ".codex/hooks.json"))
     home.write(home.host.budgets_path, "")
     installed.become(program)
-    assert [run(home, each) for each in commands] == ["", "", ""]
+    assert [run(home, each) for each in commands] == [""] * 5
 
 
 def test_the_users_own_line_comes_first_and_outlives_our_program(home, installed):

@@ -87,6 +87,46 @@ def test_a_thread_that_a_budget_holds_goes_on_when_the_user_says_so(home, hook, 
     assert hook.answer(waiting) == hook.call(spend(log, 1)) == {}
 
 
+def test_one_release_frees_a_thread_from_all_that_holds_it_also_after_esc(home, hook):
+    log = spend(ClaudeLog(home), 5)
+    budget(home, "--each session --usd 1 --action hold", "one")
+    budget(home, "--each day --usd 2 --action hold", "other")
+    home.run("hold", "s1")
+    waiting = hook.held(log)
+    waiting.terminate()
+    waiting.wait(30)
+    assert (home.json("release", "s1")["action"], hook.call(log)) == ("release", {})
+    budget(home, "--each day --usd 2 --action hold", "other")  # set anew, it binds again
+    hook.held(log)
+
+
+def test_the_user_is_told_once_that_a_model_without_a_price_is_not_counted(home, hook):
+    budget(home, "--each session --usd 1 --action stop")
+    log = spend(ClaudeLog(home, model="made-up-9"), 500)
+    assert ("has no price" in hook.call(log)["systemMessage"], hook.call(log)) == (True, {})
+
+
+def test_a_child_that_has_logged_no_call_is_paid_for_as_its_session_is(home, server, hook):
+    spend(ClaudeLog(home, "cloud"), 1, id="msg_bdrk_1")
+    spend(ClaudeLog(home, "plan"), 1)
+    budget(home, "--percent 90 --action stop")
+    read_meter(home, server, 95, home.now + HOUR)
+    children = [ClaudeLog(home, session, f"{session}-child").prompt(home.now) for session in ("cloud", "plan")]
+    assert [hook.stops(each) for each in children] == [False, True]
+
+
+def test_the_lead_is_told_of_a_teammate_that_is_stopped(home, hook):
+    lead = ClaudeLog(home, "lead").prompt(home.now - 5000).reply(home.now - 4000, tool="Agent", output=1)
+    spawned = {"status": "teammate_spawned", "team_name": "team", "name": "mate"}
+    result = {"content": [{"type": "tool_result", "tool_use_id": "t1", "content": "ok"}]}
+    lead.add(home.now - 3000, "user", message=result, toolUseResult=spawned)
+    mate = ClaudeLog(home, "mate")
+    mate.common |= {"teamName": "team", "agentName": "mate"}
+    spend(mate.prompt(home.now - 2000), 5)
+    budget(home, "--each child --usd 1 --action stop")
+    assert hook.stops(mate) and "mate was stopped" in hook.call(lead)["hookSpecificOutput"]["additionalContext"]
+
+
 def test_all_but_one_repo_is_held_at_a_level_of_any_window_and_goes_on_at_the_reset(home, server, hook):
     shop, blog = spend(ClaudeLog(home, "shop"), 1), spend(ClaudeLog(home, "blog", cwd="/code/blog"), 1)
     cloud = spend(ClaudeLog(home, "cloud", cwd="/code/blog"), 1, id="msg_bdrk_1")

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from aiusagebar.model.time import DAY, HOUR
 from aiusagebar.monitor.control import controls, take_news
+from aiusagebar.store.ledger import Ledger
 from tests.support import old_store
 from tests.support.logs import ClaudeLog, CodexLog
 
@@ -59,6 +61,26 @@ def test_a_stop_ends_a_hold_and_lasts_until_the_users_next_prompt(home, hook, fa
     assert hook.stops(parent)
     hook.call(parent, "UserPromptSubmit", prompt="Go on.")
     assert (hook.call(parent), controls(home.host).interventions) == ({}, {})
+
+
+def test_a_prompt_ends_a_childs_stop_only_once_that_has_been_carried_out(home, hook, family):
+    parent, one, _ = family
+    home.run("stop", "one")
+    hook.call(parent, "UserPromptSubmit", prompt="How is it going?")
+    assert hook.stops(one)
+    hook.call(parent, "UserPromptSubmit", prompt="Resume it.")
+    assert not hook.stops(one)
+
+
+def test_a_stop_whose_thread_has_ended_is_dropped_and_a_hold_is_not(home, hook, family):
+    for call in ("stop one", "stop two", "hold parent"):
+        home.run(*call.split())
+    assert hook.stops(family[1])
+    left = []
+    for later in (HOUR / 2, 2 * HOUR, 2 * DAY):
+        Ledger(home.host).tidy(home.now + later)
+        left.append(sorted(controls(home.host).orders))
+    assert left == [["one", "parent", "two"], ["parent", "two"], ["parent"]]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])

@@ -40,7 +40,13 @@ class _Config(Struct):
 
 class CodexWiring(Wiring):
     file_name = "hooks.json"
-    hooks = (Hook("PreToolUse", holds=True), Hook("UserPromptSubmit"), Hook("PermissionRequest", always_runs=True))
+    hooks = (
+        Hook("PreToolUse", holds=True),
+        Hook("Stop", holds=True),
+        Hook("SubagentStop", holds=True),
+        Hook("UserPromptSubmit"),
+        Hook("PermissionRequest", always_runs=True),
+    )
     trusts_by_position = True
 
     def obstacle(
