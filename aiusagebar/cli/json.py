@@ -219,7 +219,7 @@ def _thread(thread: Thread, parent: str | None, view: "Agents") -> Json:
         "attention": view.attention.get(thread.number),
         "asks": facts.asks,
         "branch": facts.branch,
-        "points": facts.points,
+        "points": facts.points and round(facts.points, 9),
         "context_tokens": facts.context,
         "repeats": facts.repeats or None,
         "pending_order": facts.order,

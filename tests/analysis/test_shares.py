@@ -91,6 +91,6 @@ def test_points_are_never_negative_and_add_up_to_the_reading(readings, calls, ra
         assert sum(points) == pytest.approx(run.used_percent, abs=1e-9)
         assert all(0 <= part.waiting_points <= part.points + 1e-9 for part in parts.values())
         lines = [*insight.lines(Split(run.used_percent, elsewhere, into_repos(parts, sessions, headings), True, 3))]
-        for kind in ("project", "session"):
+        for kind in ("repo", "session"):
             shown = sum(int(line.shown.replace("<1", "0")) for line in lines if line.kind in (kind, "elsewhere"))
             assert f"{shown}%" == percent(run.used_percent)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from aiusagebar.analysis.gate import Answer, decide
+from aiusagebar.analysis.gate import Answer, Rule, decide
 from aiusagebar.collect.schedule import PollReason
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND, WEEK
 from aiusagebar.monitor.limits import record_status_line, statuses
@@ -113,7 +113,7 @@ class World:
     def gate(self):
         """What `usagectl gate` does when no poll is due."""
         self.monitor.refresh([], None)
-        answer = decide(statuses(self.monitor, self.monitor.accounts()), MOST, (), pick=False).answer
+        answer = decide(statuses(self.monitor, self.monitor.accounts()), Rule(MOST), pick=False).answer
         assert not (self.word_is_full and answer is Answer.ROOM)
         return answer
 

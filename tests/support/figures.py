@@ -31,11 +31,14 @@ def seconds(thread):
 
 
 def everything(home):
-    """Tokens, sessions and timelines."""
+    """Tokens, sessions and timelines. Points are left out, as they belong to the window of the moment."""
+    sessions = home.json("agents", "--all")["sessions"]
+    for thread in (thread for session in sessions for thread in session["threads"]):
+        del thread["points"]
     return {
         "models": home.json("report", "--all", "--by", "model")["rows"],
         "days": home.json("report", "--all")["rows"],
-        "sessions": home.json("agents", "--all")["sessions"],
+        "sessions": sessions,
     }
 
 
