@@ -2,11 +2,10 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from datetime import date, datetime
 from typing import Any, NoReturn, cast
 
 from aiusagebar import __version__
+from aiusagebar.cli import values
 from aiusagebar.cli.errors import warn
 from aiusagebar.model.payers import PAYER_KEYS
 from aiusagebar.model.problems import ProblemError
@@ -25,10 +24,6 @@ COMMANDS = {
     "focus": "go_to", "resume": "go_to",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
-GROUPINGS = (
-    "day", "week", "month", "model", "repo", "project", "branch", "session", "agent", "tool", "account", "payer",
-    "machine", "block",
-)  # fmt: skip
 # The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
 FILTERS = {
     "repo": ("REPO", N_("only this repo: its key, the key's last part, or a path")),
@@ -64,10 +59,10 @@ class _Parser(argparse.ArgumentParser):
 class _Once(argparse.Action):
     """Refuses a second value, which would silently replace the first."""
 
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
-        if getattr(namespace, self.dest, None) not in (None, values):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, given: Any, option_string: Any = None) -> None:
+        if getattr(namespace, self.dest, None) not in (None, given):
             parser.error(_("{flag} can be given only once").format(flag=option_string))
-        setattr(namespace, self.dest, values)
+        setattr(namespace, self.dest, given)
 
 
 class _Skipped:
@@ -75,77 +70,6 @@ class _Skipped:
 
     def __getattr__(self, name: str) -> Callable[..., "_Skipped"]:
         return lambda *arguments, **options: self
-
-
-def _number(low: int, high: int, kind: type = int) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        try:
-            if low <= (value := kind(text.removesuffix("%"))) <= high:
-                return value  # type: ignore[no-any-return]
-        except ValueError:
-            pass
-        raise argparse.ArgumentTypeError(_("expected a number from {low} to {high}").format(low=low, high=high))
-
-    return read
-
-
-def _amount(most: float) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        with suppress(ValueError):
-            if 0 < (value := float(text.removeprefix("$").removesuffix("%"))) <= most:
-                return value
-        raise argparse.ArgumentTypeError(_("expected a number above 0, up to {high}").format(high=f"{most:,.0f}"))
-
-    return read
-
-
-def _threshold(text: str) -> tuple[str, float]:
-    """Reads `95` or `Weekly=70`, and returns the label, which may be empty, and the percentage."""
-    label, equals, percent = text.rpartition("=")
-    if equals and not label.strip():
-        raise argparse.ArgumentTypeError(_("expected a window before =, as in Weekly=70"))
-    return label.strip(), _number(0, 100, float)(percent.strip())
-
-
-def _seconds(text: str) -> int:
-    unit = {"s": 1, "m": 60, "h": 3600, "d": 86_400}.get(text[-1:].lower())
-    with suppress(ValueError):
-        if 0 <= (seconds := float(text[:-1] if unit else text) * (unit or 1)) <= 10**9:
-            return round(seconds)
-    raise argparse.ArgumentTypeError(_("expected a time such as 90, 90s, 30m or 2h"))
-
-
-def _date(text: str) -> date:
-    try:
-        if 1971 <= (day := date.fromisoformat(text)).year <= 2999:
-            return day
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(_("expected a date such as 2026-12-01"))
-
-
-def _service(typed: str) -> str:
-    """Reads a service's or a tool's id. The tool's full name will do too."""
-    names = {service.vendor.product.lower(): name for name, service in SERVICES.items()}
-    return names.get(typed.lower().replace("-", " "), typed.lower())
-
-
-def _month(text: str) -> date:
-    try:
-        if 1971 <= (first := datetime.strptime(text, "%Y-%m").date()).year <= 2999:
-            return first
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(_("expected a month such as 2026-11"))
-
-
-def _groupings(text: str) -> list[str]:
-    names = list(dict.fromkeys(name.strip().lower() for name in text.split(",")))
-    if not set(names) <= set(GROUPINGS):
-        raise argparse.ArgumentTypeError(_("expected one or more of {names}").format(names=", ".join(GROUPINGS)))
-    if "block" in names and len(names) > 1:
-        raise argparse.ArgumentTypeError(_("block cannot be joined with another grouping"))
-    return names
 
 
 def make_parser(for_completion: bool = False, only: str | None = None) -> argparse.ArgumentParser:
@@ -193,30 +117,36 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
             if csv:
                 output.add_argument("--csv", action="store_true", help=_("print CSV"))
         if accounts:
-            sub.add_argument("--service", choices=list(SERVICES), type=_service, help=_("only this service"))
+            sub.add_argument("--service", choices=list(SERVICES), type=values.read_service, help=_("only this service"))
             sub.add_argument("--account", metavar="NAME", help=_("only this account"))
             sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
         if period:
             start = sub.add_mutually_exclusive_group()
-            start.add_argument("--days", type=_number(1, 18_000), metavar="N", help=_("the last N days (default: 30)"))
-            start.add_argument("--since", type=_date, metavar="DATE", help=_("from this day"))
-            start.add_argument("--month", action=_Once, type=_month, metavar="YYYY-MM", help=_("this calendar month"))
+            start.add_argument(
+                "--days", type=values.read_number(1, 18_000), metavar="N", help=_("the last N days (default: 30)")
+            )
+            start.add_argument("--since", type=values.read_day, metavar="DATE", help=_("from this day"))
+            start.add_argument(
+                "--month", action=_Once, type=values.read_month, metavar="YYYY-MM", help=_("this calendar month")
+            )
             start.add_argument("--all", action="store_true", help=_("the whole history"))
-            sub.add_argument("--until", type=_date, metavar="DATE", help=_("up to and including this day"))
+            sub.add_argument("--until", type=values.read_day, metavar="DATE", help=_("up to and including this day"))
             add_filters(sub, filters)
         return sub
 
-    def offered(values: Iterable[str]) -> list[str] | None:
+    def offered(choices: Iterable[str]) -> list[str] | None:
         """Values for a shell to offer. The parser itself accepts more, and checks them later."""
-        return list(values) if for_completion else None
+        return list(choices) if for_completion else None
 
     def add_filters(sub: argparse.ArgumentParser, filters: Iterable[str]) -> Any:
         narrow = sub.add_argument_group(_("filters"))
-        narrow.add_argument("--tool", action=_Once, type=_service, choices=offered(SERVICES), help=_("only this tool"))
+        narrow.add_argument(
+            "--tool", action=_Once, type=values.read_service, choices=offered(SERVICES), help=_("only this tool")
+        )
         for flag in filters:
-            values = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
+            choices = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
             narrow.add_argument(
-                f"--{flag}", action=_Once, choices=values, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1])
+                f"--{flag}", action=_Once, choices=choices, metavar=FILTERS[flag][0], help=_(FILTERS[flag][1])
             )
         return narrow
 
@@ -242,8 +172,12 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub.add_argument("--logs-only", action="store_true", help=argparse.SUPPRESS)  # until the welcome page is answered
 
     sub = command("report", _("show tokens and list-price cost"), period=True, csv=True)
-    about = _("what a row is (default: day): {names}; or several, as in repo,model").format(names=", ".join(GROUPINGS))
-    sub.add_argument("--by", type=_groupings, choices=offered(GROUPINGS), default="day", metavar="ROW", help=about)
+    about = _("what a row is (default: day): {names}; or several, as in repo,model").format(
+        names=", ".join(values.GROUPINGS)
+    )
+    sub.add_argument(
+        "--by", type=values.read_groupings, choices=offered(values.GROUPINGS), default="day", metavar="ROW", help=about
+    )
 
     sub = command("agents", _("show what parents and children are doing"), period=True)
     sub.add_argument("session", nargs="?", metavar="SESSION", help=_("a session's id, or the start of it"))
@@ -254,14 +188,14 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub.add_argument("--no-input-wait", action="store_true", help=_("leave input wait out of the shares"))
     sub.add_argument(
         "--min-sessions",
-        type=_number(1, 10**6),
+        type=values.read_number(1, 10**6),
         default=2,
         metavar="N",
         help=_("fewest sessions in a row by parent (default: 2)"),
     )
     sub.add_argument(
         "--min-children",
-        type=_number(1, 10**6),
+        type=values.read_number(1, 10**6),
         default=5,
         metavar="N",
         help=_("fewest children in a row by child (default: 5)"),
@@ -270,7 +204,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub = command("why", _("show where a window's percentage went"))
     sub.add_argument("--window", metavar="LABEL", help=_("such as 5h or Weekly (default: the fullest in the bar)"))
     sub.add_argument(
-        "--back", type=_number(0, 10**6), default=0, metavar="N", help=_("the Nth window before the latest")
+        "--back", type=values.read_number(0, 10**6), default=0, metavar="N", help=_("the Nth window before the latest")
     )
     sub.add_argument("--offline", action="store_true", help=offline)
 
@@ -287,7 +221,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub = command("gate", _("exit 0 if there is room to start, 1 if not, 3 if unknown"))
     sub.add_argument(
         "--max",
-        type=_threshold,
+        type=values.read_threshold,
         action="append",
         default=[],
         metavar="[LABEL=]PERCENT",
@@ -295,7 +229,9 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     )
     sub.add_argument("--window", action="append", default=[], metavar="LABEL", help=_("also look at this window"))
     sub.add_argument("--wait", action="store_true", help=_("wait until there is room"))
-    sub.add_argument("--timeout", type=_seconds, metavar="TIME", help=_("wait at most this long: 90, 90s, 30m or 2h"))
+    sub.add_argument(
+        "--timeout", type=values.read_seconds, metavar="TIME", help=_("wait at most this long: 90, 90s, 30m or 2h")
+    )
     sub.add_argument("--mine", action="store_true", help=_("only the account of the tool that runs this command"))
     sub.add_argument("--pick", action="store_true", help=_("print the service with most room"))
     about = _("with --pick: expiring first spends what a reset would take away")
@@ -314,7 +250,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
         sub = command(name, about, accounts=False)
         which = sub.add_mutually_exclusive_group()
         about = _("with none, show what is connected")
-        which.add_argument("tool", nargs="?", choices=list(SERVICES), type=_service, help=about)
+        which.add_argument("tool", nargs="?", choices=list(SERVICES), type=values.read_service, help=about)
         if name == "disconnect":
             which.add_argument("--all", action="store_true", help=_("every tool"))
         sub.add_argument("--account", metavar="NAME", help=_("only this account"))
@@ -345,9 +281,15 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
     sub.add_argument("--each", choices=["child", "session", "day", "window"], help=_("what the amount is for"))
     amount = sub.add_mutually_exclusive_group()
-    amount.add_argument("--usd", type=_amount(1e9), metavar="N", help=_("dollars at list prices, whoever pays"))
-    amount.add_argument("--points", type=_amount(1e6), metavar="N", help=_("points of the plan's shortest window"))
-    amount.add_argument("--percent", type=_amount(100), metavar="N", help=_("a level of any account-wide window"))
+    amount.add_argument(
+        "--usd", type=values.read_amount(1e9), metavar="N", help=_("dollars at list prices, whoever pays")
+    )
+    amount.add_argument(
+        "--points", type=values.read_amount(1e6), metavar="N", help=_("points of the plan's shortest window")
+    )
+    amount.add_argument(
+        "--percent", type=values.read_amount(100), metavar="N", help=_("a level of any account-wide window")
+    )
     about = _("what to do on reaching it (default: warn)")
     sub.add_argument("--action", dest="on_reaching", choices=["warn", "hold", "stop"], default="warn", help=about)
     narrow = add_filters(sub, FILTERS)
@@ -356,7 +298,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
 
     sub = command("calibrate", _("set the estimate's baselines from past peaks"))
     sub.add_argument(
-        "--days", type=_number(1, 18_000), default=30, metavar="N", help=_("the last N days (default: 30)")
+        "--days", type=values.read_number(1, 18_000), default=30, metavar="N", help=_("the last N days (default: 30)")
     )
 
     sub = command("config", _("show or change the settings"), accounts=False)

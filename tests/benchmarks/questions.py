@@ -11,7 +11,7 @@ import tempfile
 from datetime import UTC
 from statistics import median
 
-from aiusagebar.cli.arguments import GROUPINGS
+from aiusagebar.cli.values import GROUPINGS
 from aiusagebar.model.time import DAY, day_of
 from tests.benchmarks.measuring import ask, scratch_home, timed
 from tests.support.figures import MAKE_CORPUS, corpus_truth

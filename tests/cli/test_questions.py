@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aiusagebar.cli.arguments import GROUPINGS
+from aiusagebar.cli.values import GROUPINGS
 from aiusagebar.model.time import DAY, MINUTE
 from tests.support.home import Home
 from tests.support.logs import ClaudeLog, CodexLog
