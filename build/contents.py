@@ -8,7 +8,7 @@ from aiusagebar.system.autostart.macos import BUNDLE_ID
 from aiusagebar.text.language import LANGUAGES
 
 UNUSED_MODULES = [
-    "tkinter", "setuptools", "pkg_resources", "pytest", "_pytest", "hypothesis", "mypy", "psutil", "readline",
+    "tkinter", "setuptools", "pkg_resources", "pytest", "_pytest", "hypothesis", "mypy", "readline",
     "pyqtgraph.examples", "pyqtgraph.opengl", "pyqtgraph.jupyter", "matplotlib", "scipy", "IPython", "zstandard",
     "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtDesigner",
 ]  # fmt: skip
