@@ -15,12 +15,6 @@ class Fold(Struct, frozen=True):
     finished: int  # how many children are folded away
 
 
-def by_repo(view: Agents) -> dict[str | None, list[Session]]:
-    """Groups the sessions by repo. Those that need their user come first, and otherwise the newest."""
-    urgent_first = sorted(view.sessions, key=lambda each: view.attention.keys().isdisjoint(_numbers(each)))
-    return group_by(urgent_first, lambda session: session.repo)
-
-
 def sections(view: Agents) -> dict[Group, dict[str | None, list[Session]]]:
     """Sorts the sessions into groups, the most urgent first, and each group's by repo. Empty groups are left out."""
     grouped = group_by(view.sessions, view.group_of)
@@ -35,7 +29,3 @@ def fold(view: Agents, session: Session, also: Collection[int] = ()) -> Fold:
         if number in in_sight or number in view.attention or number in also or thread.outcome is Outcome.RUNNING:
             in_sight |= {number, thread.parent or number}
     return Fold(in_sight, sum(child.number not in in_sight for child in session.children))
-
-
-def _numbers(session: Session) -> list[int]:
-    return [thread.number for thread in session.threads]
