@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import grimp
 import pytest
 
 import aiusagebar
@@ -48,3 +49,16 @@ def test_no_vendor_tool_or_model_family_is_named_outside_their_folders():
         if names_a_vendor(line)
     ]
     assert not found, "\n".join(found)
+
+
+def test_a_folder_is_imported_only_by_its_registry_and_a_service_also_by_tools():
+    graph = grimp.build_graph("aiusagebar", cache_dir=None)
+    folders = [(top, path.parent.name) for top in VENDORS_FOLDERS for path in (PACKAGE / top).glob("*/__init__.py")]
+    assert len(folders) >= len(TOOLS)
+    for top, name in folders:
+        folder = f"aiusagebar.{top}.{name}"
+        inside = {folder, *graph.find_descendants(folder)}
+        importers = {each for module in inside for each in graph.find_modules_that_directly_import(module)} - inside
+        if top == "services":
+            importers = {each for each in importers if not each.startswith("aiusagebar.tools.")}
+        assert importers <= {f"aiusagebar.{top}.registry"}, folder
