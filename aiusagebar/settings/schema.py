@@ -7,6 +7,9 @@ from msgspec import Meta, Struct
 Baseline = Annotated[int, Meta(ge=0, le=10**15)]
 Dollars = Annotated[float, Meta(ge=0, le=100_000)]
 Folder = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00-\x1f]*$")]
+MACHINE_NAME = r"^\w([\w .-]{0,62}\w)?\Z"
+# What ssh takes as a destination. No part of it can pass for an option, or mean anything to a shell.
+SSH_HOST = r"(?a)^(ssh://)?(\w[\w.-]*@){0,2}(\w|::|\[[\w:]+])[\w.:-]*\Z"
 KeyPath = tuple[str, ...]
 
 
@@ -55,6 +58,19 @@ class Price(Table, frozen=True):
     cache_read: Dollars | None = None
 
 
+class MachineSettings(Table, frozen=True):
+    """How another machine is reached."""
+
+    ssh: Annotated[str, Meta(max_length=255, pattern=SSH_HOST)] | None = None
+    command: Annotated[str, Meta(pattern=r"^ *[^\x00-\x20][^\x00-\x1f]*\Z")] | None = None  # that starts its usagectl
+    folder: Folder | None = None
+    titles: bool = False  # whether this machine's titles are written to the folder
+
+    def __post_init__(self) -> None:
+        if [self.ssh, self.command, self.folder].count(None) != 2:
+            raise ValueError("needs one of ssh, command and folder")
+
+
 class Settings(Table, frozen=True):
     language: Literal["system", "en", "ko", "ja"] = "system"
     theme: Literal["system", "light", "dark"] = "system"
@@ -68,6 +84,7 @@ class Settings(Table, frozen=True):
     alerts: AlertSettings = AlertSettings()
     services: dict[str, ServiceSettings] = {}
     prices: dict[str, Price] = {}
+    machines: dict[Annotated[str, Meta(pattern=MACHINE_NAME)], MachineSettings] = {}
 
     def service(self, service: str) -> ServiceSettings:
         return self.services.get(service) or ServiceSettings()
