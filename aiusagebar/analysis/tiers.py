@@ -5,7 +5,18 @@ from collections.abc import Callable, Sequence
 from aiusagebar.analysis.blocks import blocks
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
-from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, Blocked, BlockReason, Gauge, Refusal, Status, Tier, Window
+from aiusagebar.model.limits import (
+    FIVE_HOURS,
+    ONE_WEEK,
+    SPEND,
+    Blocked,
+    BlockReason,
+    Gauge,
+    Refusal,
+    Status,
+    Tier,
+    Window,
+)
 from aiusagebar.model.time import LATEST, MINUTE, WEEK
 from aiusagebar.model.usage import Slot
 
@@ -62,7 +73,8 @@ def headline(gauges: Sequence[Gauge], pin: str = "") -> Gauge | None:
         return max(spent, key=lambda gauge: gauge.resets_at or 0)
     pinned = [gauge for gauge in gauges if gauge.label.lower() == pin.lower()]
     spend = [gauge for gauge in gauges if gauge.window.minutes is None]
-    chosen = next(iter(pinned or sorted(wide, key=lambda gauge: gauge.window.minutes or LATEST) or spend), None)
+    shortest_first = sorted(wide, key=lambda gauge: (gauge.window.minutes or LATEST, -(gauge.used_percent or 0)))
+    chosen = next(iter(pinned or shortest_first or spend), None)
     return chosen if chosen and chosen.used_percent is not None else None
 
 
@@ -87,4 +99,4 @@ def blocked(status: Status, refusal: BlockReason | None) -> Blocked | None:
         return Blocked(refusal, last.resets_at if last and has_end else None, last)
     if last is None:
         return None
-    return Blocked(BlockReason.LIMIT if last.window.minutes else BlockReason.SPEND_CAP, last.resets_at, last)
+    return Blocked(BlockReason.SPEND_CAP if last.window.kind == SPEND else BlockReason.LIMIT, last.resets_at, last)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Blocked, Gauge, Status
+from aiusagebar.model.outages import PageReading
 from aiusagebar.model.payers import PayerRow
 from aiusagebar.model.problems import Problem
 from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
@@ -69,7 +70,7 @@ def _window(gauge: Gauge) -> Json:
     forecast = gauge.forecast
     return {
         "label": gauge.label,
-        "minutes": gauge.window.minutes,
+        "minutes": None if gauge.window.by_calendar else gauge.window.minutes,
         "used_percent": gauge.used_percent,
         "resets_at": iso(gauge.resets_at),
         "tier": gauge.tier,
@@ -89,6 +90,10 @@ def _blocked(blocked: Blocked) -> Json:
     return {"reason": blocked.reason, "until": iso(blocked.until), "window": blocked.gauge and blocked.gauge.label}
 
 
+def _outage(reading: PageReading) -> Json:
+    return {"status": reading.health, "affected": reading.affected, "checked_at": iso(reading.at), "page": reading.page}
+
+
 def _service(status: Status, explain: Explain) -> Json:
     problems = [_problem(each, status.account, explain) for each in status.problems]
     return {
@@ -104,6 +109,9 @@ def _service(status: Status, explain: Explain) -> Json:
         "problem": problems[0] if problems else None,
         "problems": problems,
         "windows": [_window(gauge) for gauge in status.gauges],
+        "balance": status.balance and status.balance.usd,
+        "balance_observed_at": status.balance and iso(status.balance.at),
+        "outage": status.outage and _outage(status.outage),
     }
 
 

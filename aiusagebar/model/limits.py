@@ -5,12 +5,13 @@ from enum import IntEnum, StrEnum
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.outages import PageReading
 from aiusagebar.model.problems import NOT_UNDERSTOOD, Problem
 from aiusagebar.model.time import MINUTE
 
 FIVE_HOURS = 300
 ONE_WEEK = 10_080
-SPEND = "Spend"
+MONTHLY, SPEND = "Monthly", "Spend"
 # Vendors' reset times stray a little between readings of one window.
 SAME_RESET = 2 * MINUTE
 # Parallel sessions can log figures that are a few points behind each other.
@@ -25,17 +26,23 @@ def same_reset(one: int | None, other: int | None) -> bool:
 class Window(Struct, frozen=True, gc=False):
     """One limit, as a vendor gave it."""
 
-    minutes: int | None  # None for a spending cap
+    minutes: int | None  # None for a spending cap of no known period
     used_percent: float
     resets_at: int | None
     scope: str = ""  # a model or a pool
     account_wide: bool = True
     order: int = 0  # of its scope, among the service's
+    name: str = ""  # stands in the label in place of the length, where that varies or does not tell windows apart
+    by_calendar: bool = False  # it resets on a date, so `minutes` is the length of this period only
+
+    @property
+    def kind(self) -> str:
+        """Returns the label without the scope."""
+        return self.name or length_label(self.minutes)
 
     @property
     def label(self) -> str:
-        length = length_label(self.minutes)
-        return f"{length} ({self.scope})" if self.scope else length
+        return f"{self.kind} ({self.scope})" if self.scope else self.kind
 
 
 def length_label(minutes: int | None) -> str:
@@ -44,7 +51,7 @@ def length_label(minutes: int | None) -> str:
     if minutes == ONE_WEEK:
         return "Weekly"
     if 28 * 1440 <= minutes <= 31 * 1440:
-        return "Monthly"
+        return MONTHLY
     if minutes % 1440 == 0:
         return f"{minutes // 1440}d"
     return f"{minutes // 60}h" if minutes % 60 == 0 else f"{minutes}m"
@@ -70,6 +77,7 @@ class LimitReport(Struct, gc=False):
     sign_in: str | None = None
     plan: str | None = None
     refusal: BlockReason | None = None  # set if the vendor says that it allows no use, whatever the windows read
+    balance: float | None = None  # prepaid US dollars that are left
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -159,6 +167,14 @@ class Severity(IntEnum):
     BLOCKED = 2
 
 
+class Balance(Struct, frozen=True):
+    """Prepaid money that is left."""
+
+    usd: float
+    at: int
+    is_live: bool
+
+
 class Status(Struct, frozen=True):
     """One account's limits."""
 
@@ -169,6 +185,8 @@ class Status(Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
     answered: bool = False  # the vendor has said which windows there are
     blocked: Blocked | None = None
+    balance: Balance | None = None
+    outage: PageReading | None = None  # None unless the service's status page is checked
 
     @property
     def headline_percent(self) -> float | None:

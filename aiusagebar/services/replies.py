@@ -1,16 +1,17 @@
 """Turns the numbers, times and sign-ins that vendors give into our values."""
 
+import base64
 import math
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 import msgspec
 
-from aiusagebar.model.limits import Window
+from aiusagebar.model.limits import MONTHLY, Window
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.model.time import DAY, EARLIEST, SECOND
+from aiusagebar.model.time import DAY, EARLIEST, SECOND, local
 from aiusagebar.system.files import read_small
 
 T = TypeVar("T")
@@ -60,6 +61,37 @@ def reset_time(seconds: float | None, now: int) -> int | None:
 
 def spend_window(used_percent: float, resets_at: int | None, stops_all_work: bool = False) -> Window:
     return Window(None, percent(used_percent), resets_at, account_wide=stops_all_work, order=SPEND_ORDER)
+
+
+def share(used: float, allowance: float) -> float:
+    """Returns the percentage of an allowance that is used."""
+    if not 0 < allowance < math.inf:
+        raise ProblemError(Code.REPLY_CHANGED)
+    return percent(100 * used / allowance)
+
+
+def monthly_window(
+    used_percent: float,
+    resets_at: int | None,
+    name: str = MONTHLY,
+    scope: str = "",
+    account_wide: bool = True,
+    order: int = 0,
+) -> Window:
+    """Returns a window that began a calendar month before its reset."""
+    days = 30
+    if resets_at is not None:
+        end = local(resets_at, UTC)
+        days = max(end.day, (end - timedelta(end.day)).day)  # 31 March looks back to the end of February
+    return Window(days * 1440, percent(used_percent), resets_at, scope, account_wide, order, name, by_calendar=True)
+
+
+def token_claims(token: str, shape: type[T]) -> T:
+    """Reads a JWT's claims. A token that is none has the shape's defaults: the server will say whether it is good."""
+    try:
+        return try_decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), shape) or shape()
+    except (IndexError, ValueError):
+        return shape()
 
 
 def short_name(text: str) -> str:

@@ -121,12 +121,12 @@ def _save_listings(db: Db, account: int, sign_in: str, reports: Sequence[LimitRe
 
 def _save_history(db: Db, account: int, sign_in: str, reports: Sequence[LimitReport]) -> dict[str, list[_Run]]:
     """Saves the reports' readings and plans, and returns the readings by label."""
-    runs: dict[tuple[int | None, str], list[_Run]] = {}
+    runs: dict[tuple[int | None, str, str], list[_Run]] = {}
     for report in reports:
         if report.plan:
             db.execute("REPLACE INTO plans (account, sign_in, plan) VALUES (?, ?, ?)", (account, sign_in, report.plan))
         for window in report.windows:
-            series = runs.setdefault((window.minutes, window.scope), [])
+            series = runs.setdefault((None if window.name else window.minutes, window.name, window.scope), [])
             if series and series[-1].window == window:
                 series[-1].last_at = max(series[-1].last_at, report.last_at)
             else:
@@ -160,6 +160,10 @@ def _save_figure(db: Db, account: int, sign_in: str, figure: Figure) -> None:
         "REPLACE INTO windows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (*key, figure.at, window.minutes, window.used_percent, window.resets_at, *scope),
     )
+    if window.name:
+        db.execute(
+            "REPLACE INTO window_names VALUES (?, ?, ?, ?)", (account, window.label, window.name, window.by_calendar)
+        )
     db.execute("DELETE FROM doubts WHERE account = ? AND sign_in = ? AND label = ?", key)
     if figure.doubt:
         db.execute("INSERT INTO doubts VALUES (?, ?, ?, ?)", (*key, figure.doubt))

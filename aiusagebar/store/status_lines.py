@@ -12,10 +12,13 @@ from aiusagebar.store.sql import Db
 
 # Enough that a busy terminal does not push an idle one's out within a window or two.
 _MOST_REMEMBERED = 300
+# Checksums are stored, so what goes into them must not change.
+_SUMMED = ("minutes", "used_percent", "resets_at", "scope", "account_wide", "order")
 
 
 def _checksum(db: Db, account: int, windows: Sequence[Window]) -> str:
-    return f"{crc32(msgspec.json.encode([sign_in_of(db, account), windows])):08x}"
+    figures = [{name: getattr(window, name) for name in _SUMMED} for window in windows]
+    return f"{crc32(msgspec.json.encode([sign_in_of(db, account), figures])):08x}"
 
 
 def _heard(db: Db, account: int) -> list[str]:

@@ -18,7 +18,6 @@ from aiusagebar.model.limits import (
     Status,
     Tier,
     Window,
-    length_label,
 )
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
@@ -117,8 +116,7 @@ def _time_left(until: int, now: int, compact: bool) -> str:
 
 
 def _short_window_name(window: Window) -> str:
-    label = length_label(window.minutes)
-    length = {"Weekly": _("wk"), "Monthly": _("mo"), "Spend": _("Spend")}.get(label, label)
+    length = {"Weekly": _("wk"), "Monthly": _("mo"), "Spend": _("Spend")}.get(window.kind, window.kind)
     return length if window.account_wide or not window.scope else f"{scope_name(window)} {length}"
 
 
@@ -135,11 +133,9 @@ def blocked_line(blocked: Blocked, now: int, zone: Zone) -> str:
     return _("Blocked until {time}: {reason}.").format(time=formats.moment(blocked.until, now, zone), reason=reason)
 
 
-def length_name(minutes: int | None) -> str:
-    named = {"Spend": _("Spend"), "Weekly": _("Week"), "Monthly": _("Month")}
-    if minutes == FIVE_HOURS:
-        return _("5 hours")
-    return named.get(length_label(minutes)) or formats.duration((minutes or 0) * MINUTE)
+def _kind_name(window: Window) -> str:
+    named = {"5h": _("5 hours"), "Spend": _("Spend"), "Weekly": _("Week"), "Monthly": _("Month")}
+    return named.get(window.kind) or window.name or formats.duration((window.minutes or 0) * MINUTE)
 
 
 def scope_name(window: Window) -> str:
@@ -149,7 +145,7 @@ def scope_name(window: Window) -> str:
 def window_name(window: Window) -> str:
     """Returns a window's name. The pool that stands for the whole account has the service's name, so it is left out."""
     named = window.scope and not window.account_wide
-    return length_name(window.minutes) + (f" · {scope_name(window)}" if named else "")
+    return _kind_name(window) + (f" · {scope_name(window)}" if named else "")
 
 
 def label_for(typed: str, statuses: Sequence[Status]) -> str:
@@ -159,7 +155,7 @@ def label_for(typed: str, statuses: Sequence[Status]) -> str:
         return tuple(re.findall(r"\w+", name.casefold()))
 
     windows = [gauge.window for status in statuses for gauge in status.gauges]
-    in_full = {words(f"{length_name(window.minutes)} {window.scope}"): window.label for window in windows}
+    in_full = {words(f"{_kind_name(window)} {window.scope}"): window.label for window in windows}
     shown = {words(window_name(window)): window.label for window in windows}
     return (shown | in_full).get(words(typed), typed)
 
@@ -170,7 +166,7 @@ def labels_for(typed: str, statuses: Sequence[Status]) -> set[str]:
     for status in statuses:
         label = label_for(typed, [status]).lower()
         for window in (gauge.window for gauge in status.gauges):
-            if label == window.label.lower() or (window.account_wide and label == length_label(window.minutes).lower()):
+            if label == window.label.lower() or (window.account_wide and label == window.kind.lower()):
                 found.add(window.label)
     return found or {typed}
 
@@ -222,7 +218,8 @@ def remarks(status: Status) -> list[str]:
         return [_("A percentage needs a baseline: wait for a week of logs, or calibrate in Settings.")]
     if estimates:
         return [_("Estimated from this computer's logs against your own peak; not an official limit.")]
-    return [_("This plan reports no limits.")] if status.answered and not status.gauges else []
+    has_figure = status.gauges or status.balance
+    return [_("This plan reports no limits.")] if status.answered and not has_figure else []
 
 
 def forecast_line(forecast: Forecast, resets_at: int, now: int, zone: Zone) -> str:

@@ -19,6 +19,11 @@ _ACCOUNT_TABLES = f"""
         tokens_per_point REAL
     );
     CREATE TABLE plans (account INT, sign_in TEXT, plan TEXT NOT NULL, PRIMARY KEY (account, sign_in)) WITHOUT ROWID;
+    -- The windows that are not named by their length.
+    CREATE TABLE window_names (
+        account INT, label TEXT, name TEXT NOT NULL, by_calendar INT NOT NULL, PRIMARY KEY (account, label)
+    ) WITHOUT ROWID;
+    CREATE TABLE status_pages (service TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
     -- The last poll's reply said that no use is allowed.
     CREATE TABLE refusals (
         account INT, sign_in TEXT, reason TEXT NOT NULL, at INT NOT NULL, PRIMARY KEY (account, sign_in)
@@ -148,7 +153,7 @@ _UNCHANGED_TABLES = (
 )  # fmt: skip
 HISTORY_TABLES = (
     *_UNCHANGED_TABLES, "machines", "sources", "account_state", "plans", "refusals", "doubts",
-    "logs", "threads", "calls", "claims",
+    "window_names", "status_pages", "logs", "threads", "calls", "claims",
     "payers", "payer_checks", "repos", "projects",
 )  # fmt: skip
 DERIVED_TABLES = ("rates", "outdated", "usage", "sessions", "summaries")
