@@ -13,6 +13,8 @@ from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import N_, _, terminal_languages, use_language
+from aiusagebar.tools.registry import TOOLS
+from aiusagebar.tools.vendors import PAIRED, VENDORS
 
 # Each command, and the module that has a function of its name.
 COMMANDS = {
@@ -117,7 +119,9 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
             if csv:
                 output.add_argument("--csv", action="store_true", help=_("print CSV"))
         if accounts:
-            sub.add_argument("--service", choices=list(SERVICES), type=values.read_service, help=_("only this service"))
+            known = list(VENDORS if period else SERVICES)  # in a report it can stand for --tool
+            about = _("only this service")
+            sub.add_argument("--service", choices=known, type=values.read_service, metavar="SERVICE", help=about)
             sub.add_argument("--account", metavar="NAME", help=_("only this account"))
             sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
         if period:
@@ -141,7 +145,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     def add_filters(sub: argparse.ArgumentParser, filters: Iterable[str]) -> Any:
         narrow = sub.add_argument_group(_("filters"))
         narrow.add_argument(
-            "--tool", action=_Once, type=values.read_service, choices=offered(SERVICES), help=_("only this tool")
+            "--tool", action=_Once, type=values.read_service, choices=offered(TOOLS), help=_("only this tool")
         )
         for flag in filters:
             choices = offered([*SERVICES, *PAYER_KEYS.values()]) if flag == "payer" else None
@@ -250,7 +254,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
         sub = command(name, about, accounts=False)
         which = sub.add_mutually_exclusive_group()
         about = _("with none, show what is connected")
-        which.add_argument("tool", nargs="?", choices=list(SERVICES), type=values.read_service, help=about)
+        which.add_argument("tool", nargs="?", choices=PAIRED, type=values.read_service, help=about)
         if name == "disconnect":
             which.add_argument("--all", action="store_true", help=_("every tool"))
         sub.add_argument("--account", metavar="NAME", help=_("only this account"))
@@ -360,7 +364,7 @@ def _check_budget(parser: argparse.ArgumentParser, options: argparse.Namespace) 
 
 def _language(host: Host) -> str:
     try:
-        return SettingsFile(host.settings_path, tuple(SERVICES)).load().language
+        return SettingsFile(host.settings_path, tuple(VENDORS)).load().language
     except ProblemError:  # the command will tell of it
         return "system"
 

@@ -11,8 +11,9 @@ import msgspec
 
 from aiusagebar.cli.context import Context
 from aiusagebar.model.problems import Code, Problem, ProblemError
-from aiusagebar.monitor.core import VENDORS
+from aiusagebar.monitor.core import PAIRED, VENDORS
 from aiusagebar.monitor.limits import statuses
+from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.mistakes import key_path, typed_value
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.text.language import _
@@ -20,13 +21,14 @@ from aiusagebar.text.limits import label_for
 from aiusagebar.text.safe import plain
 
 
-def _in_force(context: Context) -> dict[str, Any]:
+def _in_force(context: Context, path: KeyPath) -> dict[str, Any]:
     settings = context.monitor.settings
     tables: dict[str, Any] = msgspec.to_builtins(settings)
-    tables["services"] = {name: msgspec.to_builtins(settings.service(name)) for name in VENDORS}
+    listed = {*PAIRED, *settings.services, *path[1:2], *(each.tool.id for each in context.monitor.local_sources())}
+    tables["services"] = {name: msgspec.to_builtins(settings.service(name)) for name in VENDORS if name in listed}
     for name, table in tables["services"].items():
         if table["live"] is None:
-            table["live"] = not VENDORS[name].needs_consent
+            table["live"] = not VENDORS[name].needs_consent if name in PAIRED else name not in SERVICES
     return tables
 
 
@@ -74,7 +76,7 @@ def config(context: Context) -> int:
             _warn_of_doubts(context, path, value)
     elif mistake := monitor.settings_problem:
         raise ProblemError(mistake.code, mistake.detail, mistake.path)
-    tables = _in_force(context)
+    tables = _in_force(context, path)
     found = [(key, value) for key, value in _flat(tables) if key[: len(path)] == path]
     if options.action == "get" and not found:
         raise ProblemError(Code.NO_SUCH_SETTING, options.key)

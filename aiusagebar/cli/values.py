@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
 
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.text.language import _
+from aiusagebar.tools.vendors import VENDORS
 
 GROUPINGS = (
     "day", "week", "month", "model", "repo", "project", "branch", "session", "agent", "tool", "account", "payer",
@@ -63,8 +63,8 @@ def read_day(text: str) -> date:
 
 def read_service(typed: str) -> str:
     """Reads a service's or a tool's id. The tool's full name will do too."""
-    names = {service.vendor.product.lower(): name for name, service in SERVICES.items()}
-    return names.get(typed.lower().replace("-", " "), typed.lower())
+    names = {vendor.product.lower(): name for name, vendor in VENDORS.items()}
+    return typed.lower() if typed.lower() in VENDORS else names.get(typed.lower().replace("-", " "), typed.lower())
 
 
 def read_month(text: str) -> date:

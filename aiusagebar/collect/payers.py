@@ -1,7 +1,7 @@
 """Makes the rules of who paid from what logs and tools' settings show. The user's own rules outrank these."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from aiusagebar.model.accounts import Account
@@ -15,6 +15,7 @@ from aiusagebar.store.sql import Db
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
+from aiusagebar.tools.vendors import PAIRED
 
 _READING_LAG = MINUTE  # a call can be logged a little before the reading that came with it
 
@@ -22,7 +23,11 @@ _READING_LAG = MINUTE  # a call can be logged a little before the reading that c
 def usual_accounts(db: Db, source_ids: Iterable[int]) -> dict[int, int]:
     """Returns, for each source, the account of its tool's usual service that has the same folder."""
     known = sources.tools_and_folders(db)
-    return {source: account_id(db, *known[source]) for source in source_ids if source in known}
+    return {source: account_id(db, *known[source]) for source in source_ids if _has_account(known, source)}
+
+
+def _has_account(known: Mapping[int, tuple[str, str]], source: int) -> bool:
+    return source in known and known[source][0] in PAIRED
 
 
 def add_default_rules(db: Db, providers: set[tuple[int, str]]) -> None:
@@ -32,7 +37,7 @@ def add_default_rules(db: Db, providers: set[tuple[int, str]]) -> None:
     known = sources.tools_and_folders(db) if missing else {}
     for source, provider in sorted(missing):
         tool, folder = known.get(source, ("", ""))
-        if provider == OWN_PROVIDER and tool:
+        if provider == OWN_PROVIDER and _has_account(known, source):
             rule = PayerRule(source, provider, account_id(db, tool, folder), Evidence.USUAL)
         else:
             is_billed = tool in TOOLS and provider in TOOLS[tool].billed_providers
@@ -44,7 +49,8 @@ def add_proxy_rules(db: Db, providers: set[tuple[int, str]]) -> None:
     """Gives these providers' calls to the plan: their replies carry its limit windows, so they are proxies for it."""
     known = {(rule.source, rule.provider) for rule in payers.rules(db) if rule.evidence is Evidence.PLAN_WINDOWS}
     for source, provider in sorted(providers - known):
-        payers.add(db, PayerRule(source, provider, usual_accounts(db, [source])[source], Evidence.PLAN_WINDOWS))
+        if account := usual_accounts(db, [source]).get(source):
+            payers.add(db, PayerRule(source, provider, account, Evidence.PLAN_WINDOWS))
 
 
 def check_settings(store: Store, host: Host, source: Source, account: Account) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
+from aiusagebar.collect.keys import read_sign_in, sign_in_file
 from aiusagebar.collect.schedule import PASSING, PollReason, is_due, look_again_at, must_wait, note_outcome
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
@@ -31,7 +32,7 @@ _GIVE_UP_SECONDS = 45
 def account_is_due(store: Store, host: Host, settings: Settings, account: Account, poll_reason: PollReason) -> bool:
     if not account.live:
         return False
-    stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
+    stamp = stamp_of(sign_in_file(account, host))
     return is_due(poll_state(store.db, account.id), host.now(), settings.poll_minutes * MINUTE, poll_reason, stamp)
 
 
@@ -114,7 +115,7 @@ def _poll(
 ) -> LimitReport | None:
     """Polls the account, and returns the report that it has saved, if any."""
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
-    state.sign_in_stamp = stamp_of(SERVICES[account.vendor.id].sign_in_file(account, host))
+    state.sign_in_stamp = stamp_of(sign_in_file(account, host))
     lookup = Lookup(state, may_prompt=poll_reason is PollReason.REFRESH)
     if must_wait(state, host.now()):
         with suppress(ProblemError):  # the wait stays the problem to tell of
@@ -140,7 +141,7 @@ def _poll(
 
 
 def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) -> SignIn:
-    sign_in = SERVICES[account.vendor.id].read_sign_in(account, host, lookup)
+    sign_in = read_sign_in(account, host, lookup)
     state, now = lookup.state, host.now()
     state.token_expires_at = sign_in.expires_at if sign_in.expires_at and 0 < sign_in.expires_at < 2 * now else None
     if sign_in.id:

@@ -51,6 +51,7 @@ class Scanner:
 
     def scan(
         self,
+        sources: Sequence[Source],
         pairs: Sequence[tuple[Account, Source]],
         settings: Settings,
         *,
@@ -60,12 +61,12 @@ class Scanner:
         only_recent: bool = False,
         progress: Progress | None = None,
     ) -> Scanned:
-        """Reads what is new in the logs of these sources, each of which comes with its usual account.
+        """Reads what is new in the logs of these sources. `pairs` has those that have a usual account.
 
         A `small` scan does nothing heavy. It also keeps what `only_recent` needs in order to look at less.
         Unless it `reprices`, sums that new prices have outdated are left to a later scan.
         """
-        result, store, sources = Scanned(), self._store, [source for _, source in pairs]
+        result, store = Scanned(), self._store
         with store.lock("scan", wait and SCAN_PATIENCE_SECONDS) as held:
             if not held:
                 stuck = Problem(Code.SCAN_STUCK, str(store.holder("scan"))) if store.has_stalled("scan") else None

@@ -16,7 +16,7 @@ from aiusagebar.model.control import Intervention, Step
 from aiusagebar.model.demo import Line, ToolDemo
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.store.ledger import Ledger
@@ -81,12 +81,13 @@ def staged(real: Host) -> Iterator[Demo]:
         data, config, log = (os.path.join(home, name) for name in ("data", "config", "log"))
         host = replace(real, home=home, environ={}, data_dir=data, config_dir=config, log_dir=log)
         for tool in TOOLS.values():
-            os.makedirs(os.path.join(home, *tool.default_folder))
+            if tool.has_usual_service or tool.demo():
+                os.makedirs(os.path.join(home, *tool.default_folder), exist_ok=True)
         make_repos(home)
-        file = SettingsFile(host.settings_path, tuple(SERVICES))
-        file.change({("services", name, "live"): True for name in SERVICES})  # as shown: the demo never polls
+        file = SettingsFile(host.settings_path, tuple(VENDORS))
+        file.change({("services", name, "live"): True for name in PAIRED})  # as shown: the demo never polls
         try:
-            own = SettingsFile(real.settings_path, tuple(SERVICES)).load()
+            own = SettingsFile(real.settings_path, tuple(VENDORS)).load()
             file.change({("language",): own.language, ("theme",): own.theme})
         except ProblemError:
             pass  # the app itself reports a mistake in the file

@@ -48,7 +48,7 @@ class Judge:
         self._whole_session = any(each.each is not Each.CHILD and each.percent is None for each in near.values())
         if not near:
             return []
-        self._pairs  # noqa: B018 - it can write, which it must not begin inside a read
+        self._pairs, self._accounts, self._sources  # noqa: B018 - these can write, which must not begin inside a read
         with self._monitor.store.reading():
             found = (self._breach(name, budget) for name, budget in near.items() if self._covers_last_call(budget))
             return [breach for breach in found if breach]
@@ -58,6 +58,14 @@ class Judge:
     @cached_property
     def _pairs(self) -> list[tuple[Account, Source]]:
         return self._monitor.configured()
+
+    @cached_property
+    def _accounts(self) -> list[Account]:
+        return self._monitor.accounts(past=True)
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        return self._monitor.local_sources()
 
     @cached_property
     def _own(self) -> tuple[Account, Source] | None:
@@ -116,7 +124,7 @@ class Judge:
         )
 
     def _payers_named(self, key: str) -> tuple[int, ...]:
-        keys = {account.id: account.vendor.id for account, _ in self._pairs} | PAYER_KEYS
+        keys = {account.id: account.vendor.id for account in self._accounts} | PAYER_KEYS
         return tuple(number for number, each in keys.items() if each == key)
 
     def _agent_of(self, thread: str) -> str | None:
@@ -178,7 +186,7 @@ class Judge:
         """The vendor's own figures for the windows that stop all work of the thread's payer. Never an estimate."""
         from aiusagebar.monitor.limits import statuses
 
-        payers = [account for account, _ in self._pairs if account.id == self._payer]
+        payers = [account for account in self._accounts if account.id == self._payer]
         found = statuses(self._monitor, payers, forecasts=False)
         return [gauge for status in found for gauge in status.blocking if gauge.is_official]
 
@@ -219,7 +227,7 @@ class Judge:
         if budget.tool or budget.account or budget.machine:
             sources = tuple(
                 source.id
-                for _, source in self._pairs
+                for source in self._sources
                 if budget.tool in (None, source.tool.id) and budget.account in (None, source.name)
             )
         places = {"repo": budget.repo, "project": budget.project, "search": budget.search}

@@ -1,7 +1,10 @@
 """Whose limits these are."""
 
+import os
+
 from msgspec import Struct, field
 
+from aiusagebar.model.keys import KeyPlace
 from aiusagebar.model.problems import Problem
 
 DEFAULT_ACCOUNT = "default"
@@ -22,16 +25,21 @@ class Vendor(Struct, frozen=True):
 
 
 class Account(Struct, frozen=True):
-    """One sign-in to a service, known by the config folder that holds it."""
+    """One sign-in to a service, known by the config folder that holds it, or else by its key."""
 
     vendor: Vendor
     name: str
-    folder: str  # resolved: the account's identity
+    folder: str  # resolved: the account's identity. For one that is only a key, a word that is no path
     folder_as_set: str | None  # what the CLI's own variable would hold; None for its built-in default
     live: bool = True
     baseline_5h: int = 0
     baseline_week: int = 0
     id: int = 0  # the store's
+    keys: tuple[KeyPlace, ...] = ()  # where other programs keep it, once the user has let us poll with those
+
+    @property
+    def has_folder(self) -> bool:
+        return os.path.isabs(self.folder)
 
     @property
     def title(self) -> str:

@@ -16,8 +16,27 @@ Pair = tuple[Account, Source]
 
 def folder_in_force(tool: Tool, host: Host) -> tuple[str, str | None]:
     """Returns the folder that the tool would use in this environment, resolved and as set."""
+    typed, as_set = _folder_as_typed(tool, host)
+    return os.path.realpath(typed), as_set
+
+
+def _folder_as_typed(tool: Tool, host: Host) -> tuple[str, str | None]:
     as_set = host.environ.get(tool.folder_variable or "") or None
-    return os.path.realpath(host.expand(as_set or os.path.join(*tool.default_folder))), as_set
+    return host.expand(os.path.join(*((as_set, *tool.below_variable) if as_set else tool.default_folder))), as_set
+
+
+def _variable_for(tool: Tool, folder: str) -> str:
+    """Returns what the tool's variable must hold for it to use this folder."""
+    return folder.removesuffix(os.path.join(os.sep, *tool.below_variable)) if tool.below_variable else folder
+
+
+def sources_of(tool: Tool, settings: ServiceSettings, host: Host) -> list[Source]:
+    """Returns the folders of a tool with no usual service: those that the settings name, and its own if it is used."""
+    is_wanted = bool(settings.log_folders) or tool.is_installed(_folder_as_typed(tool, host)[0], host)
+    if not (is_wanted or settings.accounts):
+        return []
+    found = [source for _, source in configured(tool, settings, host)]
+    return [each for each in found if is_wanted or each.name != DEFAULT_ACCOUNT or tool.is_installed(each.folder, host)]
 
 
 def configured(tool: Tool, settings: ServiceSettings, host: Host) -> Iterator[Pair]:
@@ -40,7 +59,7 @@ def configured(tool: Tool, settings: ServiceSettings, host: Host) -> Iterator[Pa
     for name, own in settings.accounts.items():  # naming the default folder gives it that name
         typed = os.path.normpath(host.expand(own.folder))
         folder = os.path.realpath(typed)
-        named = pair(name, folder, None if folder == built_in else typed, own)
+        named = pair(name, folder, None if folder == built_in else _variable_for(tool, typed), own)
         by_folder[folder] = _renamed(by_folder[folder], named) if folder in by_folder else named
     yield from by_folder.values()
 

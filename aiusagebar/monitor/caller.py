@@ -8,7 +8,7 @@ import psutil
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.accounts import folder_in_force
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
 from aiusagebar.system.host import Host
 from aiusagebar.tools.base import Tool
 from aiusagebar.tools.registry import TOOLS
@@ -16,6 +16,10 @@ from aiusagebar.tools.registry import TOOLS
 
 def calling_account(monitor: Monitor, tool_id: str | None) -> Account:
     """Returns the account whose folder the calling tool, or the given one, uses in this environment."""
+    if tool_id and tool_id not in PAIRED and (accounts := monitor.accounts(tool_id)):
+        return accounts[0]
+    if tool_id and tool_id not in TOOLS:
+        raise ProblemError(Code.CALLER_NOT_SET_UP, VENDORS[tool_id].product)
     tool = TOOLS[tool_id] if tool_id else _calling_tool(monitor.host)
     folder = folder_in_force(tool, monitor.host)[0]
     for account in monitor.all_accounts():

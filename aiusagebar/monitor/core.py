@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from aiusagebar.collect.schedule import PollReason
-from aiusagebar.model.accounts import Account, Vendor
+from aiusagebar.model.accounts import Account
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
-from aiusagebar.model.time import DAY, MINUTE
-from aiusagebar.monitor.accounts import Pair, configured, settings_key
+from aiusagebar.model.time import MINUTE
+from aiusagebar.monitor.accounts import Pair, configured, settings_key, sources_of
+from aiusagebar.monitor.key_accounts import has_recent_reading, stored_account, with_keys
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.settings.schema import KeyPath, ServiceSettings, Settings
@@ -24,14 +25,14 @@ from aiusagebar.store.sql import Db
 from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
+from aiusagebar.tools.vendors import PAIRED, VENDORS
 
 if TYPE_CHECKING:
     from aiusagebar.collect.scan import Progress, Scanned, Scanner
 
-__all__ = ["VENDORS", "Monitor", "PollReason", "Scanned"]
+__all__ = ["PAIRED", "VENDORS", "Monitor", "PollReason", "Scanned"]
 
 T = TypeVar("T")
-VENDORS: dict[str, Vendor] = {name: service.vendor for name, service in SERVICES.items()}
 
 
 class Monitor:
@@ -40,11 +41,11 @@ class Monitor:
     def __init__(self, host: Host, wait_seconds: float = 10, may_migrate: bool = True) -> None:
         self.host = host
         self.store = Store(host.store_path, self._rebuild if may_migrate else None, wait_seconds)
-        self._file = SettingsFile(host.settings_path, tuple(SERVICES))
+        self._file = SettingsFile(host.settings_path, tuple(VENDORS))
         self._stamp: int | None = None
         self._scanner: Scanner | None = None
         # Until the file has been understood, nothing is polled and no name is shown: it may say so.
-        self.settings = Settings(hide_names=True, services={name: ServiceSettings(live=False) for name in SERVICES})
+        self.settings = Settings(hide_names=True, services={name: ServiceSettings(live=False) for name in VENDORS})
         self.settings_problem: Problem | None = None
         self.unlisted_folders: list[str] = []
         self.scan_problem: Problem | None = None  # why the last scan left the history short, or unsaved
@@ -97,7 +98,7 @@ class Monitor:
         self.reload_settings()
 
     def configured(self) -> list[Pair]:
-        """Returns each account of the services that are on with its source, whether or not their folder exists."""
+        """Returns the folders that are both an account and a source, whether or not they exist."""
         db, machine = self.store.db, self.machine_name
         return [
             (
@@ -105,7 +106,7 @@ class Monitor:
                 replace(source, id=sources.source_id(db, name, source.folder), machine=machine),
             )
             for name, tool in TOOLS.items()
-            if self.settings.service(name).enabled
+            if tool.has_usual_service and self.settings.service(name).enabled
             for account, source in configured(tool, self.settings.service(name), self.host)
         ]
 
@@ -114,34 +115,53 @@ class Monitor:
         return self.settings.machine_name or self.host.name
 
     def all_accounts(self) -> list[Account]:
-        return [account for account, _ in self.configured()]
+        """Returns the accounts in tools' folders, even absent ones, and those of keys that may be polled."""
+        return self._accounts_of(self.configured())
+
+    def _accounts_of(self, pairs: list[Pair]) -> list[Account]:
+        usual = [account for account, _ in pairs]
+        return with_keys(self.store.db, self.host, self.settings, usual, lambda: self._sources_of(pairs))
+
+    def local_sources(self) -> list[Source]:
+        """Returns the folders of this machine whose logs are read."""
+        return self._sources_of(self.configured())
+
+    def _sources_of(self, pairs: list[Pair]) -> list[Source]:
+        return [source for _, source in pairs] + [
+            replace(source, id=sources.source_id(self.store.db, name, source.folder), machine=self.machine_name)
+            for name, tool in TOOLS.items()
+            if not tool.has_usual_service and self.settings.service(name).enabled
+            for source in sources_of(tool, self.settings.service(name), self.host)
+        ]
 
     def accounts(self, service: str | None = None, name: str | None = None, past: bool = False) -> list[Account]:
         """Returns those in use. With `past`, returns all, also those of which only history is left."""
         pairs = self.configured()
-        everyone = [account for account, _ in pairs]
+        everyone = self._accounts_of(pairs)
         if past:
             known = {account.id for account in everyone}
             everyone += [
-                Account(VENDORS[vendor], os.path.basename(folder), folder, folder, live=False, id=number)
+                stored_account(number, vendor, folder)
                 for number, vendor, folder in paying_accounts(self.store.db)
-                if number not in known and vendor in VENDORS and self.settings.service(vendor).enabled
+                if number not in known and vendor in SERVICES and self.settings.service(vendor).enabled
             ]
         chosen = [each for each in everyone if service in (None, each.vendor.id) and name in (None, each.name)]
         if name is not None and not chosen:
             raise ProblemError(Code.NO_SUCH_ACCOUNT, name)
-        return chosen if past else [pair[0] for pair in pairs if pair[0] in chosen and self._in_use(*pair)]
+        own_sources = {account.id: source for account, source in pairs}
+        return chosen if past else [each for each in chosen if self._in_use(each, own_sources.get(each.id))]
 
-    def _in_use(self, account: Account, source: Source) -> bool:
-        if source.folder_as_set or os.path.isdir(source.folder) or source.log_folders:
+    def _in_use(self, account: Account, source: Source | None) -> bool:
+        if source is None or account.keys or source.folder_as_set or os.path.isdir(source.folder) or source.log_folders:
             return True
         roots = TOOLS[source.tool.id].log_roots(source, self.host)
-        windows, _ = readings.current_windows(self.store.db, account.id)
-        return any(map(os.path.exists, roots)) or any(at > self.host.now() - DAY for _, at in windows)
+        return any(map(os.path.exists, roots)) or has_recent_reading(
+            self.store.db, self.host, account.vendor.id, account.folder
+        )
 
     def sources(self, past: bool = False) -> list[Source]:
         """Returns those that are read. With `past`, also those of which only history is left."""
-        found = [source for _, source in self.configured()]
+        found = self.local_sources()
         for each in sources.with_history(self.store.db, except_for={source.id for source in found}) if past else ():
             if each.tool in TOOLS and self.settings.service(each.tool).enabled:
                 name, machine = os.path.basename(each.folder), each.machine_name or self.machine_name
@@ -165,7 +185,14 @@ class Monitor:
         self._scanner = self._scanner or Scanner(self.store, self.host)
         pairs = self.configured()
         result = self._scanner.scan(
-            pairs, self.settings, wait=wait, small=small, reprices=reprices, only_recent=only_recent, progress=progress
+            self._sources_of(pairs),
+            pairs,
+            self.settings,
+            wait=wait,
+            small=small,
+            reprices=reprices,
+            only_recent=only_recent,
+            progress=progress,
         )
         if not self.store.is_snapshot:
             self.scan_problem = result.stuck

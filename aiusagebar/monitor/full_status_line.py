@@ -11,7 +11,7 @@ def others_in_need(monitor: Monitor, own_session: str | None) -> int:
     """Counts the other sessions that are blocked on the user."""
     waiting = {  # the tools' state files also know of sessions that have not been scanned
         session.id
-        for _, source in monitor.configured()
+        for source in monitor.local_sources()
         for session in live_sessions(source, monitor.host).values()
         if session.waits_for and session.presence is Presence.ALIVE
     }

@@ -54,7 +54,7 @@ def _locate(monitor: Monitor, typed: str) -> Whereabouts:
     root = spending.thread_number(db, target.tool, target.session) or 0
     stored = next(each for each in threads.families(db, [root])[root] if each.number == root)
     folder = stored.project or sessions.headings(db, [root])[root].project
-    source = next((source for _, source in monitor.configured() if source.id == stored.source), None)
+    source = next((source for source in monitor.local_sources() if source.id == stored.source), None)
     if source is None:
         return Whereabouts(target, None, folder, Presence.UNKNOWN, None)
     if live := live_sessions(source, monitor.host).get(target.session):

@@ -77,6 +77,8 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     problems = [Problem(Code.LOGS_CHANGED)] if blind else []
     if account.live and state.problem:
         problems.append(state.problem)
+    elif not account.live and settings.live:
+        problems.append(Problem(Code.SIGNED_OUT))
     elif not account.live and settings.live is None:
         problems.append(Problem(Code.NEEDS_CONSENT))
     elif not account.live and not windows:
@@ -144,7 +146,7 @@ def next_poll(monitor: Monitor, account: Account) -> int | None:
 def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> None:
     from aiusagebar.collect import token_free
 
-    for account in monitor.all_accounts():
+    for account, _ in monitor.configured():
         service = SERVICES[account.vendor.id]
         # A status line command inherits its CLI's environment, and with it the account.
         ours = (

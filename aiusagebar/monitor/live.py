@@ -53,7 +53,7 @@ class LiveState:
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor, self.now = monitor, monitor.host.now()
-        self.sources = {source.id: source for _, source in monitor.configured()}
+        self.sources = {source.id: source for source in monitor.local_sources()}
         self._files = {number: live_sessions(source, monitor.host) for number, source in self.sources.items()}
         self._prompts = Ledger(monitor.host).permission_prompts()
         self.controls = controls(monitor.host)

@@ -50,7 +50,7 @@ class Lookout:
         now = monitor.host.now()
         is_outdated = self._revision != monitor.changes() or abs(now - self._looked_at) >= MINUTE
         if is_outdated:
-            self._sources = [source for _, source in monitor.configured()]
+            self._sources = monitor.local_sources()
         self._must_scan |= self._has_new_signs(monitor) or self._logs_may_tell_more(now)
         # Other waits can end with no file changing: a command starts, or a process dies.
         has_file = {live.id for live in self._waiting}

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from itertools import chain, count
 
 from msgspec import Struct
 
@@ -11,7 +10,8 @@ from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.sources import Source
 from aiusagebar.monitor.accounts import configured
 from aiusagebar.monitor.baselines import peaks_of
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.core import PAIRED, Monitor
+from aiusagebar.monitor.key_accounts import free_name
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.system.host import Host
@@ -39,7 +39,7 @@ def other_folders(host: Host, settings: Settings) -> list[OtherFolder]:
     """Finds config folders such as a second sign-in's, among the entries of the home folder and of ~/.config."""
     entries, found = [*_entries(host.home), *_entries(os.path.join(host.home, ".config"))], []
     for service, tool in TOOLS.items():
-        if service not in SERVICES or not settings.service(service).enabled:
+        if service not in PAIRED or not settings.service(service).enabled:
             continue
         sources = [source for _, source in configured(tool, settings.service(service), host)]
         known = {source.folder for source in sources}
@@ -47,7 +47,7 @@ def other_folders(host: Host, settings: Settings) -> list[OtherFolder]:
         taken = {"", DEFAULT_ACCOUNT, *settings.service(service).accounts}
         for folder, wanted in tool.config_folders(entries, host).items():
             if (resolved := os.path.realpath(folder)) not in known:
-                name = _free_name(wanted or "other", taken)
+                name = free_name(wanted or "other", taken)
                 known.add(resolved)
                 taken.add(name)
                 found.append(OtherFolder(tool.vendor, host.shorten(folder), name))
@@ -68,10 +68,6 @@ def _entries(folder: str) -> list[str]:
         return []
 
 
-def _free_name(wanted: str, taken: set[str]) -> str:
-    return next(name for name in chain([wanted], (f"{wanted}-{number}" for number in count(2))) if name not in taken)
-
-
 def tools(monitor: Monitor) -> list[Tool]:
     pairs, in_use = monitor.configured(), {account.vendor.id for account in monitor.accounts()}
     return [
@@ -84,6 +80,7 @@ def tools(monitor: Monitor) -> list[Tool]:
             name in in_use,
         )
         for name, service in SERVICES.items()
+        if name in PAIRED
     ]
 
 

@@ -1,14 +1,19 @@
-"""What a service offers the vendor-blind code. Its methods import their modules late: start time counts."""
+"""What a service offers the vendor-blind code. Its methods import their modules late: start time counts.
+
+A `Service` has an account in each folder of the tool with the same id. A `KeyService` has an account for each key that
+is found for it, and none until the user turns it on.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 from msgspec import Struct, field
 
 from aiusagebar.model.accounts import Account, PollState, Vendor
+from aiusagebar.model.keys import GLOBAL, Key, KeyPlace, api_key
 from aiusagebar.model.limits import LimitReport, Window
-from aiusagebar.model.problems import Code
+from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -23,6 +28,7 @@ class SignIn(Struct, frozen=True):
     fault: Code | None = None  # why a request with it would fail
     url: str | None = None  # where to ask with it, if the tool's own settings decide that
     headers: Mapping[str, str] = {}  # what requests with it must carry, besides the token
+    region: str = GLOBAL
 
     def __repr__(self) -> str:
         return "SignIn(…)"
@@ -73,6 +79,32 @@ class Service(ABC):
         """Returns the server that this account's polls go to. Raises ProblemError if its settings name a bad one."""
         return self.api_host
 
+    def signed_in_as(self, account: Account, host: Host) -> str | None:
+        """Returns the `SignIn.id` of the account's folder if a file tells it, to match other tools' sign-ins with."""
+        return None
+
+    def own_keys(self, host: Host) -> Iterable[Key]:
+        """Finds the sign-ins that the vendor's own programs keep, the best first. Tools find theirs with `Tool.keys`.
+
+        This runs before the user has agreed to anything. It never raises, runs nothing and asks no secret store, and
+        where the program is not installed it costs a stat or two. Leave `secret` out, and read it in `sign_in_with`,
+        if getting it takes more. Leave `identity` out of a token that is renewed.
+        """
+        return ()
+
+    def keys_in_variables(self, host: Host) -> Iterable[Key]:
+        return ()
+
+    def accepts(self, key: Key) -> bool:
+        """Tells whether a key that was found may be one of this plan's."""
+        return True
+
+    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+        """Returns the sign-in for a key that was found, or raises ProblemError. It is called only to poll."""
+        from aiusagebar.services.replies import header_safe
+
+        return SignIn(header_safe(key.secret), key.expires_at, id=key.identity or None, region=key.place.region)
+
     def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
         """Returns the headers that carry the token."""
         return {"Authorization": f"Bearer {sign_in.token}"}
@@ -98,3 +130,40 @@ class Service(ABC):
     def demo(self) -> "ServiceDemo | None":
         """Returns its part in the demo, if it has one."""
         return None
+
+
+class KeyService(Service):
+    """A service whose keys are found: in the tools' files, in its vendor's own programs, and in variables.
+
+    Set `vendor`, with `has_estimate=False`, and `api_host`, and write `fetch`, which asks `self.host_for(sign_in)`.
+    """
+
+    other_hosts: ClassVar[Mapping[str, str]] = {}  # by region, besides the global `api_host`
+    variables: ClassVar[Mapping[str, str]] = {}  # each with the region of its key
+    # The addresses at which a tool is pointed to use the plan, as "host" or "host/path", each with its region.
+    base_urls: ClassVar[Mapping[str, str]] = {}
+
+    @property
+    def hosts(self) -> dict[str, str]:
+        return {GLOBAL: self.api_host, **self.other_hosts}
+
+    def host_for(self, sign_in: SignIn) -> str:
+        """Returns the only server to which this key may go."""
+        return self.hosts[sign_in.region]
+
+    def poll_host(self, account: Account) -> str:
+        return self.hosts[account.keys[0].region] if account.keys else self.api_host
+
+    def keys_in_variables(self, host: Host) -> Iterable[Key]:
+        for name, region in self.variables.items():
+            if secret := host.environ.get(name, "").strip():
+                yield api_key(KeyPlace(self.vendor.id, region, name), secret)
+
+    def accepts(self, key: Key) -> bool:
+        return key.place.region in self.hosts
+
+    def sign_in_file(self, account: Account, host: Host) -> str:
+        return ""
+
+    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+        raise ProblemError(Code.SIGNED_OUT)  # it has no folder: see `sign_in_with`

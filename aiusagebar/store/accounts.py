@@ -15,6 +15,12 @@ def account_id(db: Db, service: str, folder: str) -> int:
     return int(db.execute(find, key).fetchone()[0])
 
 
+def known_account(db: Db, service: str, folder: str) -> int | None:
+    """Returns an account's id without making one."""
+    row = db.execute("SELECT id FROM accounts WHERE service = ? AND folder = ?", (service, os.fsencode(folder)))
+    return next((int(number) for (number,) in row.fetchall()), None)
+
+
 def paying_accounts(db: Db) -> list[tuple[int, str, str]]:
     """Returns the id, service and folder of each account that is taken to have paid for anything."""
     rows = db.execute("SELECT id, service, folder FROM accounts WHERE id IN (SELECT payer FROM payers)")

@@ -1,5 +1,6 @@
 """Each problem in words, with what to do about it."""
 
+import os
 import shlex
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
@@ -127,11 +128,27 @@ _MESSAGES = {
     Code.NO_READINGS: N_("There is no official reading of this window to share out. See usagectl status."),
     Code.TOO_FAR_BACK: N_("The history of this window ends at --back {detail}."),
 }
+# For an account that is polled with a key that another program keeps.
+_KEY_MESSAGES = {
+    Code.SIGNED_OUT: N_("No key or sign-in for {company} was found. A key in a variable is seen only where it is set."),
+    Code.EXPIRED: N_("The sign-in from {holder} has expired. Use it there once and it resumes."),
+    Code.SIGN_IN_UNREADABLE: N_("The key or sign-in from {holder} could not be read. Renew it there."),
+    Code.REJECTED: N_("{company} did not accept the key or sign-in from {holder}. Renew it there."),
+    Code.FORBIDDEN: N_("{company} refused access to the key or sign-in from {holder}. Check the account and its plan."),
+}
+
+
+def _holder(account: Account) -> str | None:
+    """Returns who keeps the key that polls the account, unless a folder of its own may."""
+    if account.has_folder and (not account.keys or os.path.isdir(account.folder)):
+        return None
+    return account.keys[0].holder if account.keys else account.vendor.product
 
 
 def _command(account: Account, host: Host, hide_names: bool) -> str:
     """What starts the vendor's tool in this account's folder."""
-    variable, folder = TOOLS[account.vendor.id].folder_variable, account.folder_as_set
+    tool = TOOLS.get(account.vendor.id)
+    variable, folder = tool and tool.folder_variable, account.folder_as_set
     if not (variable and folder) or account.name == DEFAULT_ACCOUNT:
         return account.vendor.command
     typed = host.shorten(folder) if shlex.quote(folder) == folder else shlex.quote(folder)
@@ -140,7 +157,8 @@ def _command(account: Account, host: Host, hide_names: bool) -> str:
 
 def explain(problem: Problem, host: Host, account: Account | None = None, hide_names: bool = False) -> str:
     now, vendor = host.now(), account and account.vendor
-    words = _(_MESSAGES[problem.code])
+    holder = _holder(account) if account else None
+    words = _((holder and _KEY_MESSAGES.get(problem.code)) or _MESSAGES[problem.code])
     if problem.code is Code.STORE_BUSY and problem.detail:
         words = _("Process {detail} has stopped in the middle of writing the history. Resume it with fg, or end it.")
     if problem.code is Code.NO_MATCH and problem.nearest:
@@ -152,6 +170,7 @@ def explain(problem: Problem, host: Host, account: Account | None = None, hide_n
             path="…" if hide_names else host.shorten(problem.path),
             time=formats.moment(max(now, problem.retry_at or now), now, host.zone),
             command=account and _command(account, host, hide_names),
+            holder=holder,
             company=vendor and vendor.company,
             product=vendor and vendor.product,
         )

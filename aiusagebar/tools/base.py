@@ -3,12 +3,13 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.keys import Key
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import OWN_PROVIDER, PayerSign
@@ -31,11 +32,15 @@ class PricedAs(Struct, frozen=True):
 
 
 class Tool(ABC):
-    vendor: Vendor  # its id is also that of the tool's usual service
+    vendor: Vendor
+    # Each of its folders holds a sign-in to the service with the same id, and so is an account of that service.
+    # Without one, a folder is only a source of logs, and only if `is_installed`.
+    has_usual_service = False
     default_folder: tuple[str, ...]  # under the home folder
     # Besides its logs, files that show a folder to be the tool's own and not that of an add-on with a similar name.
     own_files: tuple[str, ...] = ()
     folder_variable: str | None = None
+    below_variable: tuple[str, ...] = ()  # its folder under the one that the variable names, if it is not that one
     other_variables: tuple[str, ...] = ()  # these also say where its files are
     bash_variable: str | None = None  # on Windows, names the shell in which it runs a status line
     # How a command can tell that this tool runs it.
@@ -70,6 +75,17 @@ class Tool(ABC):
 
     @abstractmethod
     def reader(self, path: str, saved_state: bytes, now: int) -> "Reader": ...
+
+    def is_installed(self, folder: str, host: Host) -> bool:
+        """Tells whether the tool has been used with this folder. Every command asks, so it takes a stat or two."""
+        return os.path.isdir(folder)
+
+    def keys(self, folder: str, services: Collection[str], host: Host) -> Iterable[Key]:
+        """Finds the keys that it keeps for these services, each with its region. It decodes no other secret.
+
+        It never raises, and never runs a command that a file names.
+        """
+        return ()
 
     def config_folders(self, candidates: Iterable[str], host: Host) -> dict[str, str]:
         """Picks the tool's config folders from these paths, and returns a name for the account in each.

@@ -29,6 +29,7 @@ def targets(
     found = [
         Target(tool.vendor, source.name, os.path.join(source.folder, tool.wiring().file_name))
         for name, tool in TOOLS.items()
+        if tool.has_usual_service
         for _, source in configured(tool, monitor.settings.service(name), host)
     ]
     known = {each.path for each in found}

@@ -4,16 +4,17 @@ import os
 import shlex
 from collections.abc import Iterator
 
+from aiusagebar.collect.keys import read_sign_in, sign_in_file
 from aiusagebar.collect.walk import Walk
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.monitor import setup
+from aiusagebar.monitor.core import PAIRED
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.monitor.limits import logs_not_understood
 from aiusagebar.services.base import Lookup
-from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import logs
 from aiusagebar.store.polls import poll_state
 from aiusagebar.system.files import stamp_of
@@ -30,11 +31,14 @@ _VERDICTS = (Code.REJECTED, Code.FORBIDDEN, Code.NO_SCOPE, Code.REPLY_CHANGED)
 
 def check_folders(patient: Patient) -> Iterator[Check]:
     monitor = patient.monitor
-    in_use = monitor.accounts()
+    in_use = {account.id for account in monitor.accounts()}
     for account, source in monitor.configured():
-        if account in in_use:
+        if account.id in in_use:
             yield from _check_source(patient, account, source)
-    if not in_use:
+    others = [source for source in monitor.local_sources() if source.tool.id not in PAIRED]
+    for source in others:  # named as an account would be
+        yield from _check_source(patient, Account(source.tool, source.name, source.folder, None, id=source.id), source)
+    if not (in_use or others):
         yield Check(Area.FOLDER, Health.PROBLEM, nothing_found(), code="nothing_found")
     for found in setup.other_folders(patient.host, monitor.settings):
         name, folder = ("NAME", "FOLDER") if patient.hide else (found.name, found.folder)
@@ -85,8 +89,8 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
         return
     for account in monitor.accounts():
         if not account.live:
-            never_asked = monitor.settings.service(account.vendor.id).live is None
-            problem = Problem(Code.NEEDS_CONSENT if never_asked else Code.POLLING_OFF)
+            live = monitor.settings.service(account.vendor.id).live
+            problem = Problem(Code.NEEDS_CONSENT if live is None else Code.SIGNED_OUT if live else Code.POLLING_OFF)
             yield patient.problem(Area.SIGN_IN, problem, account, Health.NOTE)
         elif fault := _sign_in_fault(patient, account):
             yield patient.problem(
@@ -97,14 +101,14 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
 
 
 def _sign_in_fault(patient: Patient, account: Account) -> Problem | None:
-    service, state = SERVICES[account.vendor.id], poll_state(patient.monitor.store.db, account.id)
+    state = poll_state(patient.monitor.store.db, account.id)
     try:
-        sign_in = service.read_sign_in(account, patient.host, Lookup(state))
+        sign_in = read_sign_in(account, patient.host, Lookup(state))
     except ProblemError as error:
         return error.problem
     if sign_in.expires_at is not None and sign_in.expires_at <= patient.host.now():
         return Problem(Code.EXPIRED)
     if sign_in.fault:
         return Problem(sign_in.fault)
-    is_unchanged = state.sign_in_stamp == stamp_of(service.sign_in_file(account, patient.host))
+    is_unchanged = state.sign_in_stamp == stamp_of(sign_in_file(account, patient.host))
     return state.problem if is_unchanged and state.problem and state.problem.code in _VERDICTS else None

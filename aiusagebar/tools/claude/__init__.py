@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class ClaudeCode(Tool):
     vendor = Claude.vendor
+    has_usual_service = True
     default_folder = (".claude",)
     own_files = (".credentials.json", ".claude.json")
     folder_variable = "CLAUDE_CONFIG_DIR"

@@ -21,6 +21,7 @@ _INDEX = "session_index.jsonl"
 
 class Codex(Tool):
     vendor = service.Codex.vendor
+    has_usual_service = True
     default_folder = (".codex",)
     own_files = ("auth.json",)
     folder_variable = "CODEX_HOME"

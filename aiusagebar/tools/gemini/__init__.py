@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class Antigravity(Tool):
     vendor = Gemini.vendor
+    has_usual_service = True
     default_folder = (".gemini", "antigravity-cli")
     log_suffixes = (".db",)
     companion = (".db", ".db-wal")

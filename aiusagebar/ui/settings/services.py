@@ -13,7 +13,7 @@ from aiusagebar.model.limits import Status
 from aiusagebar.monitor import setup
 from aiusagebar.monitor.accounts import settings_key
 from aiusagebar.monitor.baselines import calibrate
-from aiusagebar.monitor.core import VENDORS
+from aiusagebar.monitor.core import PAIRED, VENDORS
 from aiusagebar.monitor.names import shown_account
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
@@ -54,7 +54,7 @@ class ServicesPage(Page):
         QTimer.singleShot(0, self, self.sync)  # after an arrow key has moved the focus
 
     def build(self) -> Iterator[Item]:
-        services = Segments(_("Service"), {name: vendor.name for name, vendor in VENDORS.items()}, self._service)
+        services = Segments(_("Service"), {name: VENDORS[name].name for name in PAIRED}, self._service)
         services.chosen.connect(self._choose)
         yield row(services, None)
         if (tool := self._tools.get(self._service)) is None:
