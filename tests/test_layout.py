@@ -14,6 +14,8 @@ PACKAGE = Path(aiusagebar.__file__).parent
 VENDORS_FOLDERS = ("tools", "services")
 # Those that no registry lists.
 OTHER_NAMES = ("chatgpt", "gpt", "argon", "glm", "z.ai", "ollama", "deepseek", "qwen", "kimi", "opencode", "copilot")
+# These are also a word of programming and a site for code, so they count only as a whole string.
+EVERYDAY_NAMES = ("cursor", "github")
 
 
 def vendor_names():
@@ -21,7 +23,8 @@ def vendor_names():
     names = {name for each in vendors for name in (each.id, each.name, each.product, each.command, each.company)}
     for tool in TOOLS.values():
         names |= {tool.price_provider, *tool.family_weights, *tool.billed_providers}
-    return sorted(name.lower() for name in (*names, *OTHER_NAMES) if name)
+    lowered = {name.lower() for name in (*names, *OTHER_NAMES) if name}
+    return sorted(f'"{name}"' if name in EVERYDAY_NAMES else name for name in lowered)
 
 
 NAMED = re.compile(f"(?<![a-z])({'|'.join(map(re.escape, vendor_names()))})(?![a-z])")
@@ -33,7 +36,8 @@ def names_a_vendor(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["class ClaudeReader:", "CODEX_HOME = 1", '"api.anthropic.com"', "# as OpenAI does", "gpt5", "isOpus"]
+    "line",
+    ["class ClaudeReader:", "CODEX_HOME = 1", '"api.anthropic.com"', "# as OpenAI does", "gpt5", "isOpus", '"Cursor"'],
 )
 def test_a_name_is_found_however_it_is_written(line):
     assert names_a_vendor(line)

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 GLOBAL = "global"  # the region of a service that has only one
+CHINA = "china"
 
 
 class KeyPlace(Struct, frozen=True):

@@ -11,6 +11,7 @@ from aiusagebar.model.time import MINUTE
 
 FIVE_HOURS = 300
 ONE_WEEK = 10_080
+ONE_MONTH = 43_200
 MONTHLY, SPEND = "Monthly", "Spend"
 # Vendors' reset times stray a little between readings of one window.
 SAME_RESET = 2 * MINUTE

@@ -17,6 +17,8 @@ class Code(StrEnum):
     NO_SECRET_TOOL = "no_secret_tool"
     REJECTED = "rejected"
     FORBIDDEN = "forbidden"
+    NO_PLAN = "no_plan"
+    VENDOR_ERROR = "vendor_error"
     RATE_LIMITED = "rate_limited"
     SERVER_ERROR = "server_error"
     WEB_PAGE = "web_page"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.services.registry import SERVICES
 from aiusagebar.system.autostart import registration_for
 from aiusagebar.system.autostart.base import LaunchError, Registration, app_command, has_qt, under_sudo
 from aiusagebar.system.autostart.environment import SavedEnvironment
@@ -31,6 +32,7 @@ def registration_of(host: Host) -> Registration:
 
 def saved_environment(platform: str, home: str) -> SavedEnvironment:
     names = [name for each in TOOLS.values() for name in (each.folder_variable, *each.other_variables) if name]
+    names += [name for each in SERVICES.values() for name in each.folder_variables]
     return SavedEnvironment(platform, home, names)
 
 

@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from aiusagebar.model.accounts import Account, PollState, Vendor
 from aiusagebar.model.keys import GLOBAL, Key, KeyPlace, api_key
 from aiusagebar.model.limits import LimitReport, Window
+from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.system.host import Host
 
@@ -63,6 +64,8 @@ class Service(ABC):
     default_client_version = ""
     api_host: str
     certificate_variables: tuple[str, ...] = ()  # where the vendor's tool finds extra certificate authorities
+    folder_variables: tuple[str, ...] = ()  # those that `own_keys` follows; they are kept for a start at login
+    status_page: StatusPage | None = None
 
     @abstractmethod
     def sign_in_file(self, account: Account, host: Host) -> str:

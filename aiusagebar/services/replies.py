@@ -11,7 +11,7 @@ import msgspec
 
 from aiusagebar.model.limits import MONTHLY, Window
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.model.time import DAY, EARLIEST, SECOND, local
+from aiusagebar.model.time import DAY, EARLIEST, LATEST, SECOND, local
 from aiusagebar.system.files import read_small
 
 T = TypeVar("T")
@@ -113,6 +113,26 @@ def read_sign_in_file(path: str) -> bytes | None:
         return None
     except OSError:
         raise ProblemError(Code.SIGN_IN_UNREADABLE) from None
+
+
+def read_key_file(path: str) -> bytes:
+    """Returns nothing for a file that cannot be read: the search for keys never fails."""
+    try:
+        return read_small(path)
+    except OSError:
+        return b""
+
+
+def expiry(seconds: float | None) -> int | None:
+    """Returns when a token expires; None for a time that is missing or absurd."""
+    return round(seconds) * SECOND if seconds and 0 < seconds < LATEST / SECOND else None
+
+
+def account_hash(name: str) -> str:
+    """Returns an id for an account that keeps its user's name out of the store."""
+    import hashlib
+
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
 def header_safe(text: str) -> str:

@@ -39,9 +39,11 @@ def _find_password(host: Host, may_prompt: bool, *arguments: str) -> bytes | Non
     return value.strip()
 
 
-def read_secret_service(host: Host, service: str, username: str, may_prompt: bool = False) -> bytes | None:
+def read_secret_service(
+    host: Host, service: str, user: str, may_prompt: bool = False, attribute: str = "username"
+) -> bytes | None:
     """Reads an item on Linux. The desktop is asked to unlock its keyring only if `may_prompt` is true."""
-    attributes = ("service", service, "username", username)
+    attributes = ("service", service, attribute, user)
     # `search` never unlocks. It lists a locked item, under a heading such as [/1], with no line for its secret.
     listing = _run(host, False, "secret-tool", "search", *attributes)[1]
     locked = listing.startswith(b"[") and b"\nsecret = " not in listing

@@ -30,6 +30,8 @@ _MESSAGES = {
     Code.NO_SECRET_TOOL: N_("No sign-in was found. If {command} is signed in, install secret-tool (libsecret-tools)."),
     Code.REJECTED: N_("{company} did not accept the sign-in. Run {command} once, and sign in if it asks."),
     Code.FORBIDDEN: N_("{company} refused access (HTTP {detail}). Run {command} to check the account and its plan."),
+    Code.NO_PLAN: N_("{company} knows this key or sign-in, but it has no plan with limits. Check the subscription."),
+    Code.VENDOR_ERROR: N_("{company} answered with error {detail}. The next try is at {time}."),
     Code.RATE_LIMITED: N_(
         "{company} asks for fewer requests. The next try is at {time}; Refresh waits until then too."
     ),

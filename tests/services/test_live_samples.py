@@ -4,14 +4,17 @@ import json
 
 import pytest
 
+from aiusagebar.services.base import KeyService
 from aiusagebar.services.claude.sign_in import item_name
 from aiusagebar.services.codex.sign_in import keyring_account
+from aiusagebar.services.registry import SERVICES
 from tests.support.home import RECORDED, at
 from tests.support.replies import REPLIES, entry
-from tests.support.server import sign_in
+from tests.support.server import sign_in, turn_on
 
 EXAMPLES = RECORDED / "endpoints"
 SIGN_INS = json.loads((EXAMPLES / "credentials/expected.json").read_bytes())
+KEY_SERVICES = [name for name, service in SERVICES.items() if isinstance(service, KeyService)]
 WINDOW_KEYS = ("label", "minutes", "used_percent", "resets_at")
 
 
@@ -42,6 +45,22 @@ def test_a_reply_reads_as_expected(home, server, case):
     assert home.run("status", "--offline").code == 0
     if "gate_exit" in expected:
         assert home.run("gate", "--service", service).code == home.run("gate").code == expected["gate_exit"]
+
+
+@pytest.mark.parametrize("case", cases(*KEY_SERVICES))
+def test_a_further_plans_reply_reads_as_expected(home, server, case):
+    reply, expected = load(home, case)
+    service = case.partition("/")[0]
+    turn_on(home, service)
+    server.reply(service, reply, expected.get("http_status", 200))
+    found = entry(home, service)
+    assert (found["problem"] or {"code": ""})["code"] == expected.get("error", "").replace("-", "_")
+    assert [{key: window[key] for key in WINDOW_KEYS} for window in found["windows"]] == expected["windows"]
+    assert {window["tier"] for window in found["windows"]} <= {"live"}
+    assert (found["headline_percent"], found["plan"]) == (expected["headline_percent"], expected["plan"])
+    assert home.run("status", "--offline").code == 0
+    room = {None: 3, 100: 1}.get(expected["headline_percent"], 0)
+    assert home.run("gate", "--service", service).code == room
 
 
 @pytest.mark.parametrize("case", cases("antigravity-plan"))

@@ -12,6 +12,16 @@ PATHS = {
     "codex": "/backend-api/wham/usage",
     "gemini": "/v1internal:retrieveUserQuotaSummary",
     "gemini-plan": "/v1internal:loadCodeAssist",
+    "copilot": "/copilot_internal/user",
+    "cursor": "/aiserver.v1.DashboardService/GetCurrentPeriodUsage",
+    "cursor-plan": "/aiserver.v1.DashboardService/GetPlanInfo",
+    "zai": "/api/monitor/usage/quota/limit",
+    "kimi": "/coding/v1/usages",
+    "minimax": "/v1/token_plan/remains",
+    "openrouter": "/api/v1/key",
+    "openrouter-credits": "/api/v1/credits",
+    "opencode-go": "/zen/go/v1/usage",
+    "status-page": "/api/v2/components.json",
 }
 TOKEN = "made-up-secret-7f3a"  # a part of every token below
 FAR_FUTURE = 4_000_000_000
@@ -36,10 +46,23 @@ def sign_in(home, service, expires=FAR_FUTURE, folder=None, account="account-a")
         claims = base64.urlsafe_b64encode(json.dumps({"exp": expires}).encode()).decode().rstrip("=")
         stored = {"access_token": f"e30.{claims}.{TOKEN}", "refresh_token": refresh, "account_id": account}
         return home.write(f"{folder or '.codex'}/auth.json", {"tokens": stored})
+    if service == "cursor":
+        return home.write(".config/cursor/auth.json", {"accessToken": TOKEN, "refreshToken": refresh})
     from aiusagebar.model.time import iso
+    from aiusagebar.services.registry import SERVICES
+
+    if variables := getattr(SERVICES[service], "variables", None):
+        home.environ[next(iter(variables))] = TOKEN
+        return None
 
     stored = {"access_token": TOKEN, "refresh_token": refresh, "expiry": iso(expires * 1000)}
     return home.write(f"{folder or '.gemini/antigravity-cli'}/antigravity-oauth-token", {"token": stored})
+
+
+def turn_on(home, service):
+    """Give the user a key or a sign-in for a service, and allow its polls."""
+    sign_in(home, service)
+    assert home.run("config", "set", f"services.{service}.live", "true").code == 0
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -14,11 +14,11 @@ from aiusagebar.services.codex.config import Config, read_config
 from aiusagebar.services.codex.live import plan_name
 from aiusagebar.services.fallback import file_in_place_of_store
 from aiusagebar.services.replies import decode, header_safe, read_sign_in_file, try_decode
+from aiusagebar.services.secret_stores import read_guarded_keychain
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
 
 _KEYRING_SERVICE = "Codex Auth"
-_APPROVED = "keychain approved"
 
 
 class _Tokens(Struct):
@@ -78,29 +78,11 @@ def _find_sign_in(host: Host, folder: str, file: str, config: Config, lookup: Lo
 
 def _read_keyring(host: Host, account: str, lookup: Lookup) -> bytes | None:
     if host.platform == "darwin":
-        return _read_keychain(host, account, lookup)
+        return read_guarded_keychain(host, _KEYRING_SERVICE, account, lookup)
     if host.platform == "win32":
         content = secrets.read_credential(f"{account}.{_KEYRING_SERVICE}")
         return content and content.decode("utf-16-le", "replace").encode()  # as Rust's keyring writes it
     return secrets.read_secret_service(host, _KEYRING_SERVICE, account, lookup.may_prompt)
-
-
-def _read_keychain(host: Host, account: str, lookup: Lookup) -> bytes | None:
-    """Reads Codex's item on macOS, which asks for a password until the user has allowed `security` to read it."""
-    state = lookup.state
-    if state.memo != _APPROVED and not lookup.may_prompt:
-        if secrets.keychain_has(host, _KEYRING_SERVICE, account):
-            raise ProblemError(Code.KEYCHAIN_NEEDS_APPROVAL)
-        return None
-    try:
-        content = secrets.read_keychain(host, _KEYRING_SERVICE, account, lookup.may_prompt)
-    except ProblemError as error:
-        if not secrets.was_unanswered(error.problem):
-            raise
-        state.memo = None
-        raise ProblemError(Code.KEYCHAIN_NEEDS_APPROVAL) from None
-    state.memo = None if content is None else _APPROVED
-    return content
 
 
 def parse_sign_in(content: bytes) -> SignIn:

@@ -1,0 +1,31 @@
+"""z.ai's GLM coding plan, which is Zhipu's in China."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.keys import CHINA, GLOBAL
+from aiusagebar.model.keys import Key as Key
+from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.limits import Window as Window
+from aiusagebar.model.outages import StatusPage as StatusPage
+from aiusagebar.model.problems import Code as Code
+from aiusagebar.services.base import Exchange, KeyService, Request, SignIn
+from aiusagebar.services.base import Lookup as Lookup
+from aiusagebar.system.host import Host as Host
+
+
+class Zai(KeyService):
+    vendor = Vendor("zai", "z.ai", "Z", "GLM Coding Plan", "", "z.ai", "#2f9fd0", has_estimate=False)
+    api_host = "api.z.ai"
+    other_hosts: ClassVar = {CHINA: "open.bigmodel.cn"}
+    variables: ClassVar = {"ZAI_API_KEY": GLOBAL, "Z_AI_API_KEY": GLOBAL, "ZHIPU_API_KEY": CHINA}
+    base_urls: ClassVar = {"api.z.ai": GLOBAL, "open.bigmodel.cn": CHINA}
+
+    def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
+        return {"Authorization": sign_in.token}  # with no "Bearer", as the vendor's own plugin sends it
+
+    def fetch(self, exchange: Exchange) -> LimitReport:
+        from aiusagebar.services.zai.live import PATH, read_reply
+
+        return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH)), exchange.now)

@@ -1,0 +1,18 @@
+"""What each service's status page last said, and when it was last asked, which all processes share."""
+
+import msgspec
+
+from aiusagebar.model.outages import PageReading, PageState, StatusPage
+from aiusagebar.store.sql import Db
+
+
+def page_state(db: Db, service: str, page: StatusPage) -> PageState:
+    row = db.execute("SELECT state FROM status_pages WHERE service = ?", (service,)).fetchone()
+    try:
+        return msgspec.json.decode(row[0], type=PageState) if row else PageState(PageReading(page.host))
+    except (ValueError, TypeError):  # not worth setting the whole store aside for
+        return PageState(PageReading(page.host))
+
+
+def save_page_state(db: Db, service: str, state: PageState) -> None:
+    db.execute("REPLACE INTO status_pages VALUES (?, ?)", (service, msgspec.json.encode(state).decode()))
