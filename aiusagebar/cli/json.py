@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Blocked, Gauge, Status
+from aiusagebar.model.offers import Offer
 from aiusagebar.model.outages import PageReading
 from aiusagebar.model.payers import PayerRow
 from aiusagebar.model.problems import Problem
@@ -115,8 +116,15 @@ def _service(status: Status, explain: Explain) -> Json:
     }
 
 
-def status(bar: str, found: Sequence[Status], explain: Explain, scanned: "Scanned | None" = None) -> Json:
+def _offer(offer: Offer) -> Json:
+    return {"service": offer.vendor.id, "found_in": offer.holders, "servers": offer.servers}
+
+
+def status(
+    bar: str, found: Sequence[Status], offers: Sequence[Offer], explain: Explain, scanned: "Scanned | None" = None
+) -> Json:
     content: Json = {"bar": bar, "services": [_service(each, explain) for each in found]}
+    content["offers"] = [_offer(each) for each in offers]
     if scanned:
         content["scan"] = {"logs_read": scanned.logs_read, "bytes_read": scanned.bytes_read, "workers": scanned.workers}
     return content

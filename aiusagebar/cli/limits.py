@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.limits import Gauge, Status
+from aiusagebar.model.offers import Offer
 from aiusagebar.model.problems import Code
 from aiusagebar.monitor.core import VENDORS, PollReason
+from aiusagebar.monitor.offers import offers
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -39,8 +41,11 @@ def refresh(context: Context) -> None:
 
 def _print(context: Context, found: list[Status], scanned: "Scanned | None" = None) -> None:
     bar = words.bar_line(found, context.monitor.settings.bar)
+    offered = [] if context.options.account else offers(context.monitor, context.options.service)
     if context.options.json:
-        context.print_json(json.status(bar, found, context.explain, scanned))
+        context.print_json(json.status(bar, found, offered, context.explain, scanned))
+    elif offered and not found:
+        _show_offers(offered)
     elif not found and (service := context.options.service):
         print(
             _("{product} was not found, or is switched off in the settings.").format(product=VENDORS[service].product)
@@ -50,6 +55,23 @@ def _print(context: Context, found: list[Status], scanned: "Scanned | None" = No
     else:
         print(bar)
         _show(context, found)
+        if offered:
+            print()
+            _show_offers(offered)
+
+
+def _show_offers(offered: list[Offer]) -> None:
+    from rich.text import Text
+
+    from aiusagebar.cli.terminal import show
+    from aiusagebar.text.offers import command, found_in, how_to_decline, what_is_sent
+
+    for offer in offered:
+        vendor = offer.vendor
+        show(Text.assemble((vendor.name, f"bold {vendor.colour}"), (f"  {found_in(offer)}", "dim")))
+        print(f"  {what_is_sent(offer)}")
+        print("  " + _("To turn it on: {command}").format(command=command(offer)))
+    show(Text(how_to_decline(), "dim"))
 
 
 def _mark(gauge: Gauge) -> tuple[str, str]:

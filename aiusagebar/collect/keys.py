@@ -57,7 +57,7 @@ def by_account(db: Db, host: Host, service: str, keys: Sequence[Key], usual: Seq
     for as long as it is found, so that a replaced key keeps its history. Each further key is an account of its own.
     """
     default = usual[0].folder if usual else FIRST_KEY
-    owners = {who: each.folder for each in reversed(usual) if keys and (who := _signed_in_as(db, host, each))}
+    owners = {who: each.folder for each in reversed(usual) if keys and (who := signed_in_as(db, host, each))}
     free = [
         key.identity
         for key in keys
@@ -73,7 +73,8 @@ def by_account(db: Db, host: Host, service: str, keys: Sequence[Key], usual: Seq
     return groups
 
 
-def _signed_in_as(db: Db, host: Host, account: Account) -> str | None:
+def signed_in_as(db: Db, host: Host, account: Account) -> str | None:
+    """Returns who is signed in to the account's folder: as its file says, or else as the last poll found."""
     if not os.path.isdir(account.folder):
         return None
     at_present = SERVICES[account.vendor.id].signed_in_as(account, host) if account.live else None

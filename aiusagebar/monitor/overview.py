@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.model.limits import Status
+from aiusagebar.model.offers import Offer
 from aiusagebar.model.problems import Problem, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, SECOND
 from aiusagebar.monitor.alert_command import start_alert_command
@@ -13,6 +14,7 @@ from aiusagebar.monitor.alerts import ShownAlert, as_message, raise_alerts, rece
 from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
+from aiusagebar.monitor.offers import offers
 from aiusagebar.monitor.watch import Sighting, Watch
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs
@@ -30,6 +32,7 @@ class Overview(Struct, frozen=True):
     alerts: list[ShownAlert] = []
     problems: list[Problem] = []  # of the app as a whole
     revision: object = None  # differs whenever the store or the settings do
+    offers: list[Offer] = []  # those that await an answer
 
 
 class News(Struct, frozen=True):
@@ -131,6 +134,7 @@ class Upkeep:
             shown_statuses(found, names.hide),
             [shown(each) for each in recent_alerts(monitor, found, names)],
             revision=monitor.changes(),
+            offers=offers(monitor),
         )
         self._overview = overview if settled else replace(overview, at=0)
         return overview, [shown(each) for each in raised]

@@ -27,6 +27,7 @@ class AccountSettings(Table, frozen=True):
 class ServiceSettings(Table, frozen=True):
     enabled: bool = True
     live: bool | None = None  # unset: on, unless the vendor's terms call for consent
+    offer: bool = True  # tell of a key that is found for it, while `live` is unset
     pin: str = ""
     client_version: Annotated[str, Meta(pattern=r"^[0-9A-Za-z.+-]*\Z")] = ""
     log_folders: tuple[Folder, ...] = ()
