@@ -15,6 +15,8 @@ AFTER_COMPACTION = 8
 COPY = 16  # the log says that the record is a copy
 FINAL = 32  # these counts replace those of the response's earlier lines, even larger ones
 UNSURE_KEY = 64  # the key comes from an id that a gateway may have given to other threads' calls too
+REPEATS = 128  # it ran the command of the two calls before it, which had given the same result
+SEVERAL_TOOLS = 256  # it made more than one tool call
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -35,6 +37,7 @@ class Call(Struct, array_like=True, gc=False):
     region: str = ""  # where it had to be served, if that changes the price
     branch: str = ""  # in git
     searches: int = 0  # on the web, which have a fee of their own
+    used_tool: str = ""  # the name of the tool that it called; of several, the last in the alphabet
 
     @property
     def all_input(self) -> int:

@@ -137,6 +137,7 @@ class CallWriter:
             position=position,
             branch=original.branch or copy.branch,
             searches=max(call.searches, old.searches),
+            used_tool=max(call.used_tool, old.used_tool),
         )
         if (winner, merged) != stored:
             self.note_change(holder.thread, old.at)

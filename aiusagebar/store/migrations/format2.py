@@ -72,6 +72,7 @@ SCHEMA = f"""
         cache_write_1h INT NOT NULL, cache_read INT NOT NULL, output INT NOT NULL,
         flags INT NOT NULL, position INT NOT NULL, provider TEXT,
         region TEXT NOT NULL DEFAULT '', branch TEXT NOT NULL DEFAULT '', searches INT NOT NULL DEFAULT 0,
+        used_tool TEXT NOT NULL DEFAULT '',
         PRIMARY KEY (thread, at, key)
     ) WITHOUT ROWID;
     CREATE UNIQUE INDEX calls_by_key ON calls (key);

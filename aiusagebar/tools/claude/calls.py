@@ -65,7 +65,7 @@ class Responses:
         if _HAS_OTHER_CALLS.search(usage.iterations):
             self._count_iterations(update, identity, record, usage, line)
         if line is not call and line.outranks(call):
-            line.searches = max(line.searches, call.searches)
+            line.searches, line.used_tool = max(line.searches, call.searches), call.used_tool
             call = calls[self._index] = line
         return call
 

@@ -18,6 +18,7 @@ from aiusagebar.tools.claude.state import State, Track
 from aiusagebar.tools.claude.titles import offer_title, typed_command, typed_text
 from aiusagebar.tools.claude.tool_calls import WEB_SEARCH, ToolCalls
 from aiusagebar.tools.reader import UNKNOWN_MODEL, LineReader, call_key
+from aiusagebar.tools.repetition import LONGEST_TOOL_NAME
 
 _LOCAL_TEXT = ("<command-", "<local-command-", "<bash-")
 _INTERRUPT = "[Request interrupted by user"
@@ -136,17 +137,20 @@ class ClaudeReader(LineReader[Record]):
             else:  # a slash command or a hook started it
                 track.start_turn(update, track.input_at or at)
         flags = UNSURE_KEY if not record.request_id and identity == message.id else 0
+        if identity != before:
+            track.first_call = None
         if identity != before or update.model is None:
             flags |= self._new_response(track, update, record, message)
 
         origin = record.request_session_id or (record.forked_from and record.forked_from.session_id)
         is_copy = bool(origin and origin != record.session_id and not record.is_sidechain)
-        content, searches = message.content, []
+        content, searches, used_tool = message.content, [], ""
         has_text = content.__class__ is str
         if isinstance(content, list):
             for block in content:
                 if block.type == "tool_use":
                     flags |= self._tools.start(track, update, block, at, is_copy)
+                    used_tool = max(used_tool, block.name or "")
                     if block.name == WEB_SEARCH:
                         searches.append(block.id or "")
                 elif block.type == "text":
@@ -161,6 +165,8 @@ class ClaudeReader(LineReader[Record]):
             update.copied_until, maker, position, flags = position, self.update_for(origin), 0, flags | COPY
             maker.project = maker.project or record.cwd
         call = self._responses.count(maker, identity, record, message, at, flags, position)
+        if used_tool and call:
+            call.used_tool = max(call.used_tool, used_tool[:LONGEST_TOOL_NAME])
         if searches and call:
             self._tools.expect_searches(maker.id, call, searches)
         if track.early_results:
@@ -192,6 +198,7 @@ class ClaudeReader(LineReader[Record]):
             for block in content:
                 if block.type == "tool_result":
                     self._tools.finish(track, update, record, block.tool_use_id or "", at)
+                    track.repetition.finish(block.tool_use_id or "", len(block.content))
                     has_result = True
                 elif block.type == "text" and (not text or (text.startswith("<") and not typed_text(text))):
                     text = try_decode(block.text, str) or ""  # injected context comes first

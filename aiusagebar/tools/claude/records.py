@@ -45,6 +45,7 @@ class Block(Struct, gc=False):
     tool_use_id: Name | None = None
     text: Raw = Raw()
     input: Raw = Raw()
+    content: Raw = Raw()
 
 
 class Message(Struct, gc=False):
@@ -125,6 +126,10 @@ class ToolInput(Struct):
     notebook_path: str | None = None
     pattern: str | None = None
     url: str | None = None
+
+
+class ShellInput(Struct, gc=False):
+    command: Raw
 
 
 class ToolResult(Struct, omit_defaults=True):

@@ -7,6 +7,7 @@ from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.usage import Call
 from aiusagebar.tools.claude.records import ToolResult
 from aiusagebar.tools.reader import UNKNOWN_MODEL
+from aiusagebar.tools.repetition import Repetition
 
 
 class Response(Struct, array_like=True, gc=False):
@@ -63,6 +64,8 @@ class Track(Struct, array_like=True, gc=False):
     response: Response = field(default_factory=Response)
     open_calls: dict[str, int] = {}  # each with the event that will close it
     early_results: dict[str, EarlyResult] = {}
+    first_call: str | None = None  # the id of the latest response's first tool call
+    repetition: Repetition = field(default_factory=Repetition)
 
     def emit(self, update: ThreadUpdate, at: int, kind: int) -> None:
         self.last_event = event = events.after(self.last_event, at, kind)
@@ -73,11 +76,13 @@ class Track(Struct, array_like=True, gc=False):
             self.emit(update, self.last_at, events.SEEN)
         self.emit(update, at, events.TURN_START)
         self.in_turn, self.input_at = True, 0
+        self.repetition.forget()
         self.open_calls.clear()
 
     def end_turn(self, update: ThreadUpdate, at: int, kind: int) -> None:
         self.emit(update, at, kind)
         self.in_turn, self.input_at = False, 0
+        self.repetition.forget()
         self.open_calls.clear()
 
 

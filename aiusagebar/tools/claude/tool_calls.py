@@ -1,15 +1,16 @@
 """Pairs Claude Code's tool calls with their results, and reads what those say of children and web searches."""
 
 import re
+from zlib import crc32
 
 from msgspec.structs import replace
 
 from aiusagebar.model import events
 from aiusagebar.model.logs import GIVEN, ThreadUpdate
-from aiusagebar.model.usage import ACTS, COPY, WAITS, Call
+from aiusagebar.model.usage import ACTS, COPY, SEVERAL_TOOLS, WAITS, Call
 from aiusagebar.services.replies import try_decode
 from aiusagebar.tools.claude.children import team_link
-from aiusagebar.tools.claude.records import Block, Record, ToolInput, ToolResult
+from aiusagebar.tools.claude.records import Block, Record, ShellInput, ToolInput, ToolResult
 from aiusagebar.tools.claude.state import Delegation, EarlyResult, Search, State, Track
 from aiusagebar.tools.reader import Reader, call_key, title_from
 
@@ -26,7 +27,7 @@ class ToolCalls:
         self._reader, self._state = reader, state
 
     def start(self, track: Track, update: ThreadUpdate, block: Block, at: int, is_copy: bool) -> int:
-        """Opens a call, and returns the flag that it gives its response."""
+        """Opens a call, and returns the flags that it gives its response."""
         name, call, start, end = block.name, block.id or "", events.TOOL_START, events.TOOL_END
         if name in _DELEGATING:
             task = try_decode(block.input, ToolInput) or ToolInput()
@@ -39,7 +40,14 @@ class ToolCalls:
         if call not in track.open_calls:
             track.open_calls[call] = end
             track.emit(update, at, start)
-        return WAITS if name in _POLLING or (name == "Bash" and _ONLY_SLEEPS.search(block.input)) else ACTS
+        track.first_call = track.first_call or call
+        several = SEVERAL_TOOLS if call != track.first_call else 0
+        if name in _POLLING or (name == "Bash" and _ONLY_SLEEPS.search(block.input)):
+            return WAITS | several
+        if name == "BashOutput":  # it polls a command that is still running
+            return ACTS | several
+        shell = try_decode(block.input, ShellInput) if name == "Bash" else None  # its description can differ
+        return ACTS | several | track.repetition.start(call, crc32(shell.command if shell else block.input))
 
     def expect_searches(self, thread: str, response: Call, calls: list[str]) -> None:
         """Remembers which response will be charged for the searches of these calls."""

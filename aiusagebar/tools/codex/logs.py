@@ -162,7 +162,7 @@ class CodexReader(LineReader[Record]):
         elif starts or state.copy_ends_by_time:
             state.own = at - state.opened_at > _COPY_BURST
         if state.own:
-            state.flags = 0
+            state.flags, state.used_tool = 0, ""
 
     def _event(self, payload: Payload, at: int) -> None:
         state, kind = self._state, payload.type
@@ -228,7 +228,7 @@ class CodexReader(LineReader[Record]):
         )
         call.provider, call.branch = state.provider or provider_of_model(model), state.branch
         self._update.calls.append(call)
-        state.flags = 0
+        call.used_tool, state.used_tool, state.flags = state.used_tool, "", 0
         if at > state.active_at:
             state.active_at = at
         self.unreadable_at_last_call = self.unreadable

@@ -1,6 +1,8 @@
 """What the reader of a Codex rollout remembers from one scan to the next."""
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from aiusagebar.tools.repetition import Repetition
 
 
 class State(Struct, array_like=True, gc=False):
@@ -29,3 +31,5 @@ class State(Struct, array_like=True, gc=False):
     last_event: int = 0
     active_at: int = 0
     open_calls: dict[str, int] = {}  # each with the event that will close it, or in old logs with its time
+    used_tool: str = ""  # by the call whose usage comes next
+    repetition: Repetition = field(default_factory=Repetition)

@@ -1,21 +1,24 @@
 """Turns a Codex thread's own records into events: turns, tool calls and waits."""
 
 import re
+from zlib import crc32
 
 from aiusagebar.model import events
 from aiusagebar.model.logs import GUESSED, ThreadUpdate
 from aiusagebar.model.time import SECOND
-from aiusagebar.model.usage import ACTS, WAITS
+from aiusagebar.model.usage import ACTS, REPEATS, SEVERAL_TOOLS, WAITS
 from aiusagebar.services.replies import try_decode
 from aiusagebar.tools.codex.records import Item, Payload, Text, TimedOutput, is_set
 from aiusagebar.tools.codex.state import State
 from aiusagebar.tools.codex.titles import typed_text
 from aiusagebar.tools.reader import Reader, title_from
+from aiusagebar.tools.repetition import LONGEST_TOOL_NAME
 
 _WAITING = frozenset({"wait_agent", "sleep"})
 _POLLING = _WAITING | {"list_agents"}
 _SCRIPT_POLLS = re.compile(rb"tools\.\w*(?:wait_agent|sleep|list_agents)\b")
 _SCRIPT_ACTS = re.compile(rb"tools\.(?!\w*(?:wait_agent|sleep|list_agents)\b)")
+_READS_RUNNING_COMMAND = frozenset({"write_stdin", "wait"})
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output"})
 _IMPORTED_TURN = "external-import-"  # of a chat that was held in another tool, so that no request was made
@@ -57,12 +60,14 @@ class Turns:
             self._emit(state.active_at, events.SEEN)
         self._emit(at, events.TURN_START)
         state.in_turn, state.answered, state.awaits_usage = True, False, True
+        state.repetition.forget()
         state.open_calls.clear()
 
     def _end_turn(self, at: int, kind: int) -> None:
         state = self._state
         self._emit(at, kind)
         state.in_turn = state.in_review = False
+        state.repetition.forget()
         state.active_at = max(at, state.active_at)
         state.open_calls.clear()
 
@@ -117,6 +122,7 @@ class Turns:
         if kind in _CALLS:
             self._tool_call(payload, at)
         elif kind in _OUTPUTS:
+            state.repetition.finish(payload.call_id or "", len(payload.output))
             if (opened := state.open_calls.pop(payload.call_id or "", None)) is None:
                 return
             if not state.has_turn_events:  # 0.42 logs a call only once it is over, with its length
@@ -142,7 +148,11 @@ class Turns:
         only_polls = name in _POLLING or (
             name == "exec" and _SCRIPT_POLLS.search(payload.input) and not _SCRIPT_ACTS.search(payload.input)
         )
-        state.flags |= WAITS if only_polls else ACTS
+        state.flags |= (WAITS if only_polls else ACTS) | (SEVERAL_TOOLS if state.flags & (WAITS | ACTS) else 0)
+        state.used_tool = max(state.used_tool, (name or "")[:LONGEST_TOOL_NAME])
+        if not only_polls and name not in _READS_RUNNING_COMMAND and (given := payload.arguments or payload.input):
+            repeats = state.repetition.start(call, crc32(given))
+            state.flags |= REPEATS if repeats and b"write_stdin" not in bytes(given) else 0
         if not state.has_turn_events:
             if state.last_event:
                 self._go_on()
