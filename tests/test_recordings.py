@@ -1,6 +1,8 @@
 """Every recorded home reads as its truth.json says."""
 
 import json
+import sqlite3
+from contextlib import closing, suppress
 
 import pytest
 
@@ -9,11 +11,18 @@ from tests.support.home import RECORDED, tokens
 HOMES = sorted(f"{truth.parts[-3]}/{truth.parts[-2]}" for truth in RECORDED.glob("*/*/truth.json"))
 WITH_THREADS = [name for name in HOMES if not name.startswith("antigravity")]
 OUTCOMES = {"error": "failed", "killed": "interrupted", "unfinished": "interrupted"}
+OUTCOMES["waiting_permission"] = "interrupted"  # by now its process is gone
+# What the logs cannot tell: a fatal error in prompt mode leaves no record, so the turn only goes stale.
+UNLOGGED_OUTCOMES = {"gemini-cli/failures": {"error": "interrupted"}}
+# That release logs input only in total for each model, which a parent and its child share here.
+ONLY_OUTPUT_BY_THREAD = {"copilot/old-1-0-60"}
 # Seconds of thinking and of tool time that the script does not count, but the log cannot tell apart.
 UNSCRIPTED = {
     "claude/api-errors": (2, 0),  # the back-off between retries
     "claude/slow-stream": (2, 0),  # a compaction in the middle of the turn
     "codex/approval": (0, 5),  # an approval, which leaves no record
+    "gemini-cli/failures": (5, 0),  # the back-off between retries
+    "gemini-cli/permission": (0, 4),  # a prompt for permission, which leaves no record
 }
 
 
@@ -25,8 +34,20 @@ def logged_efforts(home):
     return {record.get("agentId") or record["sessionId"]: record["effort"] for record in replies}
 
 
+def logged_copilot_efforts(home):
+    """Returns each thread's effort as its last row has it, or else as its session began."""
+    lines = (line for log in home.path.glob(".copilot/*/*/events.jsonl") for line in log.read_bytes().splitlines())
+    starts = [event["data"] for event in map(json.loads, lines) if event["type"] == "session.start"]
+    found = {start["sessionId"]: start.get("reasoningEffort") for start in starts}
+    for path in home.path.glob(".copilot/session-store.db"):
+        rows = "SELECT coalesce(agent_id, session_id), reasoning_effort FROM assistant_usage_events ORDER BY id"
+        with closing(sqlite3.connect(path)) as database, suppress(sqlite3.OperationalError):
+            found |= dict(database.execute(rows))
+    return found
+
+
 def test_all_the_recordings_are_here():
-    assert (len(WITH_THREADS), len(HOMES)) == (55, 56)
+    assert (len(WITH_THREADS), len(HOMES)) == (78, 79)
 
 
 @pytest.mark.parametrize("name", HOMES)
@@ -44,13 +65,14 @@ def test_each_thread_has_its_parent_outcome_tokens_and_time(home, name):
     found = {each["id"]: each for session in home.json("agents", "--all")["sessions"] for each in session["threads"]}
     assert found.keys() == {each["id"] for each in truth["threads"]}
     more_thinking, more_tool = UNSCRIPTED.get(name, (0, 0))
-    efforts = logged_efforts(home)
+    efforts, outcomes = logged_efforts(home) | logged_copilot_efforts(home), OUTCOMES | UNLOGGED_OUTCOMES.get(name, {})
     for expected in truth["threads"]:
         thread = found[expected["id"]]
         assert (thread["parent"], thread["model"]) == (expected["parent"], expected["model"])
         assert thread["effort"] == expected.get("effort", efforts.get(expected["id"]))
-        assert thread["outcome"] == OUTCOMES.get(expected["outcome"], expected["outcome"])
-        assert tokens(thread) == tokens(expected)
+        assert thread["outcome"] == outcomes.get(expected["outcome"], expected["outcome"])
+        assert thread["output"] == expected["output"]
+        assert tokens(thread) == tokens(expected) or name in ONLY_OUTPUT_BY_THREAD
         seconds = thread["seconds"]
         assert -2 <= seconds["thinking"] - expected["scripted_think_s"] <= 2 + more_thinking
         assert -2 <= seconds["tool"] - expected["scripted_tool_s"] <= 2 + more_tool

@@ -46,7 +46,7 @@ def _reason(session: Session, thread: Thread, anyone_running: bool, now: int) ->
     silent = now - thread.heard_at
     if thread.outcome is Outcome.RUNNING:
         if thread.asking:
-            return Reason.QUESTION
+            return Reason.PERMISSION if thread.asks_permission else Reason.QUESTION
         if thread.state is State.TOOL and silent > _SILENCE:
             # A thread whose test suite always takes ten minutes is not stuck after five.
             earlier = [end - start for start, end, state in session.spans[thread.number][:-1] if state == State.TOOL]

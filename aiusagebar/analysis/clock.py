@@ -17,7 +17,8 @@ LONGEST_STEP = DAY
 
 _ASKING = 5  # input wait, whatever the children do
 _ENDINGS = {events.TURN_END: Outcome.COMPLETED, events.INTERRUPTED: Outcome.INTERRUPTED, events.FAILED: Outcome.FAILED}
-_OPENINGS = frozenset({events.TURN_START, events.TOOL_START, events.WAIT_START, events.QUESTION_START})
+_QUESTIONS = frozenset({events.QUESTION_START, events.PERMISSION_START})
+_OPENINGS = _QUESTIONS | {events.TURN_START, events.TOOL_START, events.WAIT_START}
 
 Interval = tuple[int, int]
 
@@ -30,6 +31,7 @@ class _Own(Struct, gc=False):
     end: int
     state: int
     outcome: Outcome
+    last_question: int  # the kind of event that opened it
 
 
 def _own_time(thread: StoredThread) -> _Own | None:
@@ -47,7 +49,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
         start = thread.asked_at
     state: int = State.THINKING
     since, span_state, outcome = start, state, Outcome.RUNNING
-    tools = waits = questions = 0
+    tools = waits = questions = last_question = 0
     for event in packed[first:]:
         at, kind, spent = event >> TIME_SHIFT, event & KIND_MASK, state
         if kind == TOOL_START:
@@ -62,8 +64,8 @@ def _own_time(thread: StoredThread) -> _Own | None:
             waits += 1
         elif kind == events.WAIT_END:
             waits -= waits > 0
-        elif kind == events.QUESTION_START:
-            questions += 1
+        elif kind in _QUESTIONS:
+            questions, last_question = questions + 1, kind
         elif kind == events.QUESTION_END:
             questions -= questions > 0
         elif kind == events.CONTINUED and state == State.INPUT_WAIT:
@@ -84,7 +86,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
             state = State.THINKING if outcome is Outcome.RUNNING else State.INPUT_WAIT
     if last > since:
         spans.append((since, last, span_state))
-    return _Own(spans, start, last, state, outcome)
+    return _Own(spans, start, last, state, outcome, last_question)
 
 
 def _extend(own: _Own, end: int, state: int) -> None:
@@ -240,6 +242,7 @@ def _branch(
         spans, times, worked = _split_waits(own.spans, busy)
         thread.start, thread.end, thread.times, thread.outcome = own.start, own.end, tuple(times), own.outcome
         thread.asking, thread.heard_at = own.state == _ASKING, heard_at
+        thread.asks_permission = thread.asking and own.last_question == events.PERMISSION_START
         waits_for_child = child_working and own.state > State.TOOL
         state = State.INPUT_WAIT if thread.asking else State.CHILD_WAIT if waits_for_child else own.state
         thread.state = State(state)

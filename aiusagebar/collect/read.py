@@ -66,7 +66,10 @@ class _LogRead:
     def _can_resume(self, file: BinaryIO, before: LogState) -> bool:
         if not before.reader_state or not before.offset or before.reader_version != self._tool.reader_version:
             return False
-        return not self._path.endswith(".zst") and self._fingerprint(file, before.offset) == before.fingerprint
+        if self._path.endswith(".zst"):
+            return False
+        # A FileReader's log has no fingerprint: the reader itself sees whether its state still fits.
+        return not before.fingerprint or self._fingerprint(file, before.offset) == before.fingerprint
 
     def _fingerprint(self, file: BinaryIO, offset: int) -> int:
         """Returns a checksum of the first bytes and of those before the offset, which shows a rewritten log."""

@@ -37,7 +37,7 @@ class Tails:
                     self.bytes_read += len(content)
                     *lines, unfinished = content.split(b"\n")
                     offset = start + len(content) - len(unfinished)
-                    activity = TOOLS[tool].activity(lines, thread, before)
+                    activity = TOOLS[tool].activity(lines, TOOLS[tool].id_in_log(thread, path), before)
                     if activity.calls > activity.repeats:  # or a run of one command may have begun earlier
                         break
         except OSError:

@@ -59,7 +59,10 @@ class Walk:
         """Returns the logs at this path, and the folders in it."""
         status = os.stat(path)
         if stat.S_ISREG(status.st_mode):
-            return Listing(path, [self._found("", status)]), []
+            ending, companion_ending = self._tool.companion
+            is_accompanied = self._tool.companion_changes and path.endswith(ending)
+            companion = _time_and_size(path.removesuffix(ending) + companion_ending) if is_accompanied else None
+            return Listing(path, [self._found("", status, companion)]), []
         if (status.st_dev, status.st_ino) in self._seen and status.st_ino:  # a link has led back here
             return Listing(path, []), []
         self._seen.add((status.st_dev, status.st_ino))

@@ -17,6 +17,7 @@ QUESTION_START = 9
 QUESTION_END = 10
 APPROVED = 11  # the time since the last event went on a permission prompt
 SEEN = 12  # the last sign of life of a turn that never ended
+PERMISSION_START = 13  # a question that asks leave to run a tool; QUESTION_END ends it
 
 KIND_MASK = 31
 TIME_SHIFT = 21
@@ -26,3 +27,8 @@ def after(previous: int, at: int, kind: int) -> int:
     """The event that follows `previous`, even if the clock has stepped back."""
     event = at << TIME_SHIFT
     return (event if event > previous else (previous | KIND_MASK) + 1) | kind
+
+
+def last_of(at: int, kind: int) -> int:
+    """Returns an event that follows all others of its millisecond, for a thread whose own log is another one."""
+    return ((at + 1 << TIME_SHIFT) - 1) & ~KIND_MASK | kind

@@ -37,6 +37,7 @@ class ThreadUpdate(Struct, array_like=True, gc=False):
     calls: list[Call] = []
     aliases: dict[int, list[int]] = {}  # a call's key, and the other keys under which it may be stored
     former_keys: dict[int, int] = {}  # a call's key, and the one that an older reader gave it
+    may_have_stand_ins: bool = False  # among these calls, or among the stored ones that they replace
     is_no_thread: bool = False  # an older reader took this id for a thread's
 
 

@@ -73,6 +73,7 @@ class Thread(Struct, array_like=True, gc=False):
     asking: bool = False
     warm_up: bool = False
     agent_type: str | None = None
+    asks_permission: bool = False  # by its log
 
     @property
     def total(self) -> int:

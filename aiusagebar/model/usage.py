@@ -17,6 +17,7 @@ FINAL = 32  # these counts replace those of the response's earlier lines, even l
 UNSURE_KEY = 64  # the key comes from an id that a gateway may have given to other threads' calls too
 REPEATS = 128  # it ran the command of the two calls before it, which had given the same result
 SEVERAL_TOOLS = 256  # it made more than one tool call
+STAND_IN = 512  # its counts are a share of a total, and it gives way to a true record made at the same moment
 
 
 class Call(Struct, array_like=True, gc=False):

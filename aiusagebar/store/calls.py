@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from aiusagebar.model.logs import ThreadUpdate
-from aiusagebar.model.time import EARLIEST
-from aiusagebar.model.usage import ASIDE, COPY, UNSURE_KEY, Call
+from aiusagebar.model.time import EARLIEST, SECOND
+from aiusagebar.model.usage import ASIDE, COPY, STAND_IN, UNSURE_KEY, Call
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
@@ -31,6 +31,9 @@ _MERGE_CLAIM = f"""INSERT {_CLAIM_ROW} ON CONFLICT (key, thread) DO UPDATE SET
 # The original is: not marked as a copy, the earliest, a main thread's, the fuller, in the log that began first.
 _BEST_CLAIM = """SELECT thread, claims.source, at, is_copy, position FROM claims JOIN threads ON number = thread
     WHERE key = ? ORDER BY is_copy, at, parent IS NOT NULL, total DESC, opened_at, id LIMIT 1"""
+_DROP_STAND_INS = f"""DELETE FROM calls WHERE thread = ? AND flags & {STAND_IN} AND EXISTS (
+    SELECT 1 FROM calls AS known WHERE known.thread = calls.thread AND NOT known.flags & {STAND_IN | ASIDE}
+    AND known.at BETWEEN calls.at - {2 * SECOND} AND calls.at + {SECOND}) RETURNING at"""
 
 
 class CallWriter:
@@ -57,6 +60,9 @@ class CallWriter:
         if added < len(calls):  # some were known
             for call in calls:
                 self._merge_known(owner, call)
+        if update.may_have_stand_ins:
+            for (at,) in self._db.execute(_DROP_STAND_INS, (owner.thread,)).fetchall():
+                self.note_change(owner.thread, at)
 
     def drop_misread(self, owner: Owner, update: ThreadUpdate) -> None:
         """Forgets what an older reader made of the stretch of a log that has now been read again."""

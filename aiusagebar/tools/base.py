@@ -104,6 +104,10 @@ class Tool(ABC):
                 found[folder] = "-".join(word for word in words if word != own_word)
         return found
 
+    def id_in_log(self, thread: str, log: str) -> str:
+        """Returns the id that marks a thread's lines in its log, as `activity` is given it."""
+        return thread
+
     def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
         """Returns what a thread did last, given further lines of its log."""
         return before

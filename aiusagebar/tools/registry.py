@@ -3,6 +3,10 @@
 from aiusagebar.tools.base import Tool
 from aiusagebar.tools.claude import ClaudeCode
 from aiusagebar.tools.codex import Codex
+from aiusagebar.tools.copilot import CopilotCli
 from aiusagebar.tools.gemini import Antigravity
+from aiusagebar.tools.gemini_cli import GeminiCli
 
-TOOLS: dict[str, Tool] = {tool.vendor.id: tool for tool in (ClaudeCode(), Codex(), Antigravity())}
+TOOLS: dict[str, Tool] = {
+    tool.vendor.id: tool for tool in (ClaudeCode(), Codex(), Antigravity(), CopilotCli(), GeminiCli())
+}

@@ -14,11 +14,11 @@ from aiusagebar.monitor import agents
 from aiusagebar.monitor.limits import record_status_line
 from aiusagebar.tools.registry import TOOLS
 from tests.support.figures import everything, scope_of, threads, totals
-from tests.support.home import RECORDED, Home
+from tests.support.home import RECORDED, Home, recordings_of
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.replies import claude_status_line
 
-RECORDINGS = sorted(f"{each.parts[-3]}/{each.parts[-2]}" for each in RECORDED.glob("c*/*/truth.json"))
+RECORDINGS = recordings_of("claude", "codex")
 
 
 def logs_of(home):

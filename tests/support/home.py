@@ -26,6 +26,11 @@ def at(text):
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
 
+def recordings_of(*tools):
+    """Returns the names of these tools' recorded homes, such as "claude/plain"."""
+    return sorted(f"{tool}/{truth.parent.name}" for tool in tools for truth in (RECORDED / tool).glob("*/truth.json"))
+
+
 def tokens(row):
     return {name: row[name] for name in TOKEN_FIELDS}
 
@@ -58,7 +63,10 @@ class Home(contextlib.ExitStack):
     def add_recording(self, name):
         """Copy in a recorded home, such as "claude/plain", and return its truth."""
         shutil.copytree(RECORDED / name / "home", self.path, dirs_exist_ok=True)
-        return json.loads((RECORDED / name / "truth.json").read_bytes())
+        truth = json.loads((RECORDED / name / "truth.json").read_bytes())
+        if (end := max((each.get("end") or 0 for each in truth.get("requests", ())), default=0)) * 1000 > self.now:
+            self.now = round(end + 2 * 3600) * 1000  # it was recorded later than the first ones
+        return truth
 
     def write(self, name, content, append=False):
         """Bytes, text, a list of JSON lines or a JSON object."""

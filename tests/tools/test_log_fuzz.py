@@ -11,10 +11,10 @@ import pytest
 from aiusagebar.model.time import DAY, SECOND
 from aiusagebar.tools.reader import MOST_TOKENS
 from tests.support.figures import seconds
-from tests.support.home import RECORDED, TOKEN_FIELDS
+from tests.support.home import TOKEN_FIELDS, recordings_of
 
 ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
-RECORDINGS = sorted(f"{each.parts[-3]}/{each.parts[-2]}" for each in RECORDED.glob("c*/*/truth.json"))
+RECORDINGS = recordings_of("claude", "codex")
 NUMBERS = [-1, -(2**63), 10**10, 2**63, 10**30, 1e308, -1e308, float("nan"), float("inf"), 0.5]
 DATES = ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59", "2099-01-01T00:00:00Z"]
 OTHERS = [None, True, 0, "", "\0", "\ud800", "x" * 5000, [], [None], [[]], {}, {"type": None}, "2026-12-25T10:00:00"]

@@ -1,0 +1,49 @@
+"""Gemini CLI. The id `gemini` is Antigravity's, which keeps its own folder inside this tool's."""
+
+import os
+from typing import TYPE_CHECKING
+
+from aiusagebar.model.accounts import Vendor
+from aiusagebar.model.logs import Activity
+from aiusagebar.model.sources import Source
+from aiusagebar.system.host import Host
+from aiusagebar.tools.base import PricedAs, Tool
+
+if TYPE_CHECKING:
+    from aiusagebar.tools.reader import Reader
+
+CHATS = "chats"
+
+
+class GeminiCli(Tool):
+    vendor = Vendor("gemini-cli", "Gemini CLI", "I", "Gemini CLI", "gemini", "Google", "#b265c4", has_estimate=False)
+    default_folder = below_variable = (".gemini",)
+    folder_variable = "GEMINI_CLI_HOME"
+    log_suffixes = (".jsonl", ".json")
+    program, resume_arguments = "gemini", ("--resume",)
+    price_provider = "google"
+
+    def is_installed(self, folder: str, host: Host) -> bool:
+        return any(map(os.path.isdir, self._roots(folder, host)))
+
+    def log_roots(self, source: Source, host: Host) -> list[str]:
+        return self._roots(source.folder, host)
+
+    def _roots(self, folder: str, host: Host) -> list[str]:
+        roots = [os.path.join(folder, "tmp")]
+        if host.platform == "darwin" and os.path.realpath(folder) == os.path.realpath(host.expand(".gemini")):
+            roots.append(os.path.join(host.home, ".cache", ".gemini", "tmp"))  # where it writes inside the sandbox
+        return roots
+
+    def reader(self, path: str, saved_state: bytes, now: int) -> "Reader":
+        from aiusagebar.tools.gemini_cli.logs import reader_for
+
+        return reader_for(path, saved_state, now)
+
+    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
+        from aiusagebar.tools.gemini_cli.activity import latest_activity
+
+        return latest_activity(lines, before)
+
+    def priced_as(self, model: str, region: str) -> PricedAs:
+        return PricedAs(model.removeprefix("models/").removesuffix("-customtools"))
