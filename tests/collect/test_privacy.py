@@ -43,7 +43,7 @@ def test_no_token_reaches_any_output_log_or_file(home, server, signed_in, caplog
     for service, reply in REPLIES.items():
         server.reply(service, {**reply(16, home.now + HOUR), "echo": TOKEN}, status)
     printed = [home.run(command, *form) for command in COMMANDS for form in ([], ["--json"])]
-    assert {request.service for request in server.seen} == set(PATHS)
+    assert {request.service for request in server.seen} == {*REPLIES, "gemini-plan"}
     assert TOKEN not in repr(printed) + caplog.text
     assert files_holding(home, TOKEN) == set(signed_in)
 
@@ -61,7 +61,7 @@ def test_sign_ins_are_never_rewritten_and_refresh_tokens_never_sent(home, server
         for service, reply in REPLIES.items():
             server.reply(service, reply(16, home.now + HOUR), status)
         home.run("refresh")
-    assert {request.service for request in server.seen} == set(PATHS)
+    assert {request.service for request in server.seen} == {*REPLIES, "gemini-plan"}
     assert "refresh-" not in repr(server.seen)
     assert [(path.read_bytes(), path.stat().st_mtime_ns) for path in signed_in] == before
 
