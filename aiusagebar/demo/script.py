@@ -15,6 +15,12 @@ _TASKS = {
     "mobile-app": ("Fix the offline queue", "Port the cart screen", "Cut the start-up time"),
     "data-jobs": ("Backfill the order history", "Retire the nightly export"),
 }
+_SIDE_JOBS = (
+    ("mobile-app", "Update the release notes"),
+    ("docs-site", "Translate the tutorial"),
+    ("mobile-app", "Remove the unused icons"),
+    ("docs-site", "Index the API reference"),
+)
 _BILLED_PROJECT = "data-jobs"  # a client's, whose own API account pays
 _LOGIN_TASK = "Fix the login redirect loop"
 # The tasks that are not done on the main branch, and those that are not done in the project's top folder.
@@ -55,6 +61,8 @@ class Script:
             self._day(now - days_ago * DAY)
         self._last_week(now - WEEK)
         self.asking, self.held = self._ask_permission(now), self._loop(now)
+        for index, name in enumerate(name for name, tool in tools.items() if not tool.share):
+            self._side_job(name, _SIDE_JOBS[index % len(_SIDE_JOBS)], now - (85 + 35 * index) * MINUTE)
 
     def _new_id(self) -> str:
         return "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
@@ -152,6 +160,14 @@ class Script:
         for child in self._delegate(login, "api_audit", "test_writer"):
             self._finish(child, child.at + 10 * MINUTE)
         self._finish(login, login.at + 8 * MINUTE)
+
+    def _side_job(self, tool: str, job: tuple[str, str], at: int) -> None:
+        """Plays the one session of a tool that has no share of the history."""
+        agent = self._open(tool, *job, at)
+        self._work(agent, at + 6 * MINUTE)
+        for child in self._delegate(agent, "docs_sync", "lint_pass") if self._tools[tool].child_models else ():
+            self._finish(child, child.at + 7 * MINUTE)
+        self._finish(agent, agent.at + 4 * MINUTE)
 
     def _ask_permission(self, now: int) -> Agent:
         """Returns an agent whose last call is still open."""

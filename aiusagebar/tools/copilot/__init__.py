@@ -11,6 +11,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
 SESSIONS, EVENTS, WORKSPACE = "session-state", "events.jsonl", "workspace.yaml"
@@ -70,3 +71,8 @@ class CopilotCli(Tool):
         from aiusagebar.tools.model_names import listed_name
 
         return PricedAs(listed_name(model))
+
+    def demo(self) -> "ToolDemo":
+        from aiusagebar.tools.copilot.demo import DEMO
+
+        return DEMO

@@ -10,6 +10,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
 if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
 CHATS = "chats"
@@ -47,3 +48,8 @@ class GeminiCli(Tool):
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model.removeprefix("models/").removesuffix("-customtools"))
+
+    def demo(self) -> "ToolDemo":
+        from aiusagebar.tools.gemini_cli.demo import DEMO
+
+        return DEMO
