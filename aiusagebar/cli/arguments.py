@@ -23,7 +23,7 @@ COMMANDS = {
     "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
     "hold": "control", "release": "control", "stop": "control", "budget": "control",
-    "focus": "go_to", "resume": "go_to",
+    "focus": "go_to", "resume": "go_to", "export": "exchange", "import": "exchange",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 # The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
@@ -327,6 +327,14 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     add_file(sub)
 
     sub = command("restore", _("check a backup, and put it in the history's place"), accounts=False)
+    add_file(sub)
+
+    sub = command("export", _("write this machine's history as JSON Lines, for another to import"), accounts=False)
+    sub.add_argument("--cursor", help=_("only what is new since the export that ended with this"))
+    sub.add_argument("--no-titles", action="store_true", help=_("leave out the sessions' titles"))
+    sub.add_argument("--redact", action="store_true", help=_("leave out titles, folders, repos, branches and names"))
+
+    sub = command("import", _("merge another machine's export; - reads standard input"), accounts=False)
     add_file(sub)
 
     sub = command("reset", _("stop showing the last limit figures, and read all logs again"), accounts=False)

@@ -4,12 +4,16 @@ from collections.abc import Mapping
 
 from aiusagebar.collect.derive import settle
 from aiusagebar.collect.payers import add_default_rules, add_proxy_rules, usual_accounts
+from aiusagebar.model.events import TIME_SHIFT
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import LogUpdate
+from aiusagebar.model.sources import THIS_MACHINE
+from aiusagebar.model.time import LATEST
 from aiusagebar.model.usage import PriceKey, Rate
-from aiusagebar.store import calls, logs, pricing, sources
+from aiusagebar.store import calls, cursors, logs, pricing, sources
 from aiusagebar.store.calls import CallWriter, Owner
 from aiusagebar.store.reports import save_second_hand
+from aiusagebar.store.sharing import Sharing
 from aiusagebar.store.sql import Db
 from aiusagebar.store.threads import ThreadWriter
 
@@ -33,6 +37,7 @@ def commit(
     logs.save(db, updates)
     add_proxy_rules(db, {(update.log.source, provider) for update in updates for provider in update.plan_providers})
     thread_writer, call_writer, shared = ThreadWriter(db), CallWriter(db), sources.shared_tools(db)
+    sharing, news = Sharing(db, THIS_MACHINE, thread_writer, call_writer), list[tuple[int, int]]()
     for update in updates:
         source, tool = update.log.source, tools[update.log.source]
         for thread in update.threads:
@@ -40,16 +45,21 @@ def commit(
                 if mistaken := thread_writer.clear(tool, thread.id):
                     call_writer.drop_all(mistaken)
                 continue
+            sharing.set_others_aside(tool, thread.id, source)
             if tool in shared and thread.own_log and (moved := thread_writer.follow_move(tool, source, thread.id)):
                 call_writer.note_change(moved, 0)
             number = thread_writer.merge(tool, source, thread, update.log.number)
             owner = Owner(number, source, update.state.reader_version)
+            if thread.events:
+                news.append((number, thread.events[0] >> TIME_SHIFT))
             if number not in thread_writer.new:
                 call_writer.drop_misread(owner, thread)
             if thread.former_keys:
                 call_writer.replace_former(owner, thread)
             if thread.calls:
                 call_writer.merge(owner, thread)
+    cursors.note_changes(db, [*news, *call_writer.changed.items(), *((each, LATEST) for each in thread_writer.touched)])
+    sharing.finish()
     _save_readings(db, updates, now)
     add_default_rules(db, calls.providers_of(db, call_writer.changed))
     settle(db, thread_writer.touched, call_writer.changed)

@@ -23,7 +23,8 @@ class PollReason(Enum):
 
 
 def next_poll_at(state: PollState, interval: int) -> int:
-    return max(min(state.attempted_at + interval, state.retry_at or 2**62), state.blocked_until, state.keychain_until)
+    heard_at = max(state.attempted_at, state.relayed_at)
+    return max(min(heard_at + interval, state.retry_at or 2**62), state.blocked_until, state.keychain_until)
 
 
 def must_wait(state: PollState, now: int) -> bool:
@@ -40,7 +41,7 @@ def look_again_at(windows: Iterable[Window], now: int) -> int:
 def is_due(state: PollState, now: int, interval: int, poll_reason: PollReason, sign_in_stamp: int) -> bool:
     if must_wait(state, now):
         return sign_in_stamp != state.sign_in_stamp  # only to learn who is signed in
-    if poll_reason is PollReason.REFRESH or now < state.attempted_at - MINUTE:
+    if poll_reason is PollReason.REFRESH or now < max(state.attempted_at, state.relayed_at) - MINUTE:
         return True
     if now < state.keychain_until:
         return False
@@ -55,7 +56,7 @@ def _was_found_locally(problem: Problem) -> bool:
 
 
 def note_outcome(state: PollState, problem: Problem | None, now: int, interval: int, just_woken: bool = False) -> None:
-    state.retry_at = state.keychain_until = 0
+    state.retry_at = state.keychain_until = state.relayed_at = 0
     if problem is None:
         state.problem, state.rate_limits, state.failures, state.blocked_until = None, 0, 0, 0
         return

@@ -1,6 +1,7 @@
 """Whose limits these are."""
 
 import os
+import re
 
 from msgspec import Struct, field
 
@@ -8,6 +9,12 @@ from aiusagebar.model.keys import KeyPlace
 from aiusagebar.model.problems import Problem
 
 DEFAULT_ACCOUNT = "default"
+ELSEWHERE = "elsewhere:"  # begins what is stored for the folder of another machine's source or account
+
+
+def without_cloud_account(model: str) -> str:
+    """Returns a model's resource name without the number of the cloud's account that it may hold."""
+    return re.sub(r":\d{12}:", ":…:", model)
 
 
 class Vendor(Struct, frozen=True):
@@ -42,6 +49,11 @@ class Account(Struct, frozen=True):
         return os.path.isabs(self.folder)
 
     @property
+    def is_elsewhere(self) -> bool:
+        """Whether only other machines are signed in to it."""
+        return self.folder.startswith(ELSEWHERE)
+
+    @property
     def title(self) -> str:
         return self.vendor.name if self.name == DEFAULT_ACCOUNT else f"{self.vendor.name}·{self.name}"
 
@@ -50,6 +62,7 @@ class PollState(Struct, omit_defaults=True):
     """All that one poll leaves for the next, in whichever process that runs."""
 
     attempted_at: int = 0
+    relayed_at: int = 0  # when another machine last heard all that a poll would tell
     retry_at: int = 0  # sooner than the interval: after a passing fault, or at a reset
     blocked_until: int = 0  # a 429's wait, which nothing clears
     keychain_until: int = 0

@@ -151,6 +151,10 @@ class Monitor:
         own_sources = {account.id: source for account, source in pairs}
         return chosen if past else [each for each in chosen if self._in_use(each, own_sources.get(each.id))]
 
+    def own_accounts(self) -> list[Account]:
+        """Returns those in use on this machine."""
+        return [each for each in self.accounts() if not each.is_elsewhere]
+
     def _in_use(self, account: Account, source: Source | None) -> bool:
         if source is None or account.keys or source.folder_as_set or os.path.isdir(source.folder) or source.log_folders:
             return True

@@ -7,7 +7,7 @@ from itertools import chain, count
 from msgspec.structs import replace
 
 from aiusagebar.collect.keys import FIRST_KEY, FURTHER_KEY, by_account, find_keys
-from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT, ELSEWHERE, Account
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY
 from aiusagebar.services.registry import SERVICES
@@ -49,6 +49,8 @@ def stored_account(number: int, service: str, folder: str) -> Account:
     vendor = SERVICES[service].vendor
     if os.path.isabs(folder):
         return Account(vendor, os.path.basename(folder), folder, folder, live=False, id=number)
+    if folder.startswith(ELSEWHERE):
+        return Account(vendor, folder.rpartition("/")[2], folder, None, live=False, id=number)
     name = DEFAULT_ACCOUNT if folder == FIRST_KEY else f"key-{number}" if folder.startswith(FURTHER_KEY) else folder
     return Account(replace(vendor, has_estimate=False), name, folder, None, live=False, id=number)
 

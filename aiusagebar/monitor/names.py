@@ -1,13 +1,12 @@
 """Folders and names as they may be shown: themselves, or neutral stand-ins."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
-from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, without_cloud_account
 from aiusagebar.model.limits import Status
 from aiusagebar.model.query import MAIN_AGENT, Query
 from aiusagebar.model.threads import Heading, Session, SessionRow
@@ -23,7 +22,6 @@ _STAND_INS = {
     "machine": N_("Machine {number}"),
     "provider": N_("Provider {number}"),
 }
-_CLOUD_ACCOUNT = re.compile(r":\d{12}:")  # a cloud's account, in a model's resource name
 
 
 class Names:
@@ -40,7 +38,7 @@ class Names:
         if kind == "account":
             return f"#{self._account_ids.get(value, 0)}"
         if kind == "model":
-            return _CLOUD_ACCOUNT.sub(":…:", value)
+            return without_cloud_account(value)
         if kind not in _STAND_INS:
             return value
         if kind not in self._numbers:

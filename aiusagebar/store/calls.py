@@ -39,12 +39,14 @@ _DROP_STAND_INS = f"""DELETE FROM calls WHERE thread = ? AND flags & {STAND_IN} 
 class CallWriter:
     """Writes calls within one transaction.
 
-    `changed` maps each modified thread to the time from which its sums must be rebuilt.
+    `changed` maps each modified thread to the time from which its sums must be rebuilt. `met` has the thread,
+    source and key of each record of a call that was stored already.
     """
 
     def __init__(self, db: Db) -> None:
         self._db = db
         self.changed: dict[int, int] = {}
+        self.met: list[tuple[int, int, int]] = []
 
     def note_change(self, thread: int, at: int) -> None:
         self.changed[thread] = min(at, self.changed.get(thread, at))
@@ -63,6 +65,22 @@ class CallWriter:
         if update.may_have_stand_ins:
             for (at,) in self._db.execute(_DROP_STAND_INS, (owner.thread,)).fetchall():
                 self.note_change(owner.thread, at)
+
+    def merge_claimed(self, owner: Owner, call: Call, total: int) -> None:
+        """Merges a call whose counts may come from another thread's log. This thread's log has only `total`."""
+        self.note_change(owner.thread, call.at)
+        if self._db.execute(f"INSERT OR IGNORE {_ROW}", owner + astuple(call)).rowcount:
+            self._db.execute(_MERGE_CLAIM, _claim(owner, call, total))
+        else:
+            self._merge_known(owner, call, total)
+
+    def settle_again(self, key: int) -> None:
+        """Gives a call to the best of its claims, after some were removed."""
+        if (stored := self._find(key)) and (best := self._best_claim(key)):
+            (holder, old), (thread, source, at, is_copy, position) = stored, best
+            self.note_change(holder.thread, old.at)
+            moved = replace(old, at=at, flags=old.flags & ~COPY | (COPY if is_copy else 0), position=position)
+            self._replace(Owner(thread, source, holder.reader_version), moved)
 
     def drop_misread(self, owner: Owner, update: ThreadUpdate) -> None:
         """Forgets what an older reader made of the stretch of a log that has now been read again."""
@@ -110,7 +128,7 @@ class CallWriter:
         self._db.execute(f"REPLACE {_ROW}", owner + astuple(call))
         self.note_change(owner.thread, call.at)
 
-    def _merge_known(self, owner: Owner, call: Call) -> None:
+    def _merge_known(self, owner: Owner, call: Call, claimed: int | None = None) -> None:
         stored = self._find(call.key)
         if stored is None or stored == (owner, call):
             return
@@ -119,6 +137,7 @@ class CallWriter:
         if not same_thread and _only_share_a_key(call, old):
             self._merge_apart(owner, call)
             return
+        self.met.append((owner.thread, owner.source, call.key))
         is_newer = owner.reader_version > holder.reader_version
         corrects = is_newer and same_thread and not call.flags & COPY
         is_better = corrects or call.outranks(old) or (is_newer and call.total == old.total)
@@ -127,11 +146,12 @@ class CallWriter:
             self.note_change(holder.thread, old.at)
             old = replace(old, at=call.at)
         flags = (call.flags | old.flags) & ~(COPY | ASIDE) | call.flags & old.flags & ASIDE
-        if same_thread and not self._db.execute("SELECT 1 FROM claims WHERE key = ?", (call.key,)).fetchone():
+        find_claim = "SELECT 1 FROM claims WHERE key = ?"
+        if same_thread and claimed is None and not self._db.execute(find_claim, (call.key,)).fetchone():
             winner, is_copy, position = holder, call.flags & old.flags & COPY, max(call.position, old.position)
             _, at = min((each.flags & COPY, each.at) for each in (call, old))
         else:
-            winner, at, is_copy, position = self._settle_claims(holder, old, owner, call)
+            winner, at, is_copy, position = self._settle_claims(holder, old, _claim(owner, call, claimed))
             self.note_change(holder.thread, old.at)
         if winner.thread == owner.thread and is_better:
             winner = winner._replace(reader_version=max(holder.reader_version, owner.reader_version))
@@ -155,13 +175,18 @@ class CallWriter:
         if not self._db.execute(f"INSERT OR IGNORE {_ROW}", owner + astuple(apart)).rowcount:
             self._merge_known(owner, apart)
 
-    def _settle_claims(self, holder: Owner, old: Call, owner: Owner, call: Call) -> tuple[Owner, int, int, int]:
+    def _settle_claims(self, holder: Owner, old: Call, claim: dict[str, int]) -> tuple[Owner, int, int, int]:
         """Decides which of the threads that log a call made it. Returns it, with its time, copy mark and position."""
         self._db.execute(f"INSERT OR IGNORE {_CLAIM_ROW}", _claim(holder, old))
-        self._db.execute(_MERGE_CLAIM, _claim(owner, call))
-        thread, source, at, is_copy, position = self._db.execute(_BEST_CLAIM, (call.key,)).fetchone()
-        self._db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (thread, call.key))
+        self._db.execute(_MERGE_CLAIM, claim)
+        thread, source, at, is_copy, position = self._best_claim(old.key)
         return Owner(thread, source, holder.reader_version), at, is_copy, position
+
+    def _best_claim(self, key: int) -> tuple[int, ...]:
+        """Marks the others as lost. Returns nothing if there is no claim."""
+        if best := self._db.execute(_BEST_CLAIM, (key,)).fetchone():
+            self._db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (best[0], key))
+        return best or ()
 
     def _merge_aliased(self, owner: Owner, call: Call, aliases: list[int]) -> None:
         """Merges a call of a tool whose records share only some of their ids, and keep only some of their counts."""
@@ -181,10 +206,12 @@ class CallWriter:
             },
         )
         winner = winner._replace(reader_version=owner.reader_version)
+        self.met += [(holder.thread, holder.source, merged.key) for holder, _ in versions if known]
         if known != [(winner, merged)]:
             for holder, old in known:
                 db.execute("DELETE FROM calls WHERE key = ?", (old.key,))
-                db.execute("UPDATE aliases SET key = ? WHERE key = ?", (merged.key, old.key))
+                for table in ("aliases", "copies"):
+                    db.execute(f"UPDATE OR REPLACE {table} SET key = ? WHERE key = ?", (merged.key, old.key))
                 self.note_change(holder.thread, old.at)
             self._replace(winner, merged)
         add = "INSERT OR IGNORE INTO aliases (alias, key) VALUES (?, ?)"
@@ -197,11 +224,17 @@ def _only_share_a_key(call: Call, other: Call) -> bool:
     return bool(call.flags & UNSURE_KEY) and call.at != other.at and len(inputs) == 2 and 0 not in inputs
 
 
-def _claim(owner: Owner, call: Call) -> dict[str, int]:
-    is_copy = bool(call.flags & COPY)
+def _claim(owner: Owner, call: Call, total: int | None = None) -> dict[str, int]:
+    is_copy, total = bool(call.flags & COPY), call.total if total is None else total
     return owner._asdict() | {
-        "key": call.key, "at": call.at, "total": call.total, "is_copy": is_copy, "position": call.position,
+        "key": call.key, "at": call.at, "total": total, "is_copy": is_copy, "position": call.position,
     }  # fmt: skip
+
+
+def newest_reader(db: Db, owner: Owner, first: int, last: int) -> int:
+    """Returns the newest version of the reader that gave a thread's calls from one source, between two times."""
+    query = "SELECT max(reader_version) FROM calls WHERE thread = ? AND source = ? AND at BETWEEN ? AND ?"
+    return db.execute(query, (owner.thread, owner.source, first, last)).fetchone()[0] or 0
 
 
 def providers_of(db: Db, threads: Mapping[int, int]) -> set[tuple[int, str]]:

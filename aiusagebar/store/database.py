@@ -184,6 +184,7 @@ class Store:
                     db.execute(f"DELETE FROM {table}")
             db.execute("DELETE FROM payers WHERE evidence NOT IN (?, ?)", (Evidence.USER, Evidence.SETTINGS))
             db.execute("DELETE FROM meta WHERE key = 'set_aside'")
+            db.execute("UPDATE machines SET cursor = NULL")
         self.db.execute("VACUUM")  # so that no erased title lingers in a free page
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

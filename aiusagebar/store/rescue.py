@@ -43,6 +43,15 @@ _TIE_LOOSE_ENDS = f"""
         SELECT thread, coalesce(tool, ''), 'lost-' || thread, source
         FROM calls LEFT JOIN sources ON sources.id = source WHERE thread {_LOST} GROUP BY thread;
 
+    -- What was lost must be exchanged with other machines again.
+    INSERT OR IGNORE INTO machines (id, identity, name)
+        SELECT DISTINCT machine, 'lost-' || machine, 'lost-' || machine FROM sources WHERE machine != {THIS_MACHINE};
+    UPDATE machines SET cursor = NULL;
+    DELETE FROM marks;
+    DELETE FROM machine_facts;
+    DELETE FROM thread_versions WHERE thread {_LOST} OR NOT json_valid(CAST(record AS TEXT));
+    DELETE FROM copies WHERE thread {_LOST};
+
     DELETE FROM payers WHERE source NOT IN (SELECT id FROM sources)
         OR payer > 0 AND payer NOT IN (SELECT id FROM accounts);
     DELETE FROM payer_checks;
@@ -56,6 +65,7 @@ _BY_ACCOUNT = (
     "doubts",
     "sign_ins",
     "readings",
+    "imported_readings",
     "windows",
     "listings",
     "polls",

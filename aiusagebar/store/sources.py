@@ -7,6 +7,8 @@ from msgspec import Struct
 from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.store.sql import Db
 
+OWN = f"IN (SELECT id FROM sources WHERE machine = {THIS_MACHINE})"  # tests whether a source is this machine's
+
 
 class StoredSource(Struct, frozen=True):
     id: int

@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 
 from aiusagebar.model.events import KIND_MASK, TIME_SHIFT
 from aiusagebar.model.logs import GIVEN, ThreadUpdate
-from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.threads import StoredThread
 from aiusagebar.model.time import EARLIEST, MINUTE
+from aiusagebar.store.sources import OWN
 from aiusagebar.store.sql import DamageError, Db, as_list
 
 _FROM_UPDATE = (
@@ -43,6 +43,10 @@ _BEST_OFFERS = f"""SELECT child.number, child.parent, links.thread
     FROM threads AS child JOIN links ON link = child.parent_link JOIN threads AS offering ON offering.number = thread
     WHERE child.parent_link = ? AND thread != child.number AND at <= child.opened_at + {MINUTE}
     ORDER BY abs(at - child.opened_at) DESC, offering.opened_at DESC, offering.id DESC"""
+# A session's folder is looked at on its root's machine, so a child on another one must not give it.
+_PROJECT = """iif(member = root OR (SELECT machine FROM sources WHERE sources.id = threads.source) IS (
+    SELECT machine FROM threads AS top JOIN sources ON sources.id = top.source WHERE top.number = root
+), project, NULL)"""
 _EVENT_BYTES = 8
 
 
@@ -69,13 +73,12 @@ class ThreadWriter:
     def follow_move(self, tool: str, source: int, thread: str) -> int | None:
         """Moves a thread to this source if its log has left another one on this machine. Returns its number then."""
         find = f"""SELECT threads.number, path FROM threads LEFT JOIN logs ON logs.number = log
-            WHERE tool = ? AND id = ? AND threads.source != ?
-            AND threads.source IN (SELECT id FROM sources WHERE machine = {THIS_MACHINE})"""
+            WHERE tool = ? AND id = ? AND threads.source != ? AND threads.source {OWN}"""
         number, path = self._db.execute(find, (tool, thread, source)).fetchone() or (None, None)
         if number is None or (path and os.path.exists(path)):
             return None
         for table, column in (("threads", "number"), ("calls", "thread"), ("claims", "thread")):
-            self._db.execute(f"UPDATE {table} SET source = ? WHERE {column} = ?", (source, number))
+            self._db.execute(f"UPDATE {table} SET source = ? WHERE {column} = ? AND source {OWN}", (source, number))
         return int(number)
 
     def merge(self, tool: str, source: int, update: ThreadUpdate, log: int) -> int:
@@ -142,6 +145,11 @@ class ThreadWriter:
                     self.touched.update(filter(None, (child, before)))
 
 
+def timeline(db: Db, thread: int) -> tuple[int, ...]:
+    row = db.execute("SELECT events FROM timelines WHERE thread = ?", (thread,)).fetchone()
+    return _unpack(row[0]) if row else ()
+
+
 def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:
     """Each thread's root. In a cycle of parents, that is the one whose log began first."""
     rows = db.execute(
@@ -168,10 +176,10 @@ def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:
 
 def families(db: Db, roots: Collection[int]) -> dict[int, list[StoredThread]]:
     rows = db.execute(
-        """WITH RECURSIVE family(root, member) AS (
+        f"""WITH RECURSIVE family(root, member) AS (
                SELECT value, value FROM json_each(?)
                UNION ALL SELECT root, number FROM family JOIN threads ON parent = member WHERE number != root)
-           SELECT root, events, number, parent, id, tool, source, project, title, agent_type, model, effort,
+           SELECT root, events, number, parent, id, tool, source, {_PROJECT}, title, agent_type, model, effort,
                interactive, maybe_warm_up, opened_at, asked_at, last_at,
                max(copied_until, coalesce((SELECT max(position) FROM claims WHERE thread = member AND lost = 1), 0))
            FROM family CROSS JOIN threads ON number = member LEFT JOIN timelines ON timelines.thread = member""",

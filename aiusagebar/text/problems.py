@@ -115,6 +115,22 @@ _MESSAGES = {
     Code.NO_SUCH_BUDGET: N_("There is no budget named “{detail}”. usagectl budget list shows them."),
     Code.BAD_BUDGET_NAME: N_("A budget needs a name of at most {detail} ordinary characters."),
     Code.BAD_BACKUP: N_("{path} cannot be restored ({detail}). The history is unchanged."),
+    Code.NOT_AN_EXPORT: N_("This is not the output of usagectl export. Nothing was imported."),
+    Code.EXPORT_UNREADABLE: N_("{path} could not be read ({detail}). Nothing was imported."),
+    Code.EXPORT_NOT_UTF8: N_(
+        "The export was saved as UTF-16, as Windows PowerShell's > does. Nothing was imported. Export it from cmd."
+    ),
+    Code.EXPORT_NEWER: N_("The export is from a newer AIUsageBar. Nothing was imported. Update it on this machine."),
+    Code.EXPORT_IS_OWN: N_("The export is this machine's own, so there is nothing to import."),
+    Code.EXPORT_CUT_SHORT: N_(
+        "The export is cut short at line {detail}. What came before was merged. Import it again for the rest."
+    ),
+    Code.EXPORT_DAMAGED: N_(
+        "The export is damaged at line {detail}. What came before was merged. Export it again for the rest."
+    ),
+    Code.EXPORT_TOO_LARGE: N_(
+        "At line {detail}, the export passes the limit of 8 MiB a line or 4 GiB in all. What came before was merged."
+    ),
     Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),
     Code.NO_SUCH_SESSION: N_("No session's id starts with {detail}. usagectl agents --all lists them."),

@@ -64,7 +64,8 @@ class Home(contextlib.ExitStack):
         """Copy in a recorded home, such as "claude/plain", and return its truth."""
         shutil.copytree(RECORDED / name / "home", self.path, dirs_exist_ok=True)
         truth = json.loads((RECORDED / name / "truth.json").read_bytes())
-        if (end := max((each.get("end") or 0 for each in truth.get("requests", ())), default=0)) * 1000 > self.now:
+        ends = [each["end"] for each in truth.get("requests", ()) if isinstance(each.get("end"), int | float)]
+        if (end := max(ends, default=0)) * 1000 > self.now:
             self.now = round(end + 2 * 3600) * 1000  # it was recorded later than the first ones
         return truth
 

@@ -7,7 +7,10 @@ from aiusagebar.store.sql import Db, columns_of, run_script
 
 # What format 1 lacks and the limits need. `borrow_tables` makes these as temporary tables.
 _ACCOUNT_TABLES = f"""
-    CREATE TABLE machines (id INTEGER PRIMARY KEY, name TEXT);
+    -- `skipped_by` is the release that did not know some of what came before the cursor.
+    CREATE TABLE machines (
+        id INTEGER PRIMARY KEY, name TEXT, identity TEXT UNIQUE, revision INT, cursor TEXT, skipped_by TEXT
+    );
     -- This machine's name is a setting, and is not stored.
     INSERT INTO machines (id) VALUES ({THIS_MACHINE});
     CREATE TABLE sources (
@@ -124,6 +127,28 @@ SCHEMA = f"""
     CREATE UNIQUE INDEX alerts_by_window ON alerts (account, sign_in, key, resets_at);
     CREATE INDEX alerts_by_time ON alerts (at);
 
+    -- What another machine last said of its sources, projects and accounts.
+    CREATE TABLE machine_facts (
+        machine INT, kind TEXT, name TEXT, revision INT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, machine, name)
+    ) WITHOUT ROWID;
+    -- Only for threads and calls that more than one machine holds: see store/sharing.py.
+    CREATE TABLE thread_versions (
+        thread INT NOT NULL, machine INT NOT NULL, source INT NOT NULL, record BLOB NOT NULL, UNIQUE (thread, machine)
+    );
+    CREATE TABLE copies (thread INT, key INT, source INT, PRIMARY KEY (thread, key, source)) WITHOUT ROWID;
+    CREATE INDEX copies_by_key ON copies (key);
+    CREATE TABLE imported_readings (
+        account INT, sign_in TEXT, label TEXT, first_at INT, used_percent REAL, last_at INT NOT NULL,
+        PRIMARY KEY (account, sign_in, label, first_at, used_percent)
+    ) WITHOUT ROWID;
+    -- What has changed since each export: see store/cursors.py.
+    CREATE TABLE marks (revision INTEGER PRIMARY KEY, token TEXT NOT NULL);
+    CREATE TABLE thread_changes (
+        thread INT, since INT, revision INT NOT NULL, PRIMARY KEY (thread, since)
+    ) WITHOUT ROWID;
+    CREATE INDEX thread_changes_by_revision ON thread_changes (revision);
+    CREATE TABLE part_changes (part TEXT PRIMARY KEY, digest INT NOT NULL, revision INT NOT NULL) WITHOUT ROWID;
+
     -- The rest is derived, and can be made again from the above.
     CREATE TABLE rates (
         model TEXT, speed TEXT, region TEXT, input REAL, cache_write REAL, cache_write_1h REAL, cache_read REAL,
@@ -155,6 +180,7 @@ _UNCHANGED_TABLES = (
 HISTORY_TABLES = (
     *_UNCHANGED_TABLES, "machines", "sources", "account_state", "plans", "refusals", "doubts",
     "window_names", "status_pages", "logs", "threads", "calls", "claims",
+    "machine_facts", "thread_versions", "copies", "imported_readings", "marks", "thread_changes", "part_changes",
     "payers", "payer_checks", "repos", "projects",
 )  # fmt: skip
 DERIVED_TABLES = ("rates", "outdated", "usage", "sessions", "summaries")

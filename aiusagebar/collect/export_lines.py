@@ -1,0 +1,100 @@
+"""Writes and reads an export's lines. Each has a checksum that also covers all the lines before it."""
+
+import codecs
+import zlib
+from collections.abc import Iterator
+from typing import IO, get_args
+
+import msgspec
+from msgspec import Struct
+
+from aiusagebar.model import export
+from aiusagebar.model.export import AnyRecord, End, Header
+from aiusagebar.model.problems import Code, ProblemError
+
+_START = b'{"crc":"'
+_BODY = len(b'{"crc":"01234567",')
+_KINDS = {each.__struct_config__.tag for each in get_args(AnyRecord)}
+_MOST_LINES_BEFORE = 200  # a shell's start-up files can print a greeting
+
+
+class _Outline(Struct):
+    """What every version's lines have."""
+
+    kind: str
+    version: int = 0
+
+
+class LineWriter:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._crc = stream, 0
+
+    def write(self, record: AnyRecord) -> None:
+        body = msgspec.json.encode(record)[1:]
+        self._crc = zlib.crc32(body, self._crc)
+        self._stream.write(b'%s%08x",%s\n' % (_START, self._crc, body))
+
+
+class LineReader:
+    """Raises ProblemError at the first line that is missing, damaged or too long. It reads nothing after the end."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._crc, self._decoder = stream, 0, msgspec.json.Decoder(AnyRecord)
+        self.lines = self.bytes = self.unknown = 0
+
+    def header(self) -> Header:
+        for _ in range(_MOST_LINES_BEFORE):
+            line = self._next_line().removeprefix(codecs.BOM_UTF8)
+            if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise ProblemError(Code.EXPORT_NOT_UTF8)
+            outline = _outline(line)
+            if outline and outline.kind == "header" and outline.version > export.VERSION:
+                raise ProblemError(Code.EXPORT_NEWER)
+            if line.startswith(_START):
+                if isinstance(header := self._record(line), Header) and header.version == export.VERSION:
+                    return header
+                raise ProblemError(Code.EXPORT_DAMAGED, str(self.lines))
+            if not line:
+                break
+        raise ProblemError(Code.NOT_AN_EXPORT)
+
+    def records(self) -> Iterator[AnyRecord]:
+        """Yields all that follows the header, with the end."""
+        record = None
+        while not isinstance(record, End):
+            record = self._record(self._next_line())
+            if isinstance(record, Header):
+                raise ProblemError(Code.EXPORT_DAMAGED, str(self.lines))
+            if record:
+                yield record
+
+    def _next_line(self) -> bytes:
+        try:
+            line = self._stream.readline(export.LONGEST_LINE + 1)
+        except OSError:  # such as a connection that broke
+            line = b""
+        self.lines, self.bytes = self.lines + 1, self.bytes + len(line)
+        if len(line) > export.LONGEST_LINE or self.bytes > export.LARGEST_EXPORT:
+            raise ProblemError(Code.EXPORT_TOO_LARGE, str(self.lines))
+        return line
+
+    def _record(self, line: bytes) -> AnyRecord | None:
+        """Returns None for a kind of record that a later release has added."""
+        self._crc = zlib.crc32(line[_BODY:].rstrip(b"\r\n"), self._crc)
+        if line[:_BODY] != b'%s%08x",' % (_START, self._crc):
+            raise ProblemError(Code.EXPORT_DAMAGED if line.endswith(b"\n") else Code.EXPORT_CUT_SHORT, str(self.lines))
+        try:
+            record: AnyRecord = self._decoder.decode(line)
+        except (ValueError, RecursionError):
+            if (outline := _outline(line)) is None or outline.kind in _KINDS:
+                raise ProblemError(Code.EXPORT_DAMAGED, str(self.lines)) from None
+            self.unknown += 1
+            return None
+        return record
+
+
+def _outline(line: bytes) -> _Outline | None:
+    try:
+        return msgspec.json.decode(line, type=_Outline)
+    except (ValueError, RecursionError):
+        return None

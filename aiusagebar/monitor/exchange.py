@@ -1,0 +1,67 @@
+"""Exports this machine's history, and imports or forgets those of others."""
+
+from typing import IO
+
+from aiusagebar.collect import exporting
+from aiusagebar.model.export import Detail, Exported, Imported, Machine
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.services.registry import SERVICES
+from aiusagebar.store import machines
+from aiusagebar.system import identity
+
+
+def own_id(monitor: Monitor) -> str:
+    """Returns what other machines know this one by, whatever it is named."""
+    monitor.store.db  # noqa: B018 - it makes the folder of the lock
+    with monitor.store.lock("identity"):
+        return identity.machine_id(monitor.host)
+
+
+def known_machines(monitor: Monitor) -> list[Machine]:
+    """Returns the other machines of which there is history here, each with the cursor from which to go on."""
+    return list(machines.others(monitor.store.db).values())
+
+
+def write_export(
+    monitor: Monitor, stream: IO[bytes], since: str | None = None, detail: Detail = Detail.FULL, live: object = None
+) -> Exported:
+    """Writes what the store holds: scan first. A cursor that this store did not give for this detail gets it all.
+
+    `live` is anything that can be written as JSON, and goes out as it is.
+    """
+    sender = exporting.Sender(
+        own_id(monitor),
+        monitor.machine_name,
+        {each.id: each.name for each in monitor.sources()},
+        {each.id: each.name for each in monitor.all_accounts()},
+    )
+    return exporting.write(monitor.store, sender, stream, since, detail, live, monitor.host.now())
+
+
+def merge_export(monitor: Monitor, stream: IO[bytes]) -> Imported:
+    """Merges one export, as far as it is sound. What is wrong with it is in the result, and is not raised."""
+    from aiusagebar.collect.importing import Importer
+    from aiusagebar.collect.price_list import price_list
+
+    monitor.read_cached_replies()  # they say who is signed in
+    prices = price_list(monitor.host, monitor.settings)
+    return Importer(monitor.store, monitor.host, prices, monitor.own_accounts(), monitor.machine_name).run(stream)
+
+
+def forget_machine(monitor: Monitor, machine: str) -> bool:
+    """Removes the history of the machine with this id. Returns whether there was any."""
+    from aiusagebar.collect.derive import settle
+    from aiusagebar.collect.payers import add_default_rules
+    from aiusagebar.store import calls, forgetting
+    from aiusagebar.store.accounts_elsewhere import Matcher
+
+    in_use = monitor.own_accounts()
+    with monitor.store.exclusive(), monitor.store.writing() as db:
+        if (number := machines.number_of(db, machine)) is None:
+            return False
+        db.execute("PRAGMA secure_delete = ON")  # so that no title lingers in a free page
+        touched, changed = forgetting.forget(db, number)
+        add_default_rules(db, calls.providers_of(db, changed))
+        settle(db, touched, changed)
+        Matcher(db, in_use, SERVICES).match_all()
+    return True
