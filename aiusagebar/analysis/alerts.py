@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from aiusagebar.analysis.forecast import forecast
+from aiusagebar.analysis.habit import Habit
 from aiusagebar.analysis.meter import Run, believed, level_at
+from aiusagebar.analysis.shares import Spent
+from aiusagebar.model.forecast import Forecast
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import MINUTE
 
@@ -22,17 +25,17 @@ def crossed(run: Run, thresholds: Iterable[int], now: int, news: int = NEWS) -> 
     return None
 
 
-def runs_out_at(run: Run, now: int) -> int | None:
-    """When it runs out, if the last two readings both say so, well before the reset, and it is really rising."""
+def running_out(run: Run, now: int, habit: Habit, spent: Spent) -> Forecast | None:
+    """Returns the forecast if the last two readings both say that it runs out, well before the reset, and it rises."""
     readings, length = believed(run), run.resets_at - run.start
     if len(readings) < 3 or readings[-1].used_percent < 50 or readings[-1].at != run.readings[-1].at:
         return None
     if readings[-1].used_percent - level_at(readings, readings[-1].at - length // 7) < 2:
         return None
-    before = forecast(Run(run.start, run.resets_at, run.readings[:-1]), run.readings[-2].at)
-    latest = forecast(run, now)
-    if before and latest and before.runs_out and latest.runs_out and run.resets_at - latest.until_at > length / 20:
-        return latest.until_at
+    before = forecast(Run(run.start, run.resets_at, run.readings[:-1]), run.readings[-2].at, habit, spent)
+    latest = forecast(run, now, habit, spent)
+    if before and before.runs_out and latest and run.resets_at - (latest.runs_out_at or run.resets_at) > length / 20:
+        return latest
     return None
 
 

@@ -1,30 +1,143 @@
-"""Whether a window will last."""
+"""Whether a window will last. docs/methods.md gives the method and its accuracy."""
 
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from msgspec import Struct
+
+from aiusagebar.analysis.habit import LONG, Habit, Week
 from aiusagebar.analysis.meter import Run, level_at, steady
-from aiusagebar.model.limits import Forecast
-from aiusagebar.model.time import DAY, MINUTE
+from aiusagebar.analysis.shares import Spent
+from aiusagebar.model.forecast import Forecast, Level
+from aiusagebar.model.limits import Reading
+from aiusagebar.model.time import DAY, HOUR, MINUTE
 
-_RECENT = 25 * MINUTE
-# The recent rate says most about the near future; further on, the window's own average says more.
+_SHORT_LOOKBACK = 25 * MINUTE
+# The recent pace says most about the near future; further on, the window's own average says more.
 _RECENT_WEIGHT = 0.6
+_BURST = 10 * MINUTE  # over which the present pace is taken
+_BURST_LASTS = 45 * MINUTE
+_RANGE = 1.2816  # standard deviations on each side that hold 80%
+# A user is taken to be away once this share of a usual week's use has not happened.
+_AWAY_AFTER, _AWAY_LASTS = 0.15, 5 * DAY
+_IDLE_POINTS = 1
+_NOTHING = 1e-6
+_NO_HABIT, _NO_LOGS = Habit(), Spent(())
+
+_Steps = Iterator[tuple[int, float]]  # the end of each step, and the points expected in it
 
 
-def forecast(run: Run, now: int) -> Forecast | None:
-    """None without enough readings, or if the last is too old to say what is happening now."""
-    length, readings = run.resets_at - run.start, steady(run)
-    last = readings[-1]
+class _Tuning(Struct):
+    step: int
+    scatter: float  # variance for each point to come
+    doubt: float  # the standard deviation of the level itself, as a share of it
+    trust: float = 0  # points of use that it takes for this window's own level to count as much as the usual one
+
+
+_SHORT, _SHORT_UNLEARNT = _Tuning(10 * MINUTE, 20, 0.5, trust=30), _Tuning(10 * MINUTE, 10, 0.8)
+_LONG, _LONG_UNLEARNT = _Tuning(HOUR, 1.2, 0.17, trust=80), _Tuning(HOUR, 8, 0.4)
+
+
+def can_forecast(run: Run, now: int) -> bool:
+    """Tells whether the window is in use, and its last reading new enough to say what is happening now."""
+    return run.used_percent < 100 and now - run.readings[-1].at <= 2 * _lookback(run) and now < run.resets_at
+
+
+def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LOGS) -> Forecast | None:
+    """Returns None without enough to go on. `spent` has the calls in the logs, up to now."""
+    readings, lookback, week = steady(run), _lookback(run), habit.week
+    last, is_long = readings[-1], run.resets_at - run.start > LONG
+    has_pace = last.at - readings[1].at >= lookback // 3 and last.at - readings[0].at >= lookback * 3 // 4
+    if not (can_forecast(run, now) and 0 < last.used_percent < 100 and (has_pace or (week and is_long))):
+        return None
+    burst = None
+    if (rate := habit.tokens_per_point) and now >= last.at:
+        # Only the vendor can say that a window is full.
+        unread = min(spent.between(last.at + 1, now) / rate, (100 - last.used_percent) * 0.99)
+        readings.append(last := Reading(now, last.used_percent + unread, last.resets_at))
+        burst = spent.between(now - _BURST, now) / rate / _BURST
+    if not is_long:  # in a long window, whole points are too coarse for this
+        burst = max(burst or 0, _pace(readings, _BURST))
+    if week:
+        tuning = _LONG if is_long else _SHORT
+        steps = _as_usual(readings, run.resets_at, week, tuning)
+    else:
+        tuning = _LONG_UNLEARNT if is_long else _SHORT_UNLEARNT
+        pace = _RECENT_WEIGHT * _pace(readings, lookback) + (1 - _RECENT_WEIGHT) * _pace(readings, last.at)
+        steps = _evenly(pace, last.at, run.resets_at, tuning.step)
+    scatter, used = tuning.scatter * (week.scatter if week and is_long else 1), last.used_percent
+    path, use = [Level(last.at, used, used, used)], _Use(0, 0)
+    for at, points, by_chance in _sums(steps, last.at, burst):
+        use = _Use(points, scatter * by_chance + (tuning.doubt * points) ** 2)
+        path.append(Level(at, used + use.at(-_RANGE), used + use.at(0), used + use.at(_RANGE)))
+    earliest, middle, latest = (_full_at(path, line, now) for line in ("high", "percent", "low"))
+    capped = tuple(Level(each.at, min(100, each.low), min(100, each.percent), min(100, each.high)) for each in path)
+    return Forecast(capped, middle, earliest, latest, use.chance_above(100 - used), week is not None, is_long)
+
+
+def _lookback(run: Run) -> int:
     # A long window must look back over a whole day, or every evening would seem a crisis.
-    lookback = max(DAY, length // 7) if length > 2 * DAY else min(_RECENT, length // 5)
-    if not 0 < last.used_percent < 100 or now - last.at > 2 * lookback or now >= run.resets_at:
-        return None
-    if last.at - readings[1].at < lookback // 3 or last.at - readings[0].at < lookback * 3 // 4:
-        return None
-    since = max(readings[0].at, last.at - lookback)
-    recent = (last.used_percent - level_at(readings, since)) / (last.at - since)
-    average = last.used_percent / (last.at - readings[0].at)
-    rate = _RECENT_WEIGHT * recent + (1 - _RECENT_WEIGHT) * average
-    at_reset = last.used_percent + rate * (run.resets_at - last.at)
-    if at_reset <= 100:
-        return Forecast(last.at, last.used_percent, run.resets_at, at_reset, runs_out=False)
-    empty_at = last.at + round((100 - last.used_percent) / rate)
-    return Forecast(last.at, last.used_percent, empty_at, 100, runs_out=True) if empty_at > now else None
+    length = run.resets_at - run.start
+    return max(DAY, length // 7) if length > LONG else min(_SHORT_LOOKBACK, length // 5)
+
+
+def _pace(readings: Sequence[Reading], span: int) -> float:
+    """Returns the points a millisecond up to the last reading."""
+    last = readings[-1]
+    since = max(readings[0].at, last.at - span)
+    return (last.used_percent - level_at(readings, since)) / max(1, last.at - since)
+
+
+def _evenly(pace: float, start: int, end: int, step: int) -> _Steps:
+    return ((until, pace * (until - at)) for at, until in pairwise([*range(start, end, step), end]))
+
+
+def _as_usual(readings: Sequence[Reading], end: int, week: Week, tuning: _Tuning) -> _Steps:
+    """Yields the usual use to come, scaled by how this window has compared with the usual so far."""
+    last = readings[-1]
+    level = (last.used_percent + tuning.trust) / (week.between(readings[0].at, last.at) + tuning.trust)
+    idle_since = next(each.at for each in readings if each.used_percent >= last.used_percent - _IDLE_POINTS)
+    is_away = week.between(idle_since, last.at) > _AWAY_AFTER * sum(week.hours)
+    soon = min(end, last.at + HOUR)
+    for until, points in chain(week.steps(last.at, soon, _BURST), week.steps(soon, end, tuning.step)):
+        yield until, level * points * (1 - is_away * math.exp((last.at - until) / _AWAY_LASTS))
+
+
+def _sums(steps: _Steps, start: int, burst: float | None) -> Iterator[tuple[int, float, float]]:
+    """Yields the points to come by the end of each step, and how many of them are left to chance.
+
+    The present pace, if it is known, holds for a while and then gives way to the steps' own.
+    """
+    total, by_chance, at = 0.0, 0.0, start
+    for until, points in steps:
+        held = 0.0 if burst is None else math.exp(-((((at + until) / 2 - start) / _BURST_LASTS) ** 2))
+        points += held * ((burst or 0) * (until - at) - points)
+        total, by_chance, at = total + points, by_chance + points * (1 - held), until
+        yield until, total, by_chance
+
+
+class _Use:
+    """The points to come, skewed like a gamma distribution, whose cube root is nearly normal (Wilson and Hilferty)."""
+
+    def __init__(self, median: float, variance: float) -> None:
+        spread = min(0.3, max(_NOTHING, variance / (9 * max(median, _NOTHING) ** 2)))
+        self._median = median
+        self._deviation = math.sqrt(spread) / (1 - spread)
+
+    def at(self, deviations: float) -> float:
+        return self._median * max(0, 1 + deviations * self._deviation) ** 3
+
+    def chance_above(self, points: float) -> float:
+        deviations = (math.cbrt(points / max(self._median, _NOTHING)) - 1) / self._deviation
+        return math.erfc(deviations / math.sqrt(2)) / 2
+
+
+def _full_at(path: Sequence[Level], line: str, now: int) -> int | None:
+    """Returns when one of the path's three lines reaches 100; a minute from now, if it should have by then."""
+    for before, after in pairwise(path):
+        if (top := getattr(after, line)) >= 100:
+            foot = getattr(before, line)
+            at = before.at + round((after.at - before.at) * (100 - foot) / (top - foot))
+            return int(min(path[-1].at, max(at, now + MINUTE)))
+    return None

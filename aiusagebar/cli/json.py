@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.forecast import Forecast
 from aiusagebar.model.limits import Blocked, Gauge, Status
 from aiusagebar.model.offers import Offer
 from aiusagebar.model.outages import PageReading
@@ -67,8 +68,22 @@ def _seconds(length: float | None) -> float | None:
 # status, refresh and gate
 
 
+def _forecast(ahead: Forecast) -> Json:
+    return {
+        "runs_out_at": iso(ahead.runs_out_at),
+        "percent_at_reset": round(ahead.at_reset.percent, 1),
+        "low_percent_at_reset": round(ahead.at_reset.low, 1),
+        "high_percent_at_reset": round(ahead.at_reset.high, 1),
+        "earliest_at": iso(ahead.earliest_at),
+        "latest_at": iso(ahead.latest_at),
+        "chance_of_running_out": round(ahead.chance, 2),
+        "percent_a_day": ahead.points_a_day and round(ahead.points_a_day, 2),
+        "unused_percent": ahead.unused_percent and round(ahead.unused_percent, 1),
+        "knows_week": ahead.knows_week,
+    }
+
+
 def _window(gauge: Gauge) -> Json:
-    forecast = gauge.forecast
     return {
         "label": gauge.label,
         "minutes": None if gauge.window.by_calendar else gauge.window.minutes,
@@ -79,11 +94,7 @@ def _window(gauge: Gauge) -> Json:
         "at_least": gauge.at_least,
         "account_wide": gauge.window.account_wide,
         "weighted": None if gauge.weighted is None else round(gauge.weighted),
-        "forecast": forecast
-        and {
-            "runs_out_at": iso(forecast.until_at) if forecast.runs_out else None,
-            "percent_at_reset": round(forecast.until_percent, 1),
-        },
+        "forecast": gauge.forecast and _forecast(gauge.forecast),
     }
 
 

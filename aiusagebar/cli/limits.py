@@ -10,6 +10,7 @@ from aiusagebar.model.problems import Code
 from aiusagebar.monitor.core import VENDORS, PollReason
 from aiusagebar.monitor.offers import offers
 from aiusagebar.text import limits as words
+from aiusagebar.text.forecast import in_full
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
@@ -109,10 +110,8 @@ def _show(context: Context, found: list[Status]) -> None:
                 Text(words.figure(gauge).rjust(4), f"bold {colour}"),
                 Text.assemble((mark, colour), (" · " if mark and note else "", "dim"), (note, "dim")),
             )
-            if gauge.forecast and gauge.forecast.runs_out and gauge.resets_at:
-                notes.append(
-                    Text(f"{name}: {words.forecast_line(gauge.forecast, gauge.resets_at, now, zone)}", "yellow")
-                )
+            if (ahead := gauge.forecast) and (ahead.runs_out or (ahead.is_long and gauge in each.blocking)):
+                notes.append(Text(f"{name}: {in_full(ahead, now, zone)}", "yellow" if ahead.runs_out else "dim"))
         notes += [Text(remark, "dim") for remark in words.remarks(each)]
         for problem in each.problems:
             notes.append(Text(context.explain(problem, each.account), "yellow"))

@@ -5,6 +5,7 @@ from enum import IntEnum, StrEnum
 from msgspec import Struct
 
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.forecast import Forecast
 from aiusagebar.model.outages import PageReading
 from aiusagebar.model.problems import NOT_UNDERSTOOD, Problem
 from aiusagebar.model.time import MINUTE
@@ -105,16 +106,6 @@ class Tier(StrEnum):
     OBSERVED = "observed"
     ESTIMATE = "estimate"
     NONE = "none"
-
-
-class Forecast(Struct, frozen=True):
-    """Words, time and chart all come from this."""
-
-    from_at: int
-    from_percent: float
-    until_at: int  # when it runs out, or the reset
-    until_percent: float
-    runs_out: bool
 
 
 class Gauge(Struct, frozen=True):
@@ -240,6 +231,7 @@ class Refusal(Struct, frozen=True):
 class AlertKind(StrEnum):
     THRESHOLD = "threshold"
     RUNNING_OUT = "running_out"
+    UNUSED = "unused"
     FREE_AGAIN = "free_again"
     RUNAWAY = "runaway"
     REFUSED = "refused"  # never shown: it is noted so that the end of a refusal can be told
@@ -259,10 +251,13 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     at: int
     account: int
     window: Window
-    points: float = 0  # the threshold, or what a runaway took
+    points: float = 0  # the threshold, what a runaway took, or what is about to go unused
     until_at: int | None = None  # when it runs out
     thread: int | None = None  # the runaway, or else the session that has used most of the window
     minutes: int = 0  # in which a runaway took its points
     since: int | None = None  # when those minutes began
     top_points: float = 0  # what the session that has used most has used
     cause: Cause | None = None  # of a runaway
+    earliest_at: int | None = None  # the range of `until_at`
+    latest_at: int | None = None
+    points_a_day: float | None = None  # that would make it last

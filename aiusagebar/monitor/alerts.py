@@ -19,7 +19,9 @@ from aiusagebar.monitor.agents import times_repeated
 from aiusagebar.monitor.alert_command import Message
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.forecasts import habit_of
 from aiusagebar.monitor.insight import calls_against, window_view
+from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import readings, sessions, threads, usage
 from aiusagebar.store.polls import alerts_since, raise_once
@@ -189,11 +191,26 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
     with_top = partial(_with_top_session, monitor, account, run=run)
     if wanted.threshold and (threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor))):
         yield threshold, with_top(replace(alert(AlertKind.THRESHOLD), points=threshold))
-    if wanted.running_out and (until := rules.runs_out_at(run, now)):
-        yield "", with_top(replace(alert(AlertKind.RUNNING_OUT), until_at=until))
+    if wanted.running_out and gauge.forecast and gauge.forecast.runs_out:
+        yield from _running_out(monitor, account, window, run)
     shortest = min((each.window.minutes or LATEST for each in status.blocking), default=0)
     if wanted.runaway and window.account_wide and window.minutes == shortest:
         yield from _runaway(monitor, account, window, run)
+
+
+def _running_out(monitor: Monitor, account: Account, window: Window, run: Run) -> Iterator[tuple[object, Alert]]:
+    if _told(monitor, account, AlertKind.RUNNING_OUT, window, run):
+        return
+    habit, spent = habit_of(monitor, account.id, window, models_of(monitor, account, window))
+    if ahead := rules.running_out(run, monitor.host.now(), habit, spent):
+        alert = replace(
+            _alert(monitor, account, AlertKind.RUNNING_OUT, window, run),
+            until_at=ahead.runs_out_at,
+            earliest_at=ahead.earliest_at,
+            latest_at=ahead.latest_at,
+            points_a_day=ahead.points_a_day,
+        )
+        yield "", _with_top_session(monitor, account, alert, run)
 
 
 def _told(monitor: Monitor, account: Account, kind: AlertKind, window: Window, run: Run) -> list[Alert]:

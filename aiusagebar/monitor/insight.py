@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.meter import Run, run_ending, runs
 from aiusagebar.analysis.shares import Spent, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Forecast, Gauge, Status, Window
+from aiusagebar.model.limits import Gauge, Status, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor.core import Monitor
@@ -23,7 +22,6 @@ _LEAST_POINTS = 5  # below this, a window's tokens per point is mostly rounding
 
 class WindowView(Struct, frozen=True):
     run: Run
-    forecast: Forecast | None
     split: Split
 
 
@@ -97,7 +95,7 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
             for number, heading in sessions.headings(db, numbers).items()
         }
     split = Split(run.used_percent, elsewhere, into_repos(parts, roots, headings), rate is not None, len(run.readings))
-    return WindowView(run, forecast(run, monitor.host.now()), split)
+    return WindowView(run, split)
 
 
 def tokens_per_point(

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
+from aiusagebar.model.figures import Figure
 from aiusagebar.model.limits import BlockReason, Gauge, LimitHit, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Session
-from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
+from aiusagebar.model.time import DAY, WEEK, Period
 from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
@@ -112,15 +112,9 @@ def _unread_logs(monitor: Monitor, source: Source) -> list[Problem]:
 
 
 def _with_forecast(monitor: Monitor, account: Account, gauge: Gauge) -> Gauge:
-    from aiusagebar.analysis.forecast import forecast
-    from aiusagebar.analysis.meter import run_ending, runs
+    from aiusagebar.monitor.forecasts import forecast_of
 
-    minutes, latest = gauge.window.minutes, monitor.host.now() + CLOCK_TOLERANCE
-    if not (gauge.is_official and gauge.resets_at and minutes):
-        return gauge
-    series = readings.series(monitor.store.db, account.id, gauge.label, gauge.resets_at - minutes * MINUTE)
-    run = run_ending(runs([each for each in series if each.at <= latest], minutes), gauge.resets_at)
-    return replace(gauge, forecast=forecast(run, monitor.host.now())) if run else gauge
+    return replace(gauge, forecast=forecast_of(monitor, account.id, gauge, models_of(monitor, account, gauge.window)))
 
 
 def hits_for_sessions(monitor: Monitor) -> Callable[[Session], list[LimitHit]]:

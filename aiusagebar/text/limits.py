@@ -12,7 +12,6 @@ from aiusagebar.model.limits import (
     Blocked,
     BlockReason,
     Cause,
-    Forecast,
     Gauge,
     Severity,
     Status,
@@ -21,7 +20,7 @@ from aiusagebar.model.limits import (
 )
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
-from aiusagebar.text import formats
+from aiusagebar.text import forecast, formats
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
@@ -222,17 +221,6 @@ def remarks(status: Status) -> list[str]:
     return [_("This plan reports no limits.")] if status.answered and not has_figure else []
 
 
-def forecast_line(forecast: Forecast, resets_at: int, now: int, zone: Zone) -> str:
-    if not forecast.runs_out:
-        return _("At this pace it lasts, and reaches about {percent}").format(
-            percent=formats.percent(forecast.until_percent)
-        )
-    return _("At this pace it runs out about {time}, {duration} early").format(
-        time=formats.moment(forecast.until_at, now, zone),
-        duration=formats.duration(max(MINUTE, resets_at - forecast.until_at)),
-    )
-
-
 def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone: Zone, repo: str | None = None) -> str:
     """`name` and `repo` are those of the alert's thread."""
     who = (_("“{name}” in {repo}") if repo else _("“{name}”")).format(
@@ -241,6 +229,7 @@ def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone:
     words = {
         AlertKind.THRESHOLD: _("{service} has passed {points}% of its limit ({window})."),
         AlertKind.RUNNING_OUT: _("At this pace {service} reaches its limit ({window}) at about {time}."),
+        AlertKind.UNUSED: _("About {points}% of {service}'s limit ({window}) is likely to go unused by {time}."),
         AlertKind.FREE_AGAIN: _("{service} is free to work again."),
         AlertKind.RUNAWAY: _("{thread} took about {points} points of {service} in {duration}."),
     }[alert.kind]
@@ -248,10 +237,12 @@ def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone:
         service=account.title,
         window=window_name(alert.window),
         points=round(alert.points),
-        time=formats.moment(alert.until_at or now, now, zone),
+        time=formats.moment(alert.until_at or alert.window.resets_at or now, now, zone),
         thread=who,
         duration=formats.duration(alert.minutes * MINUTE),
     )
+    ahead = forecast.time_range(alert.earliest_at, alert.latest_at, now, zone)
+    line = " ".join(filter(None, (line, ahead, forecast.daily_allowance(alert.points_a_day))))
     if alert.cause:
         line += " " + _cause_line(alert.cause)
     if alert.top_points and name:

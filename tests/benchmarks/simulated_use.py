@@ -28,6 +28,8 @@ class TrueWindow:
 class World:
     """`runaways` children that loop are added to the ordinary work, at a `pace` in 5-hour points a minute."""
 
+    headroom = (0.9, 1.4)  # the weekly limit, over the mean week's use
+
     def __init__(self, seed, weeks=4, elsewhere=0.2, runaways=0, pace=(1.5, 3)):
         self.random, self.end = random.Random(seed), START + weeks * WEEK
         self._numbers, self.sessions = count(1), {ELSEWHERE: ELSEWHERE}
@@ -35,13 +37,13 @@ class World:
         ours = [call for day in range(7 * weeks) for call in self._day(day)]
         wanted, theirs = sum(call.weighted for call in ours) * elsewhere / (1 - elsewhere), []
         while wanted > 0:  # in the same working hours
-            session = self._session(self._working_time(self.random.randrange(7 * weeks)))
+            session = self._session(self._working_time(self._day_elsewhere(weeks)))
             theirs += [PricedCall(call.at, ELSEWHERE, call.model, call.weighted) for call in session]
             wanted -= sum(call.weighted for call in session)
         everything = sorted(ours + theirs, key=lambda call: call.at)
         # A plan that this user fills now and then: about one 5-hour window in ten, and the odd week.
         totals = sorted(window.level for window in self._play(everything, {FIVE_HOURS: 1}, 10**18)[FIVE_HOURS])
-        weekly = sum(totals) / weeks * self.random.uniform(0.9, 1.4)
+        weekly = sum(totals) / weeks * self.random.uniform(*self.headroom)
         self.tokens_per_point = {FIVE_HOURS: totals[int(0.9 * len(totals))] / 100, ONE_WEEK: weekly / 100}
         self.runaways = {}  # when each began, by thread
         for day in self.random.sample(range(7, 7 * weeks), runaways):
@@ -56,6 +58,9 @@ class World:
 
     def _working_time(self, day):
         return START + day * DAY + round(self.random.triangular(8, 22, 13) * HOUR)
+
+    def _day_elsewhere(self, weeks):
+        return self.random.randrange(7 * weeks)
 
     def _day(self, day):
         sessions = self.random.randint(0, 3) if day % 7 > 4 else self.random.randint(4, 12)

@@ -1,4 +1,4 @@
-"""Scores the split, the forecast and the runaway alert against a known truth: python -m tests.benchmarks.simulation
+"""Scores the split and the runaway alert against a known truth: python -m tests.benchmarks.simulation
 
 The methods' constants were chosen on seeds below 100. docs/methods.md says which seeds gave its figures.
 """
@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from functools import cache
 from statistics import mean
 
-from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.runaway import runaway, usual_period, worth_telling
 from aiusagebar.analysis.shares import Spent, share_out, usual_rates
@@ -54,24 +53,6 @@ def score_split(world, minutes, scores):
             scores["error of the elsewhere row, points"][method].append(abs(run.used_percent - sum(points) - elsewhere))
             if len(leaders) == 2 and leaders[0][1] - leaders[1][1] >= CLEAR_LEAD:
                 scores["right top session, %"][method].append(100 * (max(got, key=got.get) == leaders[0][0]))
-
-
-def score_forecast(world, minutes, scores):
-    """At 20 moments of each finished window, wherever the product gives a forecast."""
-    for window in world.windows[minutes]:
-        step = len(window.readings) // 20
-        for count in range(step, len(window.readings) + 1, step) if window.resets_at <= world.end else ():
-            run = seen_by(window, count)
-            last = run.readings[-1]
-            if (found := forecast(run, last.at)) is None:
-                continue
-            line = min(100, last.used_percent * minutes * MINUTE / (last.at - window.start))
-            for method, at_reset in (("ours", found.until_percent), ("straight line", line)):
-                scores["error at the reset, points"][method].append(abs(at_reset - window.level))
-                right = (at_reset >= 100) == (window.level >= 100)
-                scores["right about running out, %"][method].append(100 * right)
-                if window.level >= 100:
-                    scores["warned when it did run out, %"][method].append(100 * right)
 
 
 def runaway_alerts(world):
@@ -123,7 +104,6 @@ def simulate(seeds, weeks=4):
         world, alone = World(seed, weeks), World(seed, weeks, elsewhere=0)
         for minutes, name in ((FIVE_HOURS, "5 hours"), (ONE_WEEK, "week")):
             score_split(world, minutes, parts[f"Split, {name}"])
-            score_forecast(world, minutes, parts[f"Forecast, {name}"])
         score_split(alone, FIVE_HOURS, parts["Split, 5 hours, no other computer"])
         score_false_alarms(world, parts["Runaway"])
         score_runaways(World(seed, weeks, runaways=weeks - 1), parts["Runaway"])
@@ -131,16 +111,20 @@ def simulate(seeds, weeks=4):
     return parts
 
 
+def print_scores(parts):
+    for part, measures in parts.items():
+        print(part)
+        for measure, methods in measures.items():
+            figures = "  ".join(f"{method} {mean(values):.2f} of {len(values)}" for method, values in methods.items())
+            print(f"  {measure:<38} {figures}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=7000)
     parser.add_argument("--seeds", type=int, default=40)
     options = parser.parse_args()
-    for part, measures in simulate(range(options.first_seed, options.first_seed + options.seeds)).items():
-        print(part)
-        for measure, methods in measures.items():
-            figures = "  ".join(f"{method} {mean(values):.2f}" for method, values in methods.items())
-            print(f"  {measure:<36} {figures:<36} of {len(methods['ours'])}")
+    print_scores(simulate(range(options.first_seed, options.first_seed + options.seeds)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Alerts, from polls of a real server. Each look opens the store anew, so each is also a restart."""
 
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -146,7 +147,10 @@ def test_running_out_is_told_once_with_its_time(home, play):
     home.run("config", "set", "alerts.running_out", "true")
     # One point a minute since the window opened at 18:30 reaches 100 at 20:10.
     raised = play(35, 40, 45, 50, 55, 60, reset=home.now + 270 * MINUTE)
-    assert raised == [(3, "At this pace Claude reaches its limit (5 hours) at about 20:10.")]
+    [(index, line)] = raised
+    told = re.fullmatch(r"At this pace Claude .* \(5 hours\) at about 20:10. Likely between (.*) and (.*)\.", line)
+    assert index == 3
+    assert "19:20" < told[1] < "20:10" < told[2]
 
 
 @pytest.fixture

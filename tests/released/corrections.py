@@ -33,6 +33,10 @@ CORRECTIONS = [
         "upgraded, first sign-in again: calibrate --json", "json.baselines.0", _OTHER_VENDOR,
         baseline_5h=232_000, block_start="2026-12-10T09:00:00Z", baseline_week=256_130, week_end="2026-12-17T00:00:00Z",
     ),
+    Correction(
+        "upgraded: status *--account work --json", "json.services.0.windows.0.forecast.percent_at_reset", 27.0,
+        "The forecast now goes on from the last ten minutes' pace.",
+    ),
     Correction("signed_in: status --json", "json.services.1.plan", "Pro 200", "Codex has renamed its plans."),
     Correction("signed_in: refresh --due --service codex --json", "json.services.0.plan", "Pro 200", "Likewise."),
 ]  # fmt: skip

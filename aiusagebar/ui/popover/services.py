@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from aiusagebar.analysis.split import Split
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.limits import Gauge, Severity, Status
-from aiusagebar.text import formats, insight
+from aiusagebar.text import forecast, formats, insight
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -30,6 +30,7 @@ class Line(Struct, frozen=True):
     percent: float | None
     pace: int | None
     warning: str
+    unused: str
     is_marked: bool  # as nearly full
     is_main: bool  # it is the headline, or can stop all work
 
@@ -55,9 +56,8 @@ def describe(hub: Hub, status: Status, split: Split | None) -> Section:
 
     def line(gauge: Gauge) -> Line:
         tier = words.tier_name(gauge, now, zone) if lead and gauge.tier is not lead.tier else ""
-        forecast, pace, warning = gauge.forecast, gauge.pace(now), ""
-        if forecast and forecast.runs_out and gauge.resets_at:
-            warning = words.forecast_line(forecast, gauge.resets_at, now, zone)
+        pace, runs_out = gauge.pace(now), gauge.forecast and gauge.forecast.runs_out
+        ahead = forecast.if_notable(gauge.forecast, now, zone)
         return Line(
             words.window_name(gauge.window),
             " · ".join(filter(None, (words.resets(gauge, now, zone), tier))),
@@ -65,7 +65,8 @@ def describe(hub: Hub, status: Status, split: Split | None) -> Section:
             limits.figure_colour(gauge),
             gauge.used_percent,
             None if pace is None else round(pace),
-            warning,
+            ahead if runs_out else "",
+            ahead if gauge in status.blocking and not runs_out else "",
             gauge.is_nearly_full,
             gauge is lead or gauge in status.blocking,
         )
@@ -148,7 +149,7 @@ def build(hub: Hub, section: Section, brief: bool) -> QVBoxLayout:
     add(box, Note(section.blocked, c.danger))
     if not brief:
         for line in section.lines:
-            add(box, GaugeLine(line, colour), Note(line.warning, c.warning))
+            add(box, GaugeLine(line, colour), Note(line.warning, c.warning), Note(line.unused))
         add(box, Note(section.idle_pools, c.text))
     else:
         marked = [line for line in section.lines if line.is_marked]

@@ -26,7 +26,7 @@ class AlertsPage(Page):
         yield group(self.switch(_("An agent needs you"), ("alerts", "needs_you"), needs_you))
         yield group(self.switch(_("A threshold is crossed"), ("alerts", "threshold")), line(name, levels))
         yield group(
-            self.switch(_("Running out early"), ("alerts", "running_out"), _("At the recent pace, before the reset.")),
+            self.switch(_("Running out early"), ("alerts", "running_out"), _("By the forecast, before the reset.")),
             self.switch(_("Free to work again"), ("alerts", "free_again"), _("Only after a limit has blocked you.")),
             self.switch(
                 _("A runaway"), ("alerts", "runaway"), _("One session or child takes unusually many points, fast.")

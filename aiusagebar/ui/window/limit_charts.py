@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from aiusagebar.analysis.meter import Run
+from aiusagebar.model.forecast import Forecast, Level
 from aiusagebar.model.time import DAY, Zone, day_of
-from aiusagebar.monitor.insight import WindowView
 from aiusagebar.text import formats
+from aiusagebar.text.forecast import percent_range
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.window.axes import round_times
 from aiusagebar.ui.window.chart import Chart
 
 _MOST_DOTS = 40
+_RANGE_OPACITY = 0.18
 _LEAST_SLOTS = 12  # so that two bars do not fill the chart
 
 
@@ -24,8 +27,8 @@ def run_name(run: Run, zone: Zone) -> str:
     return f"{formats.date_and_time(run.start, zone)} – {formats.clock(run.resets_at, zone)}"
 
 
-def draw_readings(chart: Chart, view: WindowView, colour: str, zone: Zone, most_ticks: int) -> None:
-    run, muted = view.run, theme.colours().muted
+def draw_readings(chart: Chart, run: Run, ahead: Forecast | None, colour: str, zone: Zone, most_ticks: int) -> None:
+    muted = theme.colours().muted
     length, readings = run.resets_at - run.start, run.readings
 
     def place(at: int) -> float:
@@ -47,13 +50,26 @@ def draw_readings(chart: Chart, view: WindowView, colour: str, zone: Zone, most_
     first = 0 if len(xs) <= _MOST_DOTS else -1
     chart.draw(pg.ScatterPlotItem(xs[first:], ys[first:], size=6, pen=None, brush=colour, antialias=True))
     points = [f"{formats.date_and_time(each.at, zone)}  {formats.percent(each.used_percent)}" for each in readings]
-    if ahead := view.forecast:
-        line = [place(ahead.from_at), place(ahead.until_at)], [ahead.from_percent, ahead.until_percent]
-        chart.draw(pg.PlotCurveItem(*line, pen=chart.pen(colour, 1.5, dash=[4, 3]), antialias=True))
-        xs = [*xs, line[0][1]]
-        figure = _("forecast: about {percent}").format(percent=formats.percent(ahead.until_percent))
-        points.append(f"{formats.date_and_time(ahead.until_at, zone)}  {figure}")
+    if ahead:
+        later = [place(each.at) for each in ahead.path]
+        _draw_forecast(chart, later, ahead.path, colour)
+        xs = [*xs, *later[1:]]
+        points += [_forecast_tip(each, zone) for each in ahead.path[1:]]
     chart.explain(xs, points.__getitem__)
+
+
+def _draw_forecast(chart: Chart, xs: list[float], path: Sequence[Level], colour: str) -> None:
+    shade = QColor(colour)
+    shade.setAlphaF(_RANGE_OPACITY)
+    low, high = pg.PlotCurveItem(xs, [each.low for each in path]), pg.PlotCurveItem(xs, [each.high for each in path])
+    chart.draw(pg.FillBetweenItem(low, high, brush=shade))
+    pen = chart.pen(colour, 1.5, dash=[4, 3])
+    chart.draw(pg.PlotCurveItem(xs, [each.percent for each in path], pen=pen, antialias=True))
+
+
+def _forecast_tip(level: Level, zone: Zone) -> str:
+    figure = _("forecast: about {percent}").format(percent=formats.percent(level.percent))
+    return f"{formats.date_and_time(level.at, zone)}  {figure} ({percent_range(level.low, level.high)})"
 
 
 def draw_rates(chart: Chart, rates: Sequence[tuple[Run, float]], shown: Run | None, colour: str, zone: Zone) -> None:

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QBoxLayout
 
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.meter import Run
-from aiusagebar.model.limits import Status
+from aiusagebar.model.limits import Status, same_reset
 from aiusagebar.monitor.insight import window_to_explain
 from aiusagebar.monitor.limit_page import LimitPage, limit_page
-from aiusagebar.text import insight
+from aiusagebar.text import forecast, insight
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -143,11 +143,13 @@ class LimitsTab(Tab):
             (None if run.resets_at == latest else run.resets_at, run_name(run, zone)) for run in reversed(page.runs)
         )
         self.runs.set_value(self._past)
-        if ahead := view.forecast:
-            line = words.forecast_line(ahead, view.run.resets_at, now, zone)
+        gauge = self.cards.cards[self._key].gauge
+        ahead = gauge.forecast if gauge and same_reset(gauge.resets_at, view.run.resets_at) else None
+        if ahead:
+            line = f"{forecast.in_full(ahead, now, zone)} {forecast.range_meaning(ahead)}"
             self.forecast.say(line, c.warning if ahead.runs_out else c.muted)
         self._chart_frame.show_content()
-        draw_readings(self.readings, view, colour, zone, 4 if self.cards.are_many else 8)
+        draw_readings(self.readings, view.run, ahead, colour, zone, 4 if self.cards.are_many else 8)
         self._heading.say(insight.heading(view.split))
         self.split.show_split(view.split, colour)
         self._caveats.say(" ".join(insight.caveats(view.split)))
