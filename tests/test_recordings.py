@@ -21,6 +21,16 @@ UNSCRIPTED = {
     "claude/api-errors": (2, 0),  # the back-off between retries
     "claude/slow-stream": (2, 0),  # a compaction in the middle of the turn
     "codex/approval": (0, 5),  # an approval, which leaves no record
+    # OpenCode takes about two seconds to make its first request after each start.
+    "opencode/plain": (1, 0),
+    "opencode/fork-revert": (2, 0),
+    "opencode/sign-ins": (6, 0),
+    "opencode/upgraded": (6, 0),
+    "opencode/compaction": (3, 0),  # two compactions
+    "opencode/errors": (3, 0),  # the back-off between retries, and a stream that was cut off
+    "opencode/tools": (0, 4),  # a prompt for permission, which leaves no record
+    "opencode/v2-session": (2, 4),  # a compaction, and such a prompt
+    "pi/tools": (0, 4),  # such a prompt
     "gemini-cli/failures": (5, 0),  # the back-off between retries
     "gemini-cli/permission": (0, 4),  # a prompt for permission, which leaves no record
 }
@@ -46,8 +56,20 @@ def logged_copilot_efforts(home):
     return found
 
 
+def logged_pi_efforts(home):
+    """Returns the level of thinking of each thread's last response, or else the last one that was set."""
+    found = {}
+    for log in home.path.glob(".pi/agent/sessions/*/*.jsonl"):
+        header, *entries = map(json.loads, log.read_bytes().splitlines())
+        for entry in (each.get("message", each) for each in entries):
+            found[header["id"]] = entry.get("thinkingLevel", found.get(header["id"]))
+            for run in (entry.get("details") or {}).get("results", ()):
+                found[f"{header['id']}/{run['agent']}"] = run["messages"][-1]["thinkingLevel"]
+    return found
+
+
 def test_all_the_recordings_are_here():
-    assert (len(WITH_THREADS), len(HOMES)) == (78, 79)
+    assert (len(WITH_THREADS), len(HOMES)) == (100, 101)
 
 
 @pytest.mark.parametrize("name", HOMES)
@@ -65,7 +87,8 @@ def test_each_thread_has_its_parent_outcome_tokens_and_time(home, name):
     found = {each["id"]: each for session in home.json("agents", "--all")["sessions"] for each in session["threads"]}
     assert found.keys() == {each["id"] for each in truth["threads"]}
     more_thinking, more_tool = UNSCRIPTED.get(name, (0, 0))
-    efforts, outcomes = logged_efforts(home) | logged_copilot_efforts(home), OUTCOMES | UNLOGGED_OUTCOMES.get(name, {})
+    efforts = logged_efforts(home) | logged_copilot_efforts(home) | logged_pi_efforts(home)
+    outcomes = OUTCOMES | UNLOGGED_OUTCOMES.get(name, {})
     for expected in truth["threads"]:
         thread = found[expected["id"]]
         assert (thread["parent"], thread["model"]) == (expected["parent"], expected["model"])

@@ -44,9 +44,7 @@ class _LogRead:
                     )
                     return
             assert isinstance(reader, FileReader)
-            reader.read(self._path, job.modified_at)
-            self._bytes_read = job.size
-            yield self._update(reader, job.size, 0, finished=True)
+            yield self._whole(reader)
         except FileNotFoundError:
             return
         except OSError:
@@ -79,6 +77,13 @@ class _LogRead:
         file.seek(offset - length)
         tail = file.read(length)
         return crc32(head) << 31 ^ crc32(tail)
+
+    def _whole(self, reader: FileReader) -> LogUpdate:
+        size, start = self._job.size, self._base.offset
+        reader.read(self._path, self._job.modified_at)
+        offset, has_more = size - int(size * reader.share_left), reader.share_left > 0
+        self._bytes_read = offset - start if start < offset else offset
+        return replace(self._update(reader, offset, 0, finished=not has_more), has_more=has_more)
 
     def _plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         start = self._base.offset

@@ -22,6 +22,8 @@ class Tails:
 
     def activity(self, tool: str, path: str, thread: str) -> Activity:
         """Returns what a thread did last, which is empty if its log is gone or compressed."""
+        if (looked_up := TOOLS[tool].look_up_activity(path, thread)) is not None:
+            return looked_up
         seen_path, offset, activity = self._seen.get(thread, ("", 0, Activity()))
         try:
             with open_regular(path) as file:

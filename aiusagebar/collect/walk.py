@@ -82,6 +82,8 @@ class Walk:
                 if name.endswith(tool.log_suffixes) and entry.is_file():
                     # Not entry.stat(): on Windows that lags behind a file that is still open for writing.
                     files.append((name, os.stat(prefix + name)))
+                    if elsewhere := tool.changes_with(prefix + name):
+                        companions[name] = _time_and_size(elsewhere)
                 elif entry.is_dir():
                     folders.append(prefix + name)
                 elif (stem := name.removesuffix(companion_ending)) != name:

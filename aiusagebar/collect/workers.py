@@ -89,7 +89,8 @@ def _read_batch(jobs: list[Job], now: int) -> tuple[bytes, list[Job]]:
         start = job.before.offset if job.before else 0
         for update in read_log(job, now):
             updates.append(update)
-            if update.state.reader_state and start + BYTES_PER_UPDATE <= update.state.offset < job.size:
+            is_long = update.state.reader_state and start + BYTES_PER_UPDATE <= update.state.offset < job.size
+            if is_long or update.has_more:
                 return msgspec.msgpack.encode(updates), [replace(job, before=update.state), *jobs[index + 1 :]]
     return msgspec.msgpack.encode(updates), []
 

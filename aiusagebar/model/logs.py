@@ -9,6 +9,12 @@ from aiusagebar.model.usage import Call
 
 # How much a title or a parent is trusted; a higher rank replaces a lower.
 GUESSED, GIVEN, CHOSEN = 1, 2, 3
+SAME_CALLS = "same-calls"
+
+
+def same_calls_link(tool: str, thread: str) -> str:
+    """Returns the link that a thread offers if it ran this thread of another tool, which logs the same calls."""
+    return f"{SAME_CALLS} {tool} {thread}"
 
 
 class ThreadUpdate(Struct, array_like=True, gc=False):
@@ -38,6 +44,7 @@ class ThreadUpdate(Struct, array_like=True, gc=False):
     aliases: dict[int, list[int]] = {}  # a call's key, and the other keys under which it may be stored
     former_keys: dict[int, int] = {}  # a call's key, and the one that an older reader gave it
     may_have_stand_ins: bool = False  # among these calls, or among the stored ones that they replace
+    may_lack_calls: bool = False  # its tool deletes calls that were made, so no stored one may be dropped
     is_no_thread: bool = False  # an older reader took this id for a thread's
 
 
@@ -74,6 +81,7 @@ class LogUpdate(Struct, array_like=True, gc=False):
     reports: list[LimitReport] = []
     bytes_read: int = 0
     plan_providers: list[str] = []  # other providers whose replies carried the plan's limit windows
+    has_more: bool = False  # a FileReader stopped early, and can go on from this state at once
 
 
 class Activity(Struct, frozen=True):

@@ -37,6 +37,8 @@ def find_target(monitor: Monitor, typed: str) -> Target:
     """Finds a thread by its id, or the start of it."""
     db = monitor.store.db
     matches = threads.with_prefix(db, typed) if typed else []
+    # A child that has no id of its own is named after its parent, which sorts first.
+    matches = [(number, id_) for number, id_ in matches if not id_.startswith(f"{matches[0][1]}/")]
     numbers = [number for number, id_ in matches if id_ == typed] or [number for number, _ in matches]
     if len(numbers) != 1:
         raise ProblemError(Code.SEVERAL_SESSIONS if numbers else Code.NO_SUCH_SESSION, typed)

@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.time import EARLIEST, SECOND
 from aiusagebar.model.usage import ASIDE, COPY, STAND_IN, UNSURE_KEY, Call
+from aiusagebar.store import doubles
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
@@ -65,6 +66,8 @@ class CallWriter:
         if update.may_have_stand_ins:
             for (at,) in self._db.execute(_DROP_STAND_INS, (owner.thread,)).fetchall():
                 self.note_change(owner.thread, at)
+        for thread, at in doubles.merge(self._db, owner.thread, update):
+            self.note_change(thread, at)
 
     def merge_claimed(self, owner: Owner, call: Call, total: int) -> None:
         """Merges a call whose counts may come from another thread's log. This thread's log has only `total`."""
@@ -84,7 +87,7 @@ class CallWriter:
 
     def drop_misread(self, owner: Owner, update: ThreadUpdate) -> None:
         """Forgets what an older reader made of the stretch of a log that has now been read again."""
-        if not update.own_log:
+        if not update.own_log or update.may_lack_calls:
             return
         # Format 1 has EARLIEST for a time that it could not use.
         misread = f"""thread = :thread AND source = :source AND reader_version < :reader_version

@@ -104,6 +104,14 @@ class Tool(ABC):
                 found[folder] = "-".join(word for word in words if word != own_word)
         return found
 
+    def changes_with(self, log: str) -> str:
+        """Returns a path outside a log's folder whose changes count as the log's, if there is one."""
+        return ""
+
+    def look_up_activity(self, log: str, thread: str) -> Activity | None:
+        """Returns what a thread did last, if that is not to be had from the last lines of its log."""
+        return None
+
     def id_in_log(self, thread: str, log: str) -> str:
         """Returns the id that marks a thread's lines in its log, as `activity` is given it."""
         return thread

@@ -78,7 +78,9 @@ class Reader:
 
 
 class FileReader(Reader, ABC):
-    """For a log that is read whole whenever it changes."""
+    """For a log that is read whole whenever it changes, unless the reader's own saved state tells what is new."""
+
+    share_left = 0.0  # of a log that is too large to read at once; the next reader goes on with it
 
     @abstractmethod
     def read(self, path: str, modified_at: int) -> None: ...

@@ -1,0 +1,52 @@
+"""pi."""
+
+import os
+from typing import TYPE_CHECKING
+
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Vendor
+from aiusagebar.model.logs import Activity
+from aiusagebar.model.sources import Source
+from aiusagebar.system.host import Host
+from aiusagebar.tools.base import PricedAs, Tool
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ToolDemo
+    from aiusagebar.tools.reader import Reader
+
+_SESSIONS_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
+
+
+class Pi(Tool):
+    vendor = Vendor("pi", "pi", "π", "pi", "pi", "Earendil", "#c060c0", has_estimate=False)
+    default_folder = (".pi", "agent")
+    folder_variable = "PI_CODING_AGENT_DIR"
+    other_variables = (_SESSIONS_VARIABLE,)
+    log_suffixes = (".jsonl",)
+    program, resume_arguments = "pi", ("--session",)
+    price_provider = ""
+
+    def log_roots(self, source: Source, host: Host) -> list[str]:
+        from aiusagebar.tools.pi.folders import session_folders
+
+        moved = host.environ.get(_SESSIONS_VARIABLE) if source.name == DEFAULT_ACCOUNT else None
+        return [os.path.join(source.folder, "sessions"), *session_folders(source.folder, moved, host)]
+
+    def reader(self, path: str, saved_state: bytes, now: int) -> "Reader":
+        from aiusagebar.tools.pi.logs import SessionReader
+
+        return SessionReader(path, saved_state, now)
+
+    def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
+        from aiusagebar.tools.pi.activity import latest_activity
+
+        return latest_activity(lines, before)
+
+    def priced_as(self, model: str, region: str) -> PricedAs:
+        from aiusagebar.tools.model_names import listed_name
+
+        return PricedAs(listed_name(model))
+
+    def demo(self) -> "ToolDemo":
+        from aiusagebar.tools.pi.demo import DEMO
+
+        return DEMO
