@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Raw, Struct, field
 
@@ -82,8 +83,11 @@ def sign_in_with(key: Key, host: Host, lookup: Lookup) -> SignIn:
 
 
 def _read_cli_item(host: Host, account: str, lookup: Lookup) -> bytes | None:
+    """Looks for the item as Rust's keyring names it, and then as keytar did in earlier releases."""
     if host.platform == "darwin":
         return read_guarded_keychain(host, _CLI_ITEM, account, lookup)
     if host.platform == "win32":
-        return secrets.read_credential(f"{_CLI_ITEM}/{account}")
-    return secrets.read_secret_service(host, _CLI_ITEM, account, lookup.may_prompt, attribute="account")
+        item = secrets.read_credential(f"{account}.{_CLI_ITEM}") or secrets.read_credential(f"{_CLI_ITEM}/{account}")
+        return item and item.replace(b"\0", b"")  # a token is ASCII, in UTF-16 or UTF-8
+    read = partial(secrets.read_secret_service, host, _CLI_ITEM, account, lookup.may_prompt)
+    return read(attribute="username") or read(attribute="account")

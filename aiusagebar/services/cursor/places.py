@@ -19,6 +19,8 @@ def editor_database(host: Host) -> str:
 
 
 def cli_file(host: Host) -> str:
+    if host.platform == "darwin":
+        return os.path.join(host.home, ".cursor", "auth.json")
     return os.path.join(_settings_folder(host), "Cursor" if host.platform == "win32" else "cursor", "auth.json")
 
 
