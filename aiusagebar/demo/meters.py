@@ -55,4 +55,5 @@ class Meter:
         opens = self._opens(limit, at)
         used = self._rates[limit] * self._spent(opens, at) + self._unlogged(limit, at)
         resets_at = opens + limit.minutes * MINUTE
-        return Window(limit.minutes, min(100, round(used)), resets_at, limit.scope, not limit.order, limit.order)
+        used = min(100, round(used))
+        return Window(limit.minutes, used, resets_at, limit.scope, not limit.order, limit.order, limit.name)

@@ -17,6 +17,7 @@ from aiusagebar.model.demo import Line, ToolDemo
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import SECOND
 from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
+from aiusagebar.services.base import KeyService
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.store.ledger import Ledger
@@ -79,13 +80,15 @@ def staged(real: Host) -> Iterator[Demo]:
     with tempfile.TemporaryDirectory(prefix="aiusagebar-demo-", ignore_cleanup_errors=True) as folder:
         home = os.path.realpath(folder)
         data, config, log = (os.path.join(home, name) for name in ("data", "config", "log"))
-        host = replace(real, home=home, environ={}, data_dir=data, config_dir=config, log_dir=log)
+        by_key = {name: each for name, each in SERVICES.items() if isinstance(each, KeyService) and each.demo()}
+        keys = {next(iter(each.variables)): "made-up" for each in by_key.values()}
+        host = replace(real, home=home, environ=keys, data_dir=data, config_dir=config, log_dir=log)
         for tool in TOOLS.values():
             if tool.has_usual_service or tool.demo():
                 os.makedirs(os.path.join(home, *tool.default_folder), exist_ok=True)
         make_repos(home)
         file = SettingsFile(host.settings_path, tuple(VENDORS))
-        file.change({("services", name, "live"): True for name in PAIRED})  # as shown: the demo never polls
+        file.change({("services", name, "live"): True for name in (*PAIRED, *by_key)})  # the demo never polls
         try:
             own = SettingsFile(real.settings_path, tuple(VENDORS)).load()
             file.change({("language",): own.language, ("theme",): own.theme})

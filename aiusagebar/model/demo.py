@@ -60,6 +60,7 @@ class DemoLimit(Struct, frozen=True):
     order: int = 0
     steady_points: float = 0  # used evenly over each window, by something that leaves no log
     burst_points: int = 0  # used at one moment before the start, by something that leaves no log
+    name: str = ""
 
 
 class ServiceDemo(Struct, frozen=True):

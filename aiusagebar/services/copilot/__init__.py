@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import CHINA as CHINA
@@ -13,6 +13,9 @@ from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, KeyService, Lookup, Request, SignIn
 from aiusagebar.system.host import Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 
 def _files(host: Host) -> list[str]:
@@ -63,3 +66,8 @@ class Copilot(KeyService):
 
     def reason_for_refusal(self, body: bytes) -> Code:
         return Code.RATE_LIMITED if b"rate limit" in body else Code.REJECTED  # GitHub gives both as a 403
+
+    def demo(self) -> "ServiceDemo":
+        from aiusagebar.services.copilot.demo import DEMO
+
+        return DEMO

@@ -1,7 +1,7 @@
 """z.ai's GLM coding plan, which is Zhipu's in China."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import CHINA, GLOBAL
@@ -13,6 +13,9 @@ from aiusagebar.model.problems import Code as Code
 from aiusagebar.services.base import Exchange, KeyService, Request, SignIn
 from aiusagebar.services.base import Lookup as Lookup
 from aiusagebar.system.host import Host as Host
+
+if TYPE_CHECKING:
+    from aiusagebar.model.demo import ServiceDemo
 
 
 class Zai(KeyService):
@@ -29,3 +32,8 @@ class Zai(KeyService):
         from aiusagebar.services.zai.live import PATH, read_reply
 
         return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH)), exchange.now)
+
+    def demo(self) -> "ServiceDemo":
+        from aiusagebar.services.zai.demo import DEMO
+
+        return DEMO
