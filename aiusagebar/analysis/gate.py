@@ -59,6 +59,8 @@ def judge(status: Status, rule: Rule) -> Verdict:
         return Verdict(Answer.FULL, status, max(full, key=lambda gauge: gauge.resets_at or 2**62))
     if status.blocked:
         return Verdict(Answer.FULL, status, status.blocked.gauge)
+    if not gauges and status.balance and status.balance.is_live and status.balance.usd > 0:
+        return Verdict(Answer.ROOM, status)
     doubtful = [gauge for gauge in gauges if gauge.tier is not Tier.LIVE]
     if doubtful or not gauges:
         return Verdict(Answer.UNKNOWN, status, next(iter(doubtful), None))

@@ -78,8 +78,9 @@ class Context:
     def refresh(self, poll_reason: PollReason | None, wait: bool = True) -> "Scanned":
         with self.progress() as progress:
             reprices = self.options.command != "gate"  # it needs no price, and its caller is waiting
+            outages = self.options.command in ("status", "refresh")  # no other shows them
             scanned = self.monitor.refresh(
-                self.accounts(), poll_reason, wait=wait, reprices=reprices, progress=progress
+                self.accounts(), poll_reason, wait=wait, reprices=reprices, outages=outages, progress=progress
             )
         return self._warn_if_stuck(scanned)
 

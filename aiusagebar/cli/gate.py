@@ -99,7 +99,7 @@ def _reason(context: Context, verdict: Verdict, rule: Rule) -> str:
     if gauge is None and status.gauges and missing:
         return context.explain(Problem(Code.NO_SUCH_WINDOW, min(missing)))
     if gauge is None:
-        facts = [words.tier_name(None, now, zone)]
+        facts = [words.balance_line(status, now, zone) or words.tier_name(None, now, zone)]
     else:
         used, most = gauge.used_percent or 0, rule.most_for(gauge)
         rounds_past = verdict.answer is Answer.ROOM and formats.whole_percent(used) >= most

@@ -12,6 +12,7 @@ from aiusagebar.monitor.offers import offers
 from aiusagebar.text import limits as words
 from aiusagebar.text.forecast import in_full
 from aiusagebar.text.language import _
+from aiusagebar.text.outages import outage_line
 from aiusagebar.text.safe import plain
 
 if TYPE_CHECKING:
@@ -112,6 +113,10 @@ def _show(context: Context, found: list[Status]) -> None:
             )
             if (ahead := gauge.forecast) and (ahead.runs_out or (ahead.is_long and gauge in each.blocking)):
                 notes.append(Text(f"{name}: {in_full(ahead, now, zone)}", "yellow" if ahead.runs_out else "dim"))
+        if balance := words.balance_line(each, now, zone):
+            notes.append(Text(balance))
+        if outage := outage_line(each):
+            notes.append(Text(outage, "bold yellow" if each.outage and each.outage.is_trouble else "dim"))
         notes += [Text(remark, "dim") for remark in words.remarks(each)]
         for problem in each.problems:
             notes.append(Text(context.explain(problem, each.account), "yellow"))

@@ -1,6 +1,7 @@
 """Sends a poll's request, or downloads a public file. No error from here holds a token or a server's words."""
 
 import time
+from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from functools import partial
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ import httpx
 from msgspec.structs import replace
 
 from aiusagebar.collect.connection import perform
+from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import DAY, SECOND, instant
 from aiusagebar.services.base import Request, Service, SignIn
@@ -28,7 +30,7 @@ _FOR_A_DOWNLOAD = {
 def send(host: Host, service: Service, sign_in: SignIn, request: Request) -> bytes:
     """Sends a service's request with its token. Raises ProblemError unless the answer is a 200 and no web page."""
     signed = replace(request, headers={**request.headers, **service.authorization(sign_in)})
-    return perform(host, signed, partial(_read_answer, host, service), TIMEOUT_SECONDS)
+    return perform(host, signed, partial(_read_answer, host, service.reason_for_refusal), TIMEOUT_SECONDS)
 
 
 def download(host: Host, url: str, largest: int) -> bytes:
@@ -53,6 +55,22 @@ def download(host: Host, url: str, largest: int) -> bytes:
         raise
 
 
+def read_status_page(host: Host, page: StatusPage, path: str) -> bytes:
+    """Returns a file of a public status page. It sends no token, and follows a redirect only to `page.moves_to`."""
+
+    def read(response: httpx.Response) -> bytes:
+        if response.has_redirect_location:
+            target = response.next_request and response.next_request.url
+            if target and (target.scheme, target.host, target.port) == ("https", page.moves_to, None):
+                moved.append(Request(target.host, target.raw_path.decode()))
+                return b""
+        return _read_answer(host, lambda _body: Code.FORBIDDEN, response)
+
+    moved: list[Request] = []
+    body = perform(host, Request(page.host, path), read, TIMEOUT_SECONDS)
+    return perform(host, moved[0], read, TIMEOUT_SECONDS) if moved else body
+
+
 def server_time(host: Host, server: str) -> int | None:
     """Asks a server for its front page, with no token, and returns the time in its answer if that has one."""
     told = perform(
@@ -64,7 +82,7 @@ def server_time(host: Host, server: str) -> int | None:
         return None
 
 
-def _read_answer(host: Host, service: Service, response: httpx.Response) -> bytes:
+def _read_answer(host: Host, reason_for_refusal: Callable[[bytes], Code], response: httpx.Response) -> bytes:
     status, now = response.status_code, host.now()
     if status == 429:
         raise ProblemError(Code.RATE_LIMITED, retry_at=now + _retry_after(response.headers.get("Retry-After", ""), now))
@@ -78,7 +96,7 @@ def _read_answer(host: Host, service: Service, response: httpx.Response) -> byte
     if status == 401:
         raise ProblemError(Code.REJECTED)
     if status in (402, 403):
-        raise ProblemError(service.reason_for_refusal(body), str(status))
+        raise ProblemError(reason_for_refusal(body), str(status))
     if status != 200:
         raise ProblemError(Code.SERVER_ERROR if status == 408 else Code.REPLY_CHANGED, str(status))
     return body

@@ -147,7 +147,7 @@ def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) ->
     if sign_in.id:
         with store.writing() as db:
             if readings.note_sign_in(db, account.id, sign_in.id, now):
-                state.plan = None
+                state.plan = state.balance = None
     state.plan = sign_in.plan or state.plan
     return sign_in
 
@@ -173,4 +173,6 @@ def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup:
     version = settings.service(account.vendor.id).client_version or service.default_client_version
     report = service.fetch(Exchange(sign_in, partial(send, host, service, sign_in), state, now, version))
     state.plan = report.plan or state.plan
+    if report.balance is not None:
+        state.balance, state.balance_at = report.balance, now
     return report

@@ -73,4 +73,6 @@ class PollState(Struct, omit_defaults=True):
     token_expires_at: int | None = None
     plan: str | None = None
     plan_asked_at: int = 0
+    balance: float | None = None  # prepaid US dollars
+    balance_at: int = 0
     memo: str | None = field(default=None, name="project")  # whatever the service needs for its next request

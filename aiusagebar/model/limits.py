@@ -166,6 +166,10 @@ class Balance(Struct, frozen=True):
     at: int
     is_live: bool
 
+    @property
+    def tier(self) -> Tier:
+        return Tier.LIVE if self.is_live else Tier.OBSERVED
+
 
 class Status(Struct, frozen=True):
     """One account's limits."""
@@ -208,7 +212,7 @@ class Status(Struct, frozen=True):
 
     @property
     def tier(self) -> Tier:
-        return self.headline.tier if self.headline else Tier.NONE
+        return self.headline.tier if self.headline else self.balance.tier if self.balance else Tier.NONE
 
     @property
     def not_understood(self) -> bool:

@@ -231,9 +231,13 @@ class Monitor:
             read_cached_reply(self.store, self.host, account)
 
     def poll_is_due(self, poll_reason: PollReason) -> bool:
+        from aiusagebar.collect.outages import due_pages
         from aiusagebar.collect.poll import account_is_due
 
-        return any(account_is_due(self.store, self.host, self.settings, each, poll_reason) for each in self.accounts())
+        accounts = self.accounts()
+        if due_pages(self.store.db, self.settings, accounts, self.host.now()):
+            return True
+        return any(account_is_due(self.store, self.host, self.settings, each, poll_reason) for each in accounts)
 
     def refresh(
         self,
@@ -242,22 +246,26 @@ class Monitor:
         *,
         wait: bool = True,
         reprices: bool = True,
+        outages: bool = True,
         progress: "Progress | None" = None,
     ) -> "Scanned":
-        """Scan and, unless `poll_reason` is None, poll these accounts meanwhile."""
+        """Scans and, unless `poll_reason` is None, meanwhile polls these accounts and checks for their outages."""
+        from aiusagebar.collect.outages import OutageChecks
         from aiusagebar.collect.poll import Polls
 
         self.read_cached_replies()
-        may_poll = not self.store.is_snapshot
-        polls = Polls(self.store, self.host, self.settings, accounts, poll_reason) if may_poll and poll_reason else None
+        under_way: list[Polls | OutageChecks] = []
         try:
+            if poll_reason and not self.store.is_snapshot:
+                under_way.append(Polls(self.store, self.host, self.settings, accounts, poll_reason))
+                under_way.append(OutageChecks(self.store, self.host, self.settings, accounts if outages else ()))
             scanned = self.scan(wait=wait, reprices=reprices, progress=progress)
         except Exception:  # damage too: an answer must be in the store before that is set aside
-            if polls:
-                polls.finish()
+            for each in under_way:
+                each.finish()
             raise
-        if polls:
-            polls.finish()
+        for each in under_way:
+            each.finish()
         return scanned
 
     def folder_problems(self, source: Source) -> list[Problem]:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.figures import Figure
-from aiusagebar.model.limits import BlockReason, Gauge, LimitHit, Status, Tier, Window
+from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
+from aiusagebar.model.limits import Balance, BlockReason, Gauge, LimitHit, Status, Tier, Window
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Session
@@ -88,6 +88,13 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     problems += monitor.folder_problems(source) if source else []
     plan = state.plan or readings.plan_of(db, account.id)
     status = Status(account, plan, tuple(gauges), tiers.headline(gauges, settings.pin), tuple(problems), answered)
+    if state.balance is not None:
+        is_live = -CLOCK_TOLERANCE <= now - state.balance_at <= tiers.live_span(monitor.interval)
+        status = replace(status, balance=Balance(state.balance, state.balance_at, is_live))
+    if monitor.settings.check_outages:
+        from aiusagebar.collect.outages import outage_of
+
+        status = replace(status, outage=outage_of(db, monitor.settings, account, now))
     return replace(status, blocked=tiers.blocked(status, _refusal(monitor, account, gauges)))
 
 

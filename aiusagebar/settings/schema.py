@@ -76,6 +76,7 @@ class Settings(Table, frozen=True):
     language: Literal["system", "en", "ko", "ja"] = "system"
     theme: Literal["system", "light", "dark"] = "system"
     poll_minutes: Annotated[int, Meta(ge=1, le=1440)] = 5
+    check_outages: bool = False
     auto_calibrate: bool = True
     hide_names: bool = False
     machine_name: Annotated[str, Meta(max_length=64, pattern=r"^[^\x00-\x1f]*\Z")] = ""  # empty: the host's name

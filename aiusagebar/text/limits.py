@@ -33,6 +33,8 @@ def _bar_number(used_percent: float, form: BarSettings) -> str:
 
 def bar_figure(status: Status, form: BarSettings) -> str:
     used, mark = status.headline_percent, "!" if status.not_understood else ""
+    if used is None and status.balance:
+        return (f"${int(status.balance.usd)}" if status.balance.usd >= 1 else "<$1") + mark
     if used is None:
         return mark or formats.UNKNOWN
     sign = "~" if status.tier is Tier.ESTIMATE and not status.blocked else ""
@@ -199,7 +201,16 @@ def resets(gauge: Gauge, now: int, zone: Zone) -> str:
 
 def leading_gauge(status: Status) -> Gauge | None:
     """The one whose tier a service's badge shows."""
+    if (balance := status.balance) and not status.gauges:
+        return Gauge(Window(None, 0, None), balance.tier, None, None, balance.at)
     return status.headline or next(iter(status.gauges), None)
+
+
+def balance_line(status: Status, now: int, zone: Zone) -> str:
+    if (balance := status.balance) is None:
+        return ""
+    line = _("{amount} of credits left").format(amount=formats.dollars(max(0, balance.usd)))
+    return line if balance.is_live else f"{line} ({formats.moment(balance.at, now, zone)})"
 
 
 def tier_name(gauge: Gauge | None, now: int, zone: Zone) -> str:

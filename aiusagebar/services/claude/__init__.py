@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
 from aiusagebar.system.host import Host
@@ -23,6 +24,7 @@ def config_file(folder: str, folder_as_set: str | None, host: Host) -> str:
 class Claude(Service):
     vendor = Vendor("claude", "Claude", "C", "Claude Code", "claude", "Anthropic", "#d0714f")
     api_host = "api.anthropic.com"
+    status_page = StatusPage("status.claude.com", ("yyzkbfz2thpt", "k8w3r06qmzrp"))  # Claude Code, the API
     certificate_variables = ("NODE_EXTRA_CA_CERTS",)
 
     def sign_in_file(self, account: Account, host: Host) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.limits import LimitReport
+from aiusagebar.model.outages import StatusPage
 from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
 from aiusagebar.system.host import Host
 
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
 class Codex(Service):
     vendor = Vendor("codex", "Codex", "X", "Codex", "codex", "OpenAI", "#2a9d8f")
     api_host = "chatgpt.com"
+    status_page = StatusPage(
+        "status.openai.com",
+        (
+            "01KMP3KP5MGE23B80K1EK4S8PV",  # Codex's API
+            "01KMKFAMWKNQ84Z1766MV08ZDE",  # CLI
+            "01KMP3KP5M8X0EBTVW6KN327EE",  # VS Code extension
+            "01KMKFAMWKQ81YWSE1Z18R6VHR",  # desktop app
+        ),
+    )
     certificate_variables = ("CODEX_CA_CERTIFICATE",)
 
     def sign_in_file(self, account: Account, host: Host) -> str:

@@ -36,18 +36,25 @@ class _CreditsReply(Struct):
 
 
 def fetch(host: str, exchange: Exchange) -> LimitReport:
-    state, now = exchange.state, exchange.now
-    report = read_reply(exchange.send(Request(host, "/api/v1/key")), now)
-    if state.memo == exchange.sign_in.id and 0 <= now - state.plan_asked_at < DAY:
-        return report
+    report = read_reply(exchange.send(Request(host, "/api/v1/key")), exchange.now)
+    report.balance = _ask_for_balance(host, exchange)
+    known = exchange.state.balance if report.balance is None else report.balance  # a fault brings back no credits
+    if known is not None and (known < 0 or (known == 0 and report.plan is None)):  # the free tier needs none
+        report.refusal = BlockReason.NO_CREDITS
+    return report
+
+
+def _ask_for_balance(host: str, exchange: Exchange) -> float | None:
+    """This may take a management key, so a key that was refused is tried only once a day."""
+    state = exchange.state
+    if state.memo == exchange.sign_in.id and 0 <= exchange.now - state.plan_asked_at < DAY:
+        return None
     try:
-        balance = read_balance(exchange.send(Request(host, "/api/v1/credits")))
+        return read_balance(exchange.send(Request(host, "/api/v1/credits")))
     except ProblemError as error:
-        if error.problem.code in _REFUSED:  # it may take a management key: ask again tomorrow, or with another key
-            state.memo, state.plan_asked_at = exchange.sign_in.id, now
-        return report
-    is_out = balance < 0 or (balance == 0 and report.plan is None)  # the free tier needs no credits
-    return replace(report, balance=balance, refusal=BlockReason.NO_CREDITS if is_out else None)
+        if error.problem.code in _REFUSED:
+            state.memo, state.plan_asked_at, state.balance = exchange.sign_in.id, exchange.now, None
+        return None
 
 
 def read_reply(content: bytes, now: int) -> LimitReport:

@@ -41,6 +41,7 @@ class GeneralPage(Page):
         yield from self._this_machine()
         yield group(
             self.count(_("Minutes between polls"), ("poll_minutes",), 1, 1440),
+            self.switch(_("Check for outages"), ("check_outages",), _("Asks the vendors' public status pages.")),
             line(_("Logs"), Button(_("Rescan all"), hub.rescan), note=rescan),
         )
         if not (hub.settings.hide_names or hub.demo):

@@ -6,6 +6,7 @@ from aiusagebar.model.limits import Gauge, Status, Tier
 from aiusagebar.model.problems import Code
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
+from aiusagebar.text.outages import outage_line
 from aiusagebar.text.problems import explain
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
@@ -40,7 +41,13 @@ def remarks(hub: Hub, status: Status) -> list[Remark]:
         Remark(explain(each, hub.host, account, hub.settings.hide_names), c.muted if each.code in _CALM else c.warning)
         for each in status.problems
     ]
-    return [*(Remark(each, c.muted) for each in words.remarks(status)), *problems]
+    is_trouble = status.outage and status.outage.is_trouble
+    news = (
+        Remark(words.balance_line(status, hub.host.now(), hub.host.zone), c.text),
+        Remark(outage_line(status), c.warning if is_trouble else c.muted),
+    )
+    explained = (Remark(each, c.muted) for each in words.remarks(status))
+    return [*(each for each in news if each.words), *explained, *problems]
 
 
 def needs_consent(status: Status) -> bool:

@@ -1,0 +1,20 @@
+from aiusagebar.model.time import HOUR
+from tests.support.replies import claude_reply, example
+from tests.support.screen import words
+from tests.support.server import sign_in, turn_on
+
+
+def test_the_popover_tells_of_an_outage_and_of_credits(home, server, start):
+    sign_in(home, "claude")
+    turn_on(home, "openrouter")
+    home.run("config", "set", "check_outages", "true")
+    server.reply("claude", claude_reply(16, home.now + HOUR))
+    server.reply("status-page", example("status-claude/api-down"))
+    server.reply("openrouter", example("openrouter/uncapped-free"))
+    server.reply("openrouter-credits", example("openrouter-credits/balance"))
+    home.run("refresh")
+    screen = start()
+    shown = words(screen.popover())
+    assert "Anthropic reports a partial outage" in shown and "You have not reached a limit." in shown
+    assert "$37.25 of credits left" in shown and "No figure" not in shown
+    assert screen.app.tray.content.line == "Claude 16% OpenRouter $37"
