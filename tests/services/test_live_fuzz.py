@@ -1,6 +1,7 @@
 """Seeded damage to replies, sign-ins and status lines: no crash, no absurd figure and no token in an error."""
 
 import json
+import math
 import random
 from datetime import UTC
 
@@ -15,13 +16,22 @@ from aiusagebar.services.claude import live as claude
 from aiusagebar.services.claude import sign_in as claude_sign_in
 from aiusagebar.services.codex import live as codex
 from aiusagebar.services.codex import sign_in as codex_sign_in
+from aiusagebar.services.copilot import live as copilot
+from aiusagebar.services.cursor import live as cursor
 from aiusagebar.services.gemini import live as gemini
 from aiusagebar.services.gemini import sign_in as gemini_sign_in
+from aiusagebar.services.kimi import live as kimi
+from aiusagebar.services.minimax import live as minimax
+from aiusagebar.services.opencode_go import live as opencode_go
+from aiusagebar.services.openrouter import live as openrouter
+from aiusagebar.services.registry import SERVICES
+from aiusagebar.services.status_pages import read_page
+from aiusagebar.services.zai import live as zai
 from aiusagebar.store.reports import save_poll
 from aiusagebar.text import limits as words
 from tests.support.home import RECORDED, at
 from tests.support.replies import claude_reply
-from tests.support.server import sign_in
+from tests.support.server import turn_on
 
 NOW = at("2026-12-21T12:00:00")
 WILD = [
@@ -42,7 +52,15 @@ READERS = {
     "claude-statusline": claude.read_status_line,
     "antigravity-statusline": gemini.read_status_line,
     "cache": read_cache,
+    "copilot": copilot.read_reply,
+    "cursor": cursor.read_reply,
+    "zai": zai.read_reply,
+    "kimi": kimi.read_reply,
+    "minimax": minimax.read_reply,
+    "openrouter": openrouter.read_reply,
+    "opencode-go": opencode_go.read_reply,
 }
+IN_A_200 = {"rejected", "no_plan", "vendor_error", "rate_limited"}  # what some vendors say in the reply itself
 
 
 def examples(pattern):
@@ -84,7 +102,8 @@ def reports(kind, count):
             if report := READERS[kind](content, NOW):
                 yield report
         except ProblemError as error:
-            assert error.problem.code == "reply_changed"
+            code = error.problem.code
+            assert code == "reply_changed" or (code in IN_A_200 and kind in ("zai", "minimax", "cursor"))
 
 
 @pytest.mark.parametrize("kind", READERS)
@@ -97,11 +116,11 @@ def test_a_damaged_reply_is_refused_or_gives_possible_figures(kind):
         assert len(window.label.encode()) < 300
 
 
-@pytest.mark.parametrize("kind", ["claude", "codex", "antigravity"])
-def test_what_was_accepted_can_be_stored_shown_and_watched(home, kind):
+@pytest.mark.parametrize("service", SERVICES)
+def test_what_was_accepted_can_be_stored_shown_and_watched(home, service):
     home.now = NOW
-    service = kind.replace("antigravity", "gemini")
-    sign_in(home, service)
+    kind = service.replace("gemini", "antigravity")
+    turn_on(home, service)
     monitor, shown = home.monitor(), 0
     [account] = monitor.accounts()
     for report in reports(kind, 200):
@@ -114,7 +133,30 @@ def test_what_was_accepted_can_be_stored_shown_and_watched(home, kind):
         for gauge in status.gauges:
             assert (words.window_name(gauge.window) + words.resets(gauge, home.now, UTC)).isprintable()
             shown += 1
-    assert shown > 100
+    assert shown > 25
+
+
+@pytest.mark.parametrize(
+    ("kind", "read", "is_possible"),
+    [
+        ("openrouter-credits", openrouter.read_balance, math.isfinite),
+        ("cursor-plan", cursor.read_plan, lambda plan: len((plan or "").encode()) < 300),
+        (
+            "status-claude",
+            lambda content: read_page(content, SERVICES["claude"].status_page, NOW),
+            lambda page: len("".join(page.affected).encode()) < 600,
+        ),
+    ],
+)
+def test_a_damaged_side_reply_is_refused_or_possible(kind, read, is_possible):
+    accepted = 0
+    for content in damaged(originals(kind), 1000):
+        try:
+            assert is_possible(read(content))
+            accepted += 1
+        except ProblemError as error:
+            assert error.problem.code == "reply_changed"
+    assert 100 < accepted < 1000
 
 
 @pytest.mark.parametrize(

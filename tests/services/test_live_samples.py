@@ -8,19 +8,13 @@ from aiusagebar.services.base import KeyService
 from aiusagebar.services.claude.sign_in import item_name
 from aiusagebar.services.codex.sign_in import keyring_account
 from aiusagebar.services.registry import SERVICES
-from tests.support.home import RECORDED, at
-from tests.support.replies import REPLIES, entry
+from tests.support.home import at
+from tests.support.replies import EXAMPLES, REPLIES, cases, entry
 from tests.support.server import sign_in, turn_on
 
-EXAMPLES = RECORDED / "endpoints"
 SIGN_INS = json.loads((EXAMPLES / "credentials/expected.json").read_bytes())
 KEY_SERVICES = [name for name, service in SERVICES.items() if isinstance(service, KeyService)]
 WINDOW_KEYS = ("label", "minutes", "used_percent", "resets_at")
-
-
-def cases(*folders):
-    found = [path for folder in folders for path in sorted((EXAMPLES / folder).glob("*.expected.json"))]
-    return [f"{path.parent.name}/{path.name.removesuffix('.expected.json')}" for path in found]
 
 
 def load(home, case):
