@@ -74,6 +74,7 @@ def _thread_lines(view: Agents, session: Session, index: int, shown_id: str, wid
     in_all = _BETWEEN.join(words.spending_parts(session.usage, view.points_of(session), None))
     about = [
         shown_id,
+        words.machine_line(facts.machine) if is_root else "",
         VENDORS[session.tool].name if is_root else "",
         plain(facts.account or "") if is_root and facts.account != DEFAULT_ACCOUNT else "",
         plain(facts.branch or "") if is_own_branch else "",

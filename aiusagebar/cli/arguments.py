@@ -23,7 +23,7 @@ COMMANDS = {
     "reset": "upkeep", "autostart": "autostart", "payers": "payers", "prices": "prices", "doctor": "doctor",
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
     "hold": "control", "release": "control", "stop": "control", "budget": "control",
-    "focus": "go_to", "resume": "go_to", "export": "exchange", "import": "exchange",
+    "machines": "machines", "focus": "go_to", "resume": "go_to", "export": "exchange", "import": "exchange",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 # The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
@@ -269,6 +269,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     ):
         sub = command(name, about, accounts=False)
         sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
+        sub.add_argument("--here", action="store_true", help=argparse.SUPPRESS)  # another machine's: never pass it on
 
     for name, about in (
         ("focus", _("go to the terminal in which a session runs")),
@@ -277,6 +278,8 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
         sub = command(name, about, accounts=False)
         sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
         sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+        if name == "focus":
+            sub.add_argument("--attach", action="store_true", help=_("show its tmux pane in this terminal"))
     sub.add_argument("--print", action="store_true", help=_("only print the command"))
 
     sub = command("budget", _("warn, hold or stop agents that spend too much"), accounts=False)
@@ -299,6 +302,22 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     narrow = add_filters(sub, FILTERS)
     narrow.add_argument("--account", metavar="NAME", help=_("only this account"))
     narrow.add_argument("--except-repo", action="append", default=[], metavar="REPO", help=_("all but this repo"))
+
+    sub = command("machines", _("see the use and the agents of your other machines here"), accounts=False)
+    sub.add_argument("action", nargs="?", choices=["add", "list", "sync", "remove"], default="list")
+    sub.add_argument("name", nargs="?", metavar="NAME")
+    sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+    way = sub.add_mutually_exclusive_group()
+    way.add_argument("--ssh", action=_Once, metavar="HOST", help=_("for add: reach it with your own ssh"))
+    about = _("for add: reach it with a command that starts its usagectl")
+    way.add_argument("--command", action=_Once, dest="their_command", metavar="COMMAND", help=about)
+    way.add_argument("--folder", action=_Once, metavar="DIR", help=_("for add: meet in a folder that is kept in step"))
+    sub.add_argument("--titles", action="store_true", help=_("with --folder: also write sessions' titles to it"))
+    sub.add_argument("--due", action="store_true", help=_("for sync: only where one is due, and print nothing"))
+    fate = sub.add_mutually_exclusive_group()
+    fate.add_argument("--keep-history", action="store_const", const=True, help=_("for remove: keep its history"))
+    about = _("for remove: erase its history")
+    fate.add_argument("--erase-history", action="store_const", const=False, dest="keep_history", help=about)
 
     sub = command("calibrate", _("set the estimate's baselines from past peaks"))
     sub.add_argument(
@@ -370,6 +389,22 @@ def _check_budget(parser: argparse.ArgumentParser, options: argparse.Namespace) 
         parser.error(_("--percent is a level of a window, so it goes with --each window"))
 
 
+def _check_machines(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    action, has_way = options.action, [options.ssh, options.their_command, options.folder].count(None) < 3
+    if action != "sync" and (action == "list") != (options.name is None):
+        parser.error(_("expected: machines add NAME, machines remove NAME, machines sync or machines list"))
+    if has_way != (action == "add"):
+        parser.error(_("machines add needs one of --ssh, --command and --folder, and nothing else takes them"))
+    for flag, is_misplaced, its_place in (
+        ("--titles", options.titles and options.folder is None, "--folder"),
+        ("--due", options.due and action != "sync", "machines sync"),
+        ("--keep-history", options.keep_history is True and action != "remove", "machines remove"),
+        ("--erase-history", options.keep_history is False and action != "remove", "machines remove"),
+    ):
+        if is_misplaced:
+            parser.error(_("{flag} goes with {other}").format(flag=flag, other=its_place))
+
+
 def _language(host: Host) -> str:
     try:
         return SettingsFile(host.settings_path, tuple(VENDORS)).load().language
@@ -398,6 +433,8 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
         parser.error(_("--mine and --account cannot be used together"))
     if options.command == "budget":
         _check_budget(parser, options)
+    if options.command == "machines":
+        _check_machines(parser, options)
     if options.command == "config":
         given = [word is not None for word in (options.key, options.value)]
         if options.action and given != [True, options.action == "set"]:

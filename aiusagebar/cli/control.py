@@ -4,8 +4,9 @@ from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.control import BUDGET_FILTERS, Action, Budget, Each
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.monitor import budgets, control
+from aiusagebar.monitor import budgets, control, remotes
 from aiusagebar.monitor.control import Target
+from aiusagebar.monitor.remotes import Remote
 from aiusagebar.text import control as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -35,7 +36,11 @@ def stop(context: Context) -> None:
 
 def _order(context: Context, action: Action) -> None:
     target = _target(context)
-    control.order(context.host, target, action)
+    remote = _remote(context, target)
+    if remote:
+        _pass_on(context, remote, action, target)
+    else:
+        control.order(context.host, target, action)
     tool = TOOLS[target.tool]
     if action is Action.HOLD:
         line = _("{id} will be held at its next tool call. To go on: usagectl release {id}")
@@ -47,9 +52,29 @@ def _order(context: Context, action: Action) -> None:
     _print(
         context, target, effect, line.format(id=plain(target.thread[: words.ID_LENGTH]), product=tool.vendor.product)
     )
+    if remote:
+        return
     _warn_if_unenforced(context, target.tool)
     if target.thread != target.session:
         context.scan()  # the hook learns from the history which threads are below this one
+
+
+def _remote(context: Context, target: Target) -> Remote | None:
+    return None if context.options.here else remotes.remote_of(context.monitor, target)
+
+
+def _pass_on(context: Context, remote: Remote, verb: str, target: Target) -> bool:
+    """Gives the order on another machine, and returns whether there was anything to do."""
+    from aiusagebar.cli.machines import ending_cleanly
+    from aiusagebar.monitor.machines.orders import pass_on
+
+    with ending_cleanly():
+        passed = pass_on(context.monitor, remote, verb, target.thread)
+    name = context.names().key("machine", remote.name)
+    for warning in passed.warnings:
+        warning = _("It has a warning, which may hold names.") if context.hide else warning
+        context.warn(f"usagectl: {plain(name)}: {plain(warning)}")
+    return passed.effect is not None
 
 
 def _warn_if_unenforced(context: Context, tool_id: str | None) -> None:
@@ -64,7 +89,8 @@ def _warn_if_unenforced(context: Context, tool_id: str | None) -> None:
 
 def release(context: Context) -> None:
     target = _target(context)
-    was_held = control.release(context.host, target)
+    remote = _remote(context, target)
+    was_held = _pass_on(context, remote, "release", target) if remote else control.release(context.host, target)
     line = _("{id} can go on.") if was_held else _("{id} was not held.")
     _print(context, target, "release" if was_held else None, line.format(id=plain(target.thread[: words.ID_LENGTH])))
 

@@ -10,6 +10,7 @@ from aiusagebar.cli.context import Context
 from aiusagebar.model.export import Detail, Imported
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor import exchange
+from aiusagebar.monitor.machines.report import live_report
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.safe import plain
 
@@ -18,7 +19,8 @@ def export(context: Context) -> None:
     options = context.options
     detail = Detail.REDACTED if options.redact else Detail.NO_TITLES if options.no_titles else Detail.FULL
     context.refresh(None)
-    exchange.write_export(context.monitor, sys.stdout.buffer, options.cursor, detail)
+    live = live_report(context.monitor, redact=detail is not Detail.FULL)
+    exchange.write_export(context.monitor, sys.stdout.buffer, options.cursor, detail, live)
 
 
 def import_(context: Context) -> int:

@@ -28,6 +28,9 @@ def focus(context: Context) -> None:
     done = _scanning_if_unknown(context, lambda: go_to.focus(context.monitor, context.options.id, context.names()))
     if context.options.json:
         context.print_json(json.focus(done, context.hide))
+    elif context.options.attach and (launch := go_to.attachment(done, context.host.home)):
+        context.monitor.close()
+        launch.take_over(context.host)
     else:
         print(done.line)
 

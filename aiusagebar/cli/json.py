@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.monitor.core import Scanned
     from aiusagebar.monitor.go_to import Focused, Resumption
     from aiusagebar.monitor.insight import WindowView
+    from aiusagebar.monitor.machines.entries import ShownEntry
     from aiusagebar.monitor.prices import PricesView
     from aiusagebar.monitor.usage import Gaps, Row
 
@@ -267,6 +268,8 @@ def _session(session: Session, view: "Agents") -> Json:
         "repo": session.repo,
         "title": session.root.title,
         "account": view.facts_of(session.root.number).account,
+        "machine": view.facts_of(session.root.number).machine,
+        "machine_last_seen": iso(view.facts_of(session.root.number).machine_seen_at),
         "group": view.group_of(session),
         "process": view.presence_of(session),
         "most_at_once": session.most_at_once,
@@ -286,7 +289,7 @@ def focus(done: "Focused", hide: bool) -> Json:
         "service": target.tool, "session": target.session, "thread": target.thread, "process": done.presence,
         "pid": done.pid, "folder": done.folder, "terminal": shown.device, "window_raised": shown.is_raised,
         "tmux": pane and {"socket": None if hide else pane.socket, "pane": pane.id, "attached": pane.is_attached},
-        "message": done.line,
+        "machine": done.machine, "command": done.command, "message": done.line,
     }  # fmt: skip
 
 
@@ -386,6 +389,7 @@ def why(account: Account, gauge: Gauge, view: "WindowView", caveats: list[str]) 
         "used_percent": view.split.used_percent,
         "elsewhere_points": round(view.split.elsewhere, 9),
         "caveats": caveats,
+        "silent_machines": [{"name": name, "last_seen": iso(seen_at)} for name, seen_at in view.unheard],
         "rows": [
             {
                 "project": session.project,
@@ -495,3 +499,18 @@ def _budget(shown: "ShownBudget") -> Json:
 
 def budgets(found: Sequence["ShownBudget"]) -> Json:
     return {"budgets": [_budget(each) for each in found]}
+
+
+def machine_entry(shown: "ShownEntry") -> Json:
+    return {
+        "name": shown.name, "via": shown.way, "target": shown.target or None, "titles": shown.titles,
+        "tried_at": iso(shown.tried_at), "next_at": iso(shown.next_at),
+        "problem": shown.problem and {"code": shown.problem.code, "message": shown.message},
+        "machines": [
+            {
+                "name": each.name, "answering": each.is_answering, "last_seen": iso(each.seen_at),
+                "clock_ahead_seconds": round(each.ahead / 1000),
+            }
+            for each in shown.machines
+        ],
+    }  # fmt: skip

@@ -43,7 +43,9 @@ def why(context: Context) -> None:
     if view is None:
         raise ProblemError(Code.NO_READINGS)
     if context.options.json:
-        context.print_json(json.why(status.account, gauge, view, insight.caveats(view.split)))
+        context.print_json(
+            json.why(status.account, gauge, view, insight.caveats(view.split, view.unheard, context.host.now()))
+        )
     else:
         _show(context, status, gauge, view)
 
@@ -91,4 +93,4 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
     )
     ended = [_("This window has ended.")] * (view.run.resets_at <= now)
     show(title, *ended, insight.heading(split), Text(insight.points_meaning(), "dim"), "", *rows, "")
-    show(_("An estimate, shared out by weighted tokens"), *insight.caveats(split), style="dim")
+    show(_("An estimate, shared out by weighted tokens"), *insight.caveats(split, view.unheard, now), style="dim")

@@ -10,6 +10,7 @@ class Area(StrEnum):
     FOLDER = "folder"
     SIGN_IN = "sign_in"
     CONNECTION = "connection"
+    MACHINE = "machine"
     NETWORK = "network"
     CLOCK = "clock"
     STORE = "store"

@@ -35,5 +35,6 @@ class Group(StrEnum):
 
     NEEDS_YOU = "needs_you"
     ACTIVE = "active"  # at work, or left in trouble
+    OUT_OF_REACH = "out_of_reach"  # it was in a turn when its machine was last seen
     FINISHED = "finished"  # its turn is over, and it can be given another
     EXITED = "exited"  # its program has ended

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from aiusagebar.model.control import Action, Step
+from aiusagebar.model.control import Action, Breach, Step
 from aiusagebar.model.live import Presence
 from aiusagebar.model.threads import Reason
 from aiusagebar.model.time import LATEST
@@ -28,8 +28,11 @@ class Restraint(Struct, frozen=True, omit_defaults=True):
 
     step: Step
     at: Instant
-    by_budget: bool = False
-    until: Instant | None = None  # when it goes on by itself
+    breach: Breach | None = None  # without its budget's filters; None on the user's order
+
+    def __post_init__(self) -> None:
+        if self.breach and not 0 <= (self.breach.until or 0) <= LATEST:
+            raise ValueError("until is out of range")
 
 
 class SessionReport(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +54,5 @@ class LiveReport(Struct, frozen=True, omit_defaults=True):
     sessions: list[SessionReport] = []
     orders: dict[str, Action] = {}  # by thread id
     restraints: dict[str, Restraint] = {}
-    connected: list[str] = []  # the tools whose hooks would carry out an order
     is_busy: bool = False  # a thread works, or has only just begun to wait
     is_in_use: bool = False  # one has within the last half hour

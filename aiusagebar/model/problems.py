@@ -82,6 +82,26 @@ class Code(StrEnum):
     EXPORT_DAMAGED = "export_damaged"
     EXPORT_TOO_LARGE = "export_too_large"
     FILE_EXISTS = "file_exists"
+    BAD_MACHINE_NAME = "bad_machine_name"
+    BAD_MACHINE_HOST = "bad_machine_host"
+    BAD_MACHINE_COMMAND = "bad_machine_command"
+    MACHINE_EXISTS = "machine_exists"
+    NO_SUCH_MACHINE = "no_such_machine"
+    MACHINE_PROGRAM_MISSING = "machine_program_missing"
+    MACHINE_UNREACHABLE = "machine_unreachable"
+    MACHINE_HOST_KEY = "machine_host_key"
+    MACHINE_SIGN_IN = "machine_sign_in"
+    MACHINE_LACKS_USAGECTL = "machine_lacks_usagectl"
+    MACHINE_TOO_OLD = "machine_too_old"
+    MACHINE_FAILED = "machine_failed"
+    MACHINE_SILENT = "machine_silent"
+    MACHINE_SENT_TOO_MUCH = "machine_sent_too_much"
+    MACHINE_NOT_UNDERSTOOD = "machine_not_understood"
+    MACHINE_TAKES_NO_ORDERS = "machine_takes_no_orders"
+    UNSAFE_ID = "unsafe_id"
+    SHARED_FOLDER_MISSING = "shared_folder_missing"
+    SHARED_FOLDER_NEWER = "shared_folder_newer"
+    SHARED_FILE_UNREADABLE = "shared_file_unreadable"
     NO_SUCH_ACCOUNT = "no_such_account"
     NO_SUCH_SESSION = "no_such_session"
     SEVERAL_SESSIONS = "several_sessions"
@@ -108,7 +128,7 @@ NOT_UNDERSTOOD = frozenset({Code.REPLY_CHANGED, Code.LOGS_CHANGED, Code.LOG_UNRE
 
 class Problem(Struct, frozen=True, omit_defaults=True):
     code: Code
-    detail: str = ""  # never text from a server or a sign-in
+    detail: str = ""  # never text from a vendor's server or a sign-in
     path: str = ""
     retry_at: int | None = None
     nearest: tuple[str, ...] = ()  # values that the user may have meant

@@ -174,6 +174,7 @@ class Reason(StrEnum):
     INTERRUPTED = "interrupted"
     FAILED = "failed"
     TURN_ENDED = "turn_ended"
+    MACHINE_SILENT = "machine_silent"  # it was in a turn when its machine was last seen
     LIMIT_HIT = "limit_hit"  # a limit stopped it, and has yet to reset
     LIMIT_RESET = "limit_reset"  # a limit stopped it, and has reset since
 
@@ -190,6 +191,7 @@ class Wait(Struct, frozen=True):
     repo: str | None = None
     account: str | None = None
     asks: str | None = None
+    machine: str | None = None  # None for this one
 
     @property
     def identity(self) -> str:

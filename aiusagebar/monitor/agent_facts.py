@@ -30,6 +30,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     """Names are as they may be shown. The repo is the session's, and the cost is in the thread's usage."""
 
     account: str | None = None  # the name of the tool's folder, as `--account` takes it
+    machine: str | None = None  # None for this one
+    machine_seen_at: int | None = None
     branch: str | None = None
     points: float | None = None  # its own, in its payer's current window; None without official readings
     context: int | None = None  # the input tokens of its latest call
@@ -79,6 +81,7 @@ def gather_facts(
     found = {}
     for session in sessions:
         account = names.key("account", sources[session.source].name) if session.source in sources else None
+        remote = live.remotes.get(session.source)
         for thread in session.threads:
             call, last = latest.get(thread.number), activity.get(thread.number) or Activity()
             pause, in_window = live.pauses.get(thread.number), points.get(call.payer or 0) if call else None
@@ -86,6 +89,8 @@ def gather_facts(
             order, done = _control(thread, session, live.controls)
             found[thread.number] = Facts(
                 account=account,
+                machine=names.key("machine", remote.name) if remote else None,
+                machine_seen_at=remote.seen_at if remote else None,
                 branch=names.key("branch", call.branch or None) if call else None,
                 points=None if in_window is None else in_window.get(thread.number, 0.0),
                 context=call.context if call else None,

@@ -68,6 +68,7 @@ class Agents(Struct, frozen=True):
             Wait(
                 session.tool, session.root.number, session.root.id, thread, self.attention[thread.number],
                 thread.heard_at, session.repo, self.facts_of(thread.number).account, self.facts_of(thread.number).asks,
+                self.facts_of(thread.number).machine,
             )
             for session in self.sessions
             for thread in session.threads
@@ -89,6 +90,8 @@ class Agents(Struct, frozen=True):
     def group_of(self, session: Session) -> Group:
         if any(self._is_blocked(thread.number) for thread in session.threads):
             return Group.NEEDS_YOU
+        if any(self.attention.get(thread.number) is Reason.MACHINE_SILENT for thread in session.threads):
+            return Group.OUT_OF_REACH
         is_running = any(thread.outcome is Outcome.RUNNING for thread in session.threads)
         if is_running or self.attention.get(session.root.number) not in (None, Reason.TURN_ENDED):
             return Group.ACTIVE
@@ -111,6 +114,7 @@ def _attention(monitor: Monitor, found: list[Session], live: LiveState) -> dict[
             attention |= needs_attention(session, live.now, hits(session))
             if session.root.number in live.cut_off and live.now - session.root.heard_at < STALE_AFTER:
                 attention[session.root.number] = Reason.INTERRUPTED
+    attention |= dict.fromkeys(live.out_of_reach, Reason.MACHINE_SILENT)
     return attention | {number: pause.reason for number, pause in live.pauses.items()}
 
 
@@ -144,6 +148,11 @@ def _recent_roots(monitor: Monitor, query: Query, live: LiveState) -> set[int]:
     if older := set(threads.roots_of(db, numbers).values()) - roots:
         roots |= older.intersection(sessions.roots(db, replace(query, period=Period())))
     return roots
+
+
+def recent_sessions_here(monitor: Monitor, live: LiveState) -> list[Session]:
+    """Returns those of this machine, and adds what is found of them to `live`."""
+    return _build(monitor, _recent_roots(monitor, Query(sources=tuple(live.sources)), live), live)
 
 
 def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agents:

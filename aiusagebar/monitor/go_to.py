@@ -5,18 +5,24 @@ import re
 
 from msgspec import Struct
 
+from aiusagebar.collect import transport
 from aiusagebar.model.live import Presence
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
+from aiusagebar.monitor import remotes
+from aiusagebar.monitor.agents import session_view
 from aiusagebar.monitor.control import Target, find_target
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.live import live_sessions
 from aiusagebar.monitor.names import Names
+from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import logs, sessions, spending, threads
 from aiusagebar.system import processes
-from aiusagebar.system.launch import Launch
+from aiusagebar.system.launch import Launch, quoted
 from aiusagebar.system.terminals import Shown, show_process
 from aiusagebar.text import go_to as words
+from aiusagebar.text.agents import short_id
+from aiusagebar.text.machines import attach_line
 from aiusagebar.tools.registry import TOOLS
 
 
@@ -37,6 +43,8 @@ class Focused(Struct, frozen=True):
     pid: int | None
     shown: Shown
     line: str  # says what was done, or else where the session is
+    machine: str | None = None  # None for this one
+    command: str | None = None  # that leads to a session on another machine
 
     @property
     def is_in_sight(self) -> bool:
@@ -76,10 +84,31 @@ def _only_process(program: str, session: str, folder: str | None) -> int | None:
 def focus(monitor: Monitor, typed: str, names: Names) -> Focused:
     """Shows the terminal of the session with this id, or with this child. It never asks anything of the user."""
     found = _locate(monitor, typed)
+    if remote := remotes.remote_of(monitor, found.target):
+        return _way_there(monitor, found, remote, names)
     shown = show_process(found.pid, monitor.host) if found.pid else Shown()
     folder = names.key("project", found.folder)
     line = words.focus_line(found.target.session, found.presence, folder, shown, monitor.host, names.hide)
     return Focused(found.target, found.presence, folder, found.pid, shown, line)
+
+
+def _way_there(monitor: Monitor, found: Whereabouts, remote: Remote, names: Names) -> Focused:
+    """Gives the command that attaches to a session on another machine or, if it has ended, resumes it there."""
+    target, entry = found.target, remote.entry if remote.takes_orders else None
+    root = spending.thread_number(monitor.store.db, target.tool, target.session) or 0
+    presence = session_view(monitor, root, names).presence.get(root, Presence.UNKNOWN)
+    arguments = [*(["resume"] if presence.is_gone else ["focus", "--attach"]), transport.checked_id(target.session)]
+    entry = None if names.hide else entry  # it names the host
+    command = " ".join(map(quoted, transport.command_for_user(monitor.host, entry, arguments)))
+    machine = names.key("machine", remote.name)
+    line = attach_line(short_id(target.session), machine, command, is_typed_there=entry is None)
+    return Focused(target, presence, names.key("project", found.folder), None, Shown(), line, machine, command)
+
+
+def attachment(done: Focused, home: str) -> Launch | None:
+    """Returns what shows a session's tmux pane in the terminal that runs it."""
+    pane = done.shown.pane
+    return Launch(["tmux", "-S", pane.socket, "attach", "-t", pane.id], home, {}) if pane else None
 
 
 def resumption(monitor: Monitor, typed: str) -> Resumption:

@@ -11,6 +11,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Gauge, Status, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
+from aiusagebar.monitor import remotes
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
@@ -23,6 +24,7 @@ _LEAST_POINTS = 5  # below this, a window's tokens per point is mostly rounding
 class WindowView(Struct, frozen=True):
     run: Run
     split: Split
+    unheard: list[tuple[str, int | None]] = []  # machines whose part may be missing, and when each was last seen
 
 
 def window_to_explain(
@@ -95,7 +97,8 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
             for number, heading in sessions.headings(db, numbers).items()
         }
     split = Split(run.used_percent, elsewhere, into_repos(parts, roots, headings), rate is not None, len(run.readings))
-    return WindowView(run, split)
+    unheard = [(names.key("machine", each.name), each.seen_at) for each in remotes.unheard(monitor, run.resets_at)]
+    return WindowView(run, split, unheard)
 
 
 def tokens_per_point(

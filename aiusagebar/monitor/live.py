@@ -2,23 +2,28 @@
 
 A log shows neither a permission prompt, nor a hold, nor the death of its writer. Each is added to a copy of the
 thread's events, so that its state, its times and those of its parents all follow. Nothing of this is stored.
+Another machine finds these things out itself, and reports them.
 """
 
 from collections.abc import Mapping
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from aiusagebar.analysis.attention import RECENT
 from aiusagebar.analysis.clock import STALE_AFTER, build_session
+from aiusagebar.analysis.corrections import Corrections, on_our_clock
 from aiusagebar.collect.tail import Tails
 from aiusagebar.model import events
-from aiusagebar.model.control import Step
+from aiusagebar.model.control import Intervention, Order, Step
 from aiusagebar.model.live import LiveSession, Presence
+from aiusagebar.model.live_report import LiveReport, Pause, SessionReport
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Reason, Session, State, StoredThread, Thread, ThreadUsage
 from aiusagebar.model.time import SECOND
+from aiusagebar.monitor import remotes
 from aiusagebar.monitor.control import controls
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import logs, spending
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system import processes
@@ -30,14 +35,6 @@ from aiusagebar.tools.registry import TOOLS
 _PROMPT_DELAY = 3 * SECOND
 _LONGEST_TORN_LINE = 1 << 22
 _MOST_TELLING = (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED)
-
-
-class Pause(Struct, frozen=True):
-    """A wait that the thread's log does not show."""
-
-    reason: Reason
-    since: int
-    is_about_call: bool = True  # False on a root that stands in for an unknown thread
 
 
 def live_sessions(source: Source, host: Host) -> dict[str, LiveSession]:
@@ -60,6 +57,9 @@ class LiveState:
         self.pauses: dict[int, Pause] = {}  # by thread number
         self.presence: dict[int, Presence] = {}  # by the root's number
         self.cut_off: set[int] = set()  # threads whose process ended in mid-turn
+        self.awake: set[int] = set()  # threads that are long silent, though their process is busy with them
+        self.remotes = remotes.by_source(monitor)
+        self.out_of_reach: set[int] = set()  # threads that were in a turn when their machine was last seen
 
     def lasting(self) -> list[tuple[str, str]]:
         """Returns the tool and id of each session that is waiting or at work, however long its log has been silent."""
@@ -69,22 +69,24 @@ class LiveState:
             for each in files.values()
             if each.presence is Presence.ALIVE and (each.waits_for or each.is_busy)
         ]
+        for remote in self.remotes.values():
+            if remote.peer and remote.peer.live and self.now - remote.peer.seen_at < RECENT:
+                found += [(each.tool, each.id) for each in remote.peer.live.sessions if each.is_lasting]
         held = [each for each in self.controls.interventions.values() if each.step is Step.HELD]
         return found + [(each.tool, each.session) for each in held]
 
     def session(self, root: int, family: list[StoredThread], totals: Mapping[int, ThreadUsage]) -> Session | None:
         now = self.now
         logged = build_session(root, family, totals, now, keep_spans=True)
+        if logged and logged.source in self.remotes:
+            return self._session_elsewhere(logged, family, totals, self.remotes[logged.source])
         if logged is None or logged.source not in self.sources:
             return logged
         live = self._files[logged.source].get(logged.root.id)
         presence = self.presence[root] = live.presence if live else self._presence_without_file(logged)
         is_alive = presence is Presence.ALIVE
         stored = {each.number: each for each in family}
-        # As of its last line, no thread has been given up for its silence.
-        as_left = logged
-        if now - logged.last_at >= STALE_AFTER:
-            as_left = build_session(root, family, totals, logged.last_at) or logged
+        as_left = _as_left(logged, family, totals, now)
         in_turn = [thread for thread in as_left.threads if thread.outcome is Outcome.RUNNING]
         born = live.started_at if live and is_alive else 0
         ended = [each for each in in_turn if (presence.is_gone or each.heard_at < born) and self._is_read(each)]
@@ -100,22 +102,74 @@ class LiveState:
         goes_on = [each for each in in_turn if is_alive and (each.asking or (live and live.is_busy))]
         # Of silent threads, only the latest is surely the one that the process is busy with.
         awake = max(goes_on, key=lambda each: each.heard_at, default=None) if as_left is not logged else None
-        if not (ended or pauses or awake):
-            return logged
+        return self._corrected(logged, as_left, family, totals, Corrections(ended, pauses, awake), now)
 
-        heard = {thread.number: thread.heard_at for thread in as_left.threads}
-        for thread in ended:
-            stored[thread.number] = _with_events(stored[thread.number], events.INTERRUPTED, thread.heard_at)
-        for number, pause in pauses.items():
-            stored[number] = _with_events(stored[number], events.QUESTION_START, min(pause.since, now), now)
-        if awake:
-            stored[awake.number] = replace(stored[awake.number], last_at=now)
-        self.pauses |= pauses
-        self.cut_off |= {thread.number for thread in ended}
-        session = build_session(root, list(stored.values()), totals, now, keep_spans=True) or logged
-        for thread in session.threads:
-            thread.heard_at = pauses[thread.number].since if thread.number in pauses else heard[thread.number]
+    def _corrected(
+        self,
+        logged: Session,
+        as_left: Session,
+        family: list[StoredThread],
+        totals: Mapping[int, ThreadUsage],
+        found: Corrections,
+        now: int,
+    ) -> Session:
+        if not found:
+            return logged
+        self.pauses |= found.pauses
+        self.cut_off |= {thread.number for thread in found.ended}
+        self.awake |= {found.awake.number} if found.awake else set()
+        heard = {each.number: each.heard_at for each in as_left.threads} | {
+            number: pause.since for number, pause in found.pauses.items()
+        }
+        session = build_session(logged.root.number, found.applied_to(family, now), totals, now, keep_spans=True)
+        for thread in session.threads if session else ():
+            thread.heard_at = heard[thread.number]
+        return session or logged
+
+    def _session_elsewhere(
+        self, logged: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage], remote: Remote
+    ) -> Session:
+        """Returns the session by this machine's clock. On a silent machine, time stops when it was last seen."""
+        root, peer = logged.root.number, remote.peer
+        if peer is None and self.now - logged.last_at >= STALE_AFTER:
+            return logged
+        told, ahead = (peer.live, peer.ahead) if peer else (None, 0)
+        report = _report_on(logged, told)
+        now = self.now if remote.is_answering else min(self.now, max(remote.seen_at or 0, logged.last_at - ahead))
+        family, totals = on_our_clock(family, totals, ahead)
+        logged = build_session(root, family, totals, now, keep_spans=True) or logged
+        as_left = _as_left(logged, family, totals, now)
+        by_id = {thread.id: thread for thread in as_left.threads}
+        found = Corrections(
+            [each for each in as_left.threads if each.id in report.cut_off and each.outcome is Outcome.RUNNING],
+            {by_id[id_].number: replace(p, since=p.since - ahead) for id_, p in report.pauses.items() if id_ in by_id},
+            by_id.get(report.awake or ""),
+        )
+        session = self._corrected(logged, as_left, family, totals, found, now)
+        if remote.is_answering or report.presence.is_gone:
+            self.presence[root] = report.presence
+        if remote.live:
+            self._note_controls(session, remote.live, ahead)
+        else:
+            self._withhold_states(session, now)
         return session
+
+    def _note_controls(self, session: Session, told: LiveReport, ahead: int) -> None:
+        for id_ in (thread.id for thread in session.threads):
+            if action := told.orders.get(id_):
+                self.controls.orders[id_] = Order(action, id_, session.root.id, told.at - ahead)
+            if done := told.restraints.get(id_):
+                self.controls.interventions[id_] = Intervention(
+                    done.step, done.at - ahead, session.tool, session.root.id, id_, breach=done.breach
+                )
+
+    def _withhold_states(self, session: Session, seen_at: int) -> None:
+        """Nobody here knows what has become of the threads that were in a turn."""
+        for thread in session.threads:
+            if thread.outcome is Outcome.RUNNING or thread.state is State.CHILD_WAIT:
+                thread.state, thread.outcome, thread.asking, thread.heard_at = None, None, False, seen_at
+                self.pauses.pop(thread.number, None)
+                self.out_of_reach.add(thread.number)
 
     def _presence_without_file(self, session: Session) -> Presence:
         log = logs.path_of_thread(self._monitor.store.db, session.root.number)
@@ -174,6 +228,16 @@ def _prompted(live: LiveSession, root: Thread, in_turn: list[Thread]) -> dict[in
     }
 
 
-def _with_events(thread: StoredThread, kind: int, *times: int) -> StoredThread:
-    last = thread.events[-1] >> events.TIME_SHIFT if thread.events else 0
-    return replace(thread, events=[*thread.events, *(max(at, last) << events.TIME_SHIFT | kind for at in times)])
+def _as_left(logged: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage], now: int) -> Session:
+    """Returns the session as of its last line, when no thread had been given up for its silence."""
+    if now - logged.last_at < STALE_AFTER:
+        return logged
+    return build_session(logged.root.number, family, totals, logged.last_at) or logged
+
+
+def _report_on(session: Session, told: LiveReport | None) -> SessionReport:
+    """A report lists no session that has simply ended, and none that began after it."""
+    listed = (each for each in told.sessions if (each.tool, each.id) == (session.tool, session.root.id)) if told else ()
+    has_ended = told is not None and session.last_at <= told.at
+    unlisted = SessionReport(session.tool, session.root.id, Presence.EXITED if has_ended else Presence.UNKNOWN)
+    return next(iter(listed), unlisted)

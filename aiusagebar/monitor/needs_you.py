@@ -7,6 +7,7 @@ from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Reason, Wait
 from aiusagebar.model.time import MINUTE, SECOND
+from aiusagebar.monitor import remotes
 from aiusagebar.monitor.agents import blocked_view
 from aiusagebar.monitor.alert_command import Message
 from aiusagebar.monitor.core import Monitor
@@ -48,21 +49,23 @@ class Lookout:
     def look(self, monitor: Monitor) -> NeedsYou:
         monitor.reload_settings()
         now = monitor.host.now()
-        is_outdated = self._revision != monitor.changes() or abs(now - self._looked_at) >= MINUTE
+        elsewhere = remotes.synced(monitor)
+        is_outdated = self._revision != (monitor.changes(), elsewhere) or abs(now - self._looked_at) >= MINUTE
         if is_outdated:
             self._sources = monitor.local_sources()
         self._must_scan |= self._has_new_signs(monitor) or self._logs_may_tell_more(now)
         # Other waits can end with no file changing: a command starts, or a process dies.
         has_file = {live.id for live in self._waiting}
         put_off = False
-        if self._must_scan or is_outdated or any(wait.session not in has_file for wait in self._waits):
+        may_end_unseen = any(wait.session not in has_file and not wait.machine for wait in self._waits)
+        if self._must_scan or is_outdated or may_end_unseen:
             if self._must_scan:
                 scanned = monitor.scan(wait=False, small=True, only_recent=True)
                 self._must_scan, put_off = scanned.busy or scanned.put_off, scanned.put_off
             self._waits = blocked_view(monitor, Names(monitor, monitor.settings.hide_names)).waits
             paths = [logs.path_of_thread(monitor.store.db, wait.thread.number) for wait in self._waits]
             self._logs = {path: stamp_of(path) for path in paths if path}
-            self._revision, self._looked_at = monitor.changes(), now
+            self._revision, self._looked_at = (monitor.changes(), elsewhere), now
         return NeedsYou(self._waits, self._take_due(monitor, now), put_off)
 
     def _has_new_signs(self, monitor: Monitor) -> bool:
@@ -85,8 +88,9 @@ class Lookout:
 
     def _take_due(self, monitor: Monitor, now: int) -> list[Wait]:
         self._told &= {wait.identity for wait in self._waits}
-        # The hook announces its holds itself.
-        untold = [wait for wait in self._waits if wait.reason is not Reason.HELD and wait.identity not in self._told]
+        # The hook announces its holds itself, but only on its own machine.
+        ours_to_tell = [wait for wait in self._waits if wait.machine or wait.reason is not Reason.HELD]
+        untold = [wait for wait in ours_to_tell if wait.identity not in self._told]
         if not monitor.settings.alerts.needs_you:
             return []
         due = self._claim(monitor, [wait for wait in untold if now - wait.since >= GRACE])

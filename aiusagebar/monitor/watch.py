@@ -5,6 +5,7 @@ from msgspec import Struct
 from aiusagebar.model.control import Intervention, Step
 from aiusagebar.model.threads import Wait
 from aiusagebar.model.time import MINUTE
+from aiusagebar.monitor import remotes
 from aiusagebar.monitor.alert_command import start_alert_command
 from aiusagebar.monitor.control import controls, take_news
 from aiusagebar.monitor.core import Monitor
@@ -19,6 +20,7 @@ class Sighting(Struct, frozen=True):
     done: list[Intervention] = []  # to be told now
     controlled: frozenset[str] = frozenset()  # the ids of threads that are held or stopped, or will be
     refresh_is_due: bool = False  # something may wait, in more of the logs than the app should read itself
+    machines_due: list[str] = []  # for a sync
 
     @property
     def gist(self) -> object:
@@ -41,5 +43,7 @@ class Watch:
             for each in take_news(host)
             if now - each.at < _STALE_AFTER and (each.step is not Step.HELD or each.thread in in_force.interventions)
         ]
-        controlled = frozenset({*in_force.orders, *in_force.interventions})
-        return Sighting(found.waits, found.due, done, controlled, found.refresh_is_due)
+        lives = [each.live for each in remotes.synced(monitor).values() if each.live]
+        elsewhere = [thread for live in lives for thread in (*live.orders, *live.restraints)]
+        controlled = frozenset({*in_force.orders, *in_force.interventions, *elsewhere})
+        return Sighting(found.waits, found.due, done, controlled, found.refresh_is_due, remotes.due_for_sync(monitor))

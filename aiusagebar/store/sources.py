@@ -48,3 +48,9 @@ def with_history(db: Db, except_for: set[int]) -> list[StoredSource]:
 def shared_tools(db: Db) -> set[str]:
     """Returns the tools that have had more than one source."""
     return {tool for (tool,) in db.execute("SELECT tool FROM sources GROUP BY tool HAVING count(*) > 1")}
+
+
+def of_other_machines(db: Db) -> dict[int, tuple[str, str]]:
+    """Returns the sources that are not on this machine, each with its machine's identity and name."""
+    query = "SELECT sources.id, identity, name FROM sources JOIN machines ON machines.id = machine WHERE machine != ?"
+    return {number: (identity, name) for number, identity, name in db.execute(query, (THIS_MACHINE,))}

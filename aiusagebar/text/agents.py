@@ -53,6 +53,8 @@ def model_name(model: str | None, effort: str | None = None) -> str:
 
 
 def state_now(thread: Thread, reason: Reason | None, now: int) -> str:
+    if reason is Reason.MACHINE_SILENT:
+        return pgettext("state", "Unknown")
     if thread.state is None:
         return _("No breakdown")
     if reason is Reason.QUESTION:
@@ -82,6 +84,7 @@ def reason_line(thread: Thread, reason: Reason, now: int) -> str:
         Reason.SILENT_TOOL: _("tool silent for {duration}"),
         Reason.INTERRUPTED: _("interrupted {duration} ago"),
         Reason.FAILED: _("failed {duration} ago"),
+        Reason.MACHINE_SILENT: _("its machine was last seen {duration} ago"),
         Reason.LIMIT_HIT: _("stopped by a limit {duration} ago"),
         Reason.LIMIT_RESET: _("stopped {duration} ago by a limit that has now reset"),
         Reason.TURN_ENDED: _("finished its turn {duration} ago"),
@@ -142,9 +145,14 @@ def group_name(group: Group) -> str:
     return {
         Group.NEEDS_YOU: pgettext("group", "Needs you"),
         Group.ACTIVE: pgettext("group", "Active"),
+        Group.OUT_OF_REACH: pgettext("group", "Out of reach"),
         Group.FINISHED: pgettext("group", "Finished its turn"),
         Group.EXITED: pgettext("group", "Exited"),
     }[group]
+
+
+def machine_line(machine: str | None) -> str:
+    return _("on {machine}").format(machine=plain(machine)) if machine else ""
 
 
 def presence_line(presence: Presence) -> str:
@@ -184,7 +192,8 @@ def wait_line(wait: Wait) -> str:
 
 
 def wait_place(wait: Wait) -> str:
-    return plain(formats.folder_name(wait.repo)) if wait.repo else _("An agent")
+    place = plain(formats.folder_name(wait.repo)) if wait.repo else _("An agent")
+    return _("{repo} on {machine}").format(repo=place, machine=plain(wait.machine)) if wait.machine else place
 
 
 def needs_you_notice(waits: Sequence[Wait]) -> tuple[str, str]:

@@ -13,7 +13,7 @@ def check_name(check: Check) -> str:
     area = {
         Area.SETTINGS: _("Settings"), Area.FOLDER: _("Folder"), Area.SIGN_IN: _("Sign-in"), Area.NETWORK: _("Network"),
         Area.CLOCK: _("Clock"), Area.STORE: _("History"), Area.TRAY: _("Tray"), Area.LOGIN: _("Start at login"),
-        Area.CONNECTION: _("Connection"),
+        Area.CONNECTION: _("Connection"), Area.MACHINE: _("Machine"),
         Area.BUDGETS: _("Budgets and holds"),
     }[check.area]  # fmt: skip
     return f"{area} · {check.subject}" if check.subject else area

@@ -1,6 +1,6 @@
 """A window's split in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from aiusagebar.analysis.split import Part, Split
 from aiusagebar.text import formats
 from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import _, ngettext
+from aiusagebar.text.machines import may_be_missing
 from aiusagebar.text.safe import plain
 
 _WORTH_NAMING = 0.05  # points
@@ -110,8 +111,8 @@ def points_meaning() -> str:
     return _("A point is 1% of this window's limit.")
 
 
-def caveats(split: Split) -> list[str]:
-    notes = []
+def caveats(split: Split, unheard: Iterable[tuple[str, int | None]] = (), now: int = 0) -> list[str]:
+    notes = [may_be_missing(machine, seen_at, now) for machine, seen_at in unheard]
     if split.readings < 3:
         notes.append(_("With so few readings, this is little more than a share of the window's tokens."))
     if not split.rate_known and split.repos:

@@ -132,6 +132,39 @@ _MESSAGES = {
         "At line {detail}, the export passes the limit of 8 MiB a line or 4 GiB in all. What came before was merged."
     ),
     Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
+    Code.BAD_MACHINE_NAME: N_(
+        "A machine's name has at most 64 letters and digits, and may have spaces, dots or hyphens between them."
+    ),
+    Code.BAD_MACHINE_HOST: N_(
+        "Give the host alone, as in me@server or ssh://me@server:2222. Options for it go in ~/.ssh/config."
+    ),
+    Code.BAD_MACHINE_COMMAND: N_("The command is empty, or has a quote that is not closed."),
+    Code.MACHINE_EXISTS: N_("There is already a machine named “{detail}”. Choose another name, or remove that one."),
+    Code.NO_SUCH_MACHINE: N_("No machine is set up as “{detail}”. usagectl machines list shows them."),
+    Code.MACHINE_PROGRAM_MISSING: N_("The program {path} could not be started. Install it, or give its full path."),
+    Code.MACHINE_UNREACHABLE: N_("The machine could not be reached ({detail})."),
+    Code.MACHINE_HOST_KEY: N_(
+        "The machine's host key is unknown or has changed. Connect once with ssh in a terminal, and check the key."
+    ),
+    Code.MACHINE_SIGN_IN: N_(
+        "ssh could not sign in without asking. Use a key for this host, and add it to your agent with ssh-add."
+    ),
+    Code.MACHINE_LACKS_USAGECTL: N_(
+        "usagectl was not found on the machine. To install it without Qt, run this there in a copy of AIUsageBar's "
+        "source: python3 installer/install.py --no-qt"
+    ),
+    Code.MACHINE_TOO_OLD: N_("The machine's usagectl is too old for this. Update it there."),
+    Code.MACHINE_FAILED: N_("The command failed on the machine: {detail}"),
+    Code.MACHINE_SILENT: N_("The machine did not answer in time."),
+    Code.MACHINE_SENT_TOO_MUCH: N_("The machine sent more than is accepted, so none of it was used."),
+    Code.MACHINE_NOT_UNDERSTOOD: N_("The machine's answer is not understood. Update AIUsageBar on both machines."),
+    Code.MACHINE_TAKES_NO_ORDERS: N_(
+        "That session is on {detail}, which is not reached by ssh or a command. Run this on that machine."
+    ),
+    Code.UNSAFE_ID: N_("That id has characters that are not passed to another machine."),
+    Code.SHARED_FOLDER_MISSING: N_("The folder {path} cannot be opened. Check its name, and that its disk is there."),
+    Code.SHARED_FOLDER_NEWER: N_("{path} was written by a newer AIUsageBar, and was not read. Update AIUsageBar."),
+    Code.SHARED_FILE_UNREADABLE: N_("{path} could not be read. Delete it, and its machine writes it again."),
     Code.NO_SUCH_ACCOUNT: N_("There is no account named {detail}. usagectl status lists them."),
     Code.NO_SUCH_SESSION: N_("No session's id starts with {detail}. usagectl agents --all lists them."),
     Code.SEVERAL_SESSIONS: N_("More than one session's id starts with {detail}. Give more of it."),
@@ -146,6 +179,9 @@ _MESSAGES = {
     Code.NO_READINGS: N_("There is no official reading of this window to share out. See usagectl status."),
     Code.TOO_FAR_BACK: N_("The history of this window ends at --back {detail}."),
 }
+_WITH_NAMES_IN_DETAIL = {
+    Code.BAD_SETTINGS, Code.MACHINE_UNREACHABLE, Code.MACHINE_FAILED, Code.MACHINE_TAKES_NO_ORDERS,
+}  # fmt: skip
 # For an account that is polled with a key that another program keeps.
 _KEY_MESSAGES = {
     Code.SIGNED_OUT: N_("No key or sign-in for {company} was found. A key in a variable is seen only where it is set."),
@@ -184,7 +220,7 @@ def explain(problem: Problem, host: Host, account: Account | None = None, hide_n
     return plain(
         words.format(
             nearest=", ".join(problem.nearest),
-            detail="…" if hide_names and problem.code is Code.BAD_SETTINGS else problem.detail,
+            detail="…" if hide_names and problem.code in _WITH_NAMES_IN_DETAIL else problem.detail,
             path="…" if hide_names else host.shorten(problem.path),
             time=formats.moment(max(now, problem.retry_at or now), now, host.zone),
             command=account and _command(account, host, hide_names),

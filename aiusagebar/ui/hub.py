@@ -23,6 +23,7 @@ from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
 from aiusagebar.text.problems import explain
 from aiusagebar.ui.refresher import Refresher
+from aiusagebar.ui.syncer import Syncer
 from aiusagebar.ui.worker import Worker
 
 if TYPE_CHECKING:
@@ -76,6 +77,8 @@ class Hub(QObject):
         self.refresher = Refresher(host, self)
         self.refresher.changed.connect(self._refresh_changed)
         self.refresher.finished.connect(self._refresh_finished)
+        self.syncer = Syncer(host, demo is not None, self)
+        self.syncer.changed.connect(self._look_between_ticks)
         self._timer = QTimer(self, interval=_TICK, timerType=Qt.TimerType.CoarseTimer)
         self._timer.timeout.connect(self.tick)
         self._pulse = QTimer(self, interval=_BETWEEN_TICKS, timerType=Qt.TimerType.CoarseTimer)
@@ -108,6 +111,7 @@ class Hub(QObject):
         self._pulse.stop()
         self._soon.stop()
         self.refresher.stop()
+        self.syncer.stop()
         self._worker.stop()
 
     def ask(
@@ -208,6 +212,7 @@ class Hub(QObject):
         if sighting.gist != before.gist:
             self.changed.emit()
         self._announce(sighting)
+        self.syncer.start_due(sighting.machines_due)
         if sighting.refresh_is_due and not (self.demo or self._is_resting):
             self.refresher.start(PollReason.TIMER)
 

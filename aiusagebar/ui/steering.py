@@ -20,13 +20,19 @@ def go_to(hub: Hub, session: str) -> None:
 
 
 def order(hub: Hub, target: Target, action: Action) -> None:
-    work = partial(steering.order_if_connected, target=target, action=action)
-    hub.ask(hub, work, partial(offer_to_connect, hub), hub.said.emit)
+    def follow_up(reach: Reach) -> None:
+        hub.syncer.pass_on(action, target.thread, hub.said.emit) if reach.is_passed_on else offer_to_connect(hub, reach)
+
+    hub.ask(hub, partial(steering.order_if_connected, target=target, action=action), follow_up, hub.said.emit)
     hub.tick()
 
 
 def release(hub: Hub, target: Target) -> None:
-    hub.ask(hub, partial(steering.release, target=target), failed=hub.said.emit)
+    def follow_up(was_here: bool) -> None:
+        if not was_here:
+            hub.syncer.pass_on("release", target.thread, hub.said.emit)
+
+    hub.ask(hub, partial(steering.release_if_here, target=target), follow_up, hub.said.emit)
     hub.tick()
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.doctor import accounts, connections, desktop, hook, network, storage
+from aiusagebar.monitor.doctor import accounts, connections, desktop, hook, machines, network, storage
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.text.language import _
 
@@ -23,6 +23,7 @@ def examine(monitor: Monitor, hide: bool, online: bool) -> list[Check]:
         (Area.FOLDER, accounts.check_folders),
         (Area.SIGN_IN, accounts.check_sign_ins),
         (Area.CONNECTION, connections.check_connections),
+        (Area.MACHINE, machines.check_machines),
         (Area.NETWORK, network.check_network),
         (Area.CLOCK, network.check_clock),
         (Area.BUDGETS, hook.check_hook),

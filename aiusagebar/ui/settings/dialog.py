@@ -12,6 +12,7 @@ from aiusagebar.ui.settings.connections import ConnectionsPage
 from aiusagebar.ui.settings.doctor import DoctorPage
 from aiusagebar.ui.settings.form import Page
 from aiusagebar.ui.settings.general import GeneralPage
+from aiusagebar.ui.settings.machines import MachinesPage
 from aiusagebar.ui.settings.payers import PayersPage
 from aiusagebar.ui.settings.prices import PricesPage
 from aiusagebar.ui.settings.services import ServicesPage
@@ -28,6 +29,7 @@ class SettingsDialog(QDialog):
             "general": (_("General"), GeneralPage),
             "services": (_("Services"), ServicesPage),
             "connections": (_("Connections"), ConnectionsPage),
+            "machines": (_("Machines"), MachinesPage),
             "alerts": (_("Alerts"), AlertsPage),
             "budgets": (_("Budgets"), BudgetsPage),
             "payers": (_("Payers"), PayersPage),

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from aiusagebar.model.threads import Outcome
+from aiusagebar.model.threads import Outcome, Reason
 from aiusagebar.monitor.agents import Agents, Tails
 from aiusagebar.monitor.steering import Reach, reach_of
 from aiusagebar.ui.hub import Hub
@@ -66,7 +66,7 @@ class AgentsTab(Tab):
     def _open_menu(self, row: ThreadRow, place: QPoint, reach: Reach) -> None:
         # A session that has finished its turn can be given another.
         is_open_session = not (row.index or row.agents.presence_of(row.session).is_gone)
-        can_go_on = row.thread.outcome is Outcome.RUNNING or is_open_session
+        can_go_on = row.thread.outcome is Outcome.RUNNING or row.reason is Reason.MACHINE_SILENT or is_open_session
         if self.isVisible():
             menu = ThreadMenu(self.hub, row.target, row.facts, reach, can_go_on, self)
             inside = self.list.mapToGlobal(self.list.rect().topRight()).x() - menu.sizeHint().width()

@@ -152,7 +152,7 @@ class LimitsTab(Tab):
         draw_readings(self.readings, view.run, ahead, colour, zone, 4 if self.cards.are_many else 8)
         self._heading.say(insight.heading(view.split))
         self.split.show_split(view.split, colour)
-        self._caveats.say(" ".join(insight.caveats(view.split)))
+        self._caveats.say(" ".join(insight.caveats(view.split, view.unheard, self.hub.host.now())))
         self._rated = [run for run, _rate in page.tokens_per_point]
         if len(self._rated) > 1:
             draw_rates(self.rates, page.tokens_per_point, view.run, colour, zone)

@@ -33,9 +33,9 @@ class ThreadMenu(QMenu):
             self._add(_("Release"), partial(steering.release, hub, target))
         if not reach.has_hooks:
             self.addAction(_("{product} cannot be held or stopped").format(product=product)).setEnabled(False)
-        elif reach.connection is None:
+        elif not (reach.connection or reach.is_passed_on):
             self.addAction(_("It runs elsewhere")).setEnabled(False)
-        elif not reach.is_connected:
+        elif reach.connection and not reach.is_connected:
             words = _("Connect {product} to hold or stop…").format(product=product)
             self._add(words, partial(steering.offer_to_connect, hub, reach))
         else:

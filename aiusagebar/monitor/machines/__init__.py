@@ -1,0 +1,1 @@
+"""Sets up the user's other machines, syncs with them, and passes orders to their agents."""

@@ -1,0 +1,128 @@
+"""Adds, lists and removes the ways by which other machines are reached."""
+
+import re
+from contextlib import AbstractContextManager
+
+from msgspec import Struct
+
+from aiusagebar.collect import shared_folder, transport
+from aiusagebar.model.problems import Code, Problem, ProblemError
+from aiusagebar.model.sync import SyncState
+from aiusagebar.model.time import MINUTE
+from aiusagebar.monitor import exchange, remotes
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.names import Names
+from aiusagebar.settings.schema import MACHINE_NAME, SSH_HOST
+from aiusagebar.store import sync_states
+from aiusagebar.text import machines as words
+from aiusagebar.text.problems import explain
+from aiusagebar.text.safe import plain
+
+
+class ShownMachine(Struct, frozen=True):
+    name: str
+    is_answering: bool
+    seen_at: int
+    ahead: int
+
+
+class ShownEntry(Struct, frozen=True):
+    """Names are as they may be shown. A machine of which there is only history has no way and no target."""
+
+    name: str
+    way: str | None = None
+    target: str = ""
+    titles: bool = False
+    tried_at: int | None = None
+    next_at: int | None = None
+    problem: Problem | None = None
+    message: str = ""  # the problem in words
+    machines: list[ShownMachine] = []  # that have answered; a folder can have many
+
+    def state_lines(self, now: int) -> list[str]:
+        if not self.machines and self.way:
+            is_empty = self.way == "folder" and self.tried_at and not self.problem
+            return [words.nobody_in_folder() if is_empty else words.seen_line(None, False, now)]
+        return [
+            " · ".join(
+                [
+                    *([plain(each.name)] if each.name != self.name else []),
+                    words.seen_line(each.seen_at, each.is_answering, now),
+                    *([words.clock_line(each.ahead)] if abs(each.ahead) >= MINUTE else []),
+                ]
+            )
+            for each in self.machines
+        ]
+
+
+def add(monitor: Monitor, name: str, way: str, target: str, titles: bool = False) -> None:
+    if not re.match(MACHINE_NAME, name):
+        raise ProblemError(Code.BAD_MACHINE_NAME)
+    if name in monitor.settings.machines:
+        raise ProblemError(Code.MACHINE_EXISTS, name)
+    if way == "ssh" and not re.match(SSH_HOST, target):
+        raise ProblemError(Code.BAD_MACHINE_HOST)
+    if way == "command":
+        transport.command_words(monitor.host, target)
+    if way == "folder" and target:
+        shared_folder.create(monitor.host.expand(target))
+    monitor.change_settings({("machines", name, way): target, ("machines", name, "titles"): titles or None})
+
+
+def list_entries(monitor: Monitor, names: Names) -> list[ShownEntry]:
+    found = [_shown(monitor, name, state, names) for name, state in remotes.states(monitor).items()]
+    unsynced = [name for name in _only_history(monitor) if name not in monitor.settings.machines]
+    return found + [ShownEntry(names.key("machine", name)) for name in unsynced]
+
+
+def _shown(monitor: Monitor, name: str, state: SyncState, names: Names) -> ShownEntry:
+    entry, now = monitor.settings.machines[name], monitor.host.now()
+    way = next(way for way in ("ssh", "command", "folder") if getattr(entry, way))
+    return ShownEntry(
+        names.key("machine", name),
+        way,
+        "…" if names.hide else getattr(entry, way),
+        entry.titles or way != "folder",
+        state.tried_at or None,
+        state.tried_at + state.wait or None,
+        state.problem,
+        explain(state.problem, monitor.host, hide_names=names.hide) if state.problem else "",
+        [
+            ShownMachine(names.key("machine", peer.name), state.answers(peer, now), peer.seen_at, peer.ahead)
+            for peer in state.peers
+        ],
+    )
+
+
+def _only_history(monitor: Monitor) -> dict[str, list[str]]:
+    """Returns the identities of the machines that nothing syncs, by name."""
+    synced, found = remotes.synced(monitor), dict[str, list[str]]()
+    for each in exchange.known_machines(monitor):
+        if each.id not in synced:
+            found.setdefault(each.name, []).append(each.id)
+    return found
+
+
+def check_known(monitor: Monitor, name: str) -> None:
+    if name not in monitor.settings.machines and name not in _only_history(monitor):
+        raise ProblemError(Code.NO_SUCH_MACHINE, name)
+
+
+def merging(monitor: Monitor, name: str) -> AbstractContextManager[bool]:
+    """Keeps a removal and a merge apart, so that an erased history does not come back."""
+    return monitor.store.lock(f"merge-{sync_states.key_of(name)}")
+
+
+def remove(monitor: Monitor, name: str, keep_history: bool) -> None:
+    """The history of a machine that is still reached in another way always stays."""
+    host, entry = monitor.host, monitor.settings.machines.get(name)
+    with merging(monitor, name):
+        identities = set(_only_history(monitor).get(name, ()))
+        if entry:
+            identities |= {peer.identity for peer in sync_states.load(host, name, entry).peers}
+            monitor.change_settings({("machines", name): None})
+            sync_states.forget(host, name)
+        if entry and entry.folder:
+            shared_folder.withdraw(shared_folder.subfolder_of(host.expand(entry.folder), exchange.own_id(monitor)))
+        for identity in () if keep_history else identities - remotes.synced(monitor).keys():
+            exchange.forget_machine(monitor, identity)

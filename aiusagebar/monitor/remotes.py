@@ -1,0 +1,78 @@
+"""What the other machines last said, and whether it still holds. Nothing here connects to one."""
+
+from msgspec import Struct
+
+from aiusagebar.model.live_report import LiveReport
+from aiusagebar.model.sync import Peer, SyncState
+from aiusagebar.monitor.control import Target
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.settings.schema import MachineSettings
+from aiusagebar.store import sources, spending, sync_states, threads
+
+
+class Remote(Struct, frozen=True):
+    """Another machine. One that was imported by hand, or removed, has only a name."""
+
+    name: str  # its own, as --machine takes it
+    entry_name: str = ""
+    entry: MachineSettings | None = None
+    peer: Peer | None = None
+    is_answering: bool = False
+
+    @property
+    def takes_orders(self) -> bool:
+        return self.entry is not None and self.entry.folder is None
+
+    @property
+    def seen_at(self) -> int | None:
+        return self.peer.seen_at if self.peer else None
+
+    @property
+    def live(self) -> LiveReport | None:
+        """Returns its live state, unless it has gone silent."""
+        return self.peer.live if self.peer and self.is_answering else None
+
+
+def states(monitor: Monitor) -> dict[str, SyncState]:
+    return {name: sync_states.load(monitor.host, name, entry) for name, entry in monitor.settings.machines.items()}
+
+
+def due_for_sync(monitor: Monitor) -> list[str]:
+    return [name for name, state in states(monitor).items() if state.is_due(monitor.host.now())]
+
+
+def synced(monitor: Monitor) -> dict[str, Remote]:
+    """Returns those that have ever answered, by identity. Of two ways to one machine, the better counts."""
+    now = monitor.host.now()
+    found = [
+        (peer.identity, Remote(peer.name, name, monitor.settings.machines[name], peer, state.answers(peer, now)))
+        for name, state in states(monitor).items()
+        for peer in state.peers
+    ]
+    return dict(sorted(found, key=lambda each: (each[1].is_answering, each[1].takes_orders, each[1].seen_at)))
+
+
+def by_source(monitor: Monitor) -> dict[int, Remote]:
+    known = synced(monitor)
+    return {
+        source: known.get(identity) or Remote(name)
+        for source, (identity, name) in sources.of_other_machines(monitor.store.db).items()
+    }
+
+
+def remote_of(monitor: Monitor, target: Target) -> Remote | None:
+    """Returns the machine on which a thread's session runs, unless it is this one."""
+    db = monitor.store.db
+    root = spending.thread_number(db, target.tool, target.session) or 0
+    source = next((each.source for each in threads.families(db, [root]).get(root, ()) if each.number == root), 0)
+    return by_source(monitor).get(source)
+
+
+def unheard(monitor: Monitor, until: int) -> list[Remote]:
+    """Returns the silent machines that may have use from before this time which has not arrived."""
+    never = [
+        Remote(name)
+        for name, state in states(monitor).items()
+        if not state.peers and (state.problem or monitor.settings.machines[name].folder is None)
+    ]
+    return [each for each in synced(monitor).values() if not each.is_answering and (each.seen_at or 0) < until] + never
