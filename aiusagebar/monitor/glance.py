@@ -31,7 +31,8 @@ def glance(monitor: Monitor, statuses: Sequence[Status]) -> Glance:
         gauge = status.headline
         if not (gauge and gauge.is_official and gauge.resets_at and gauge.used_percent):
             continue
-        if view := insight.window_view(monitor, status.account, gauge.window, gauge.resets_at, names):
+        view = insight.window_view(monitor, status.account, gauge.window, gauge.resets_at, names)
+        if view and (view.split.repos or status.account.has_folder):  # else its tool may be one whose logs are not read
             splits[status.account.id] = view.split
     now = agents.now_view(monitor, scope)
     return Glance(days, usage.by_model(days), splits, now.working, usage.gaps(monitor, scope))

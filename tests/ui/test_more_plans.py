@@ -1,5 +1,5 @@
 from aiusagebar.model.time import HOUR
-from tests.support.replies import claude_reply, example
+from tests.support.replies import claude_reply, cursor_reply, example
 from tests.support.screen import words
 from tests.support.server import sign_in, turn_on
 
@@ -18,3 +18,11 @@ def test_the_popover_tells_of_an_outage_and_of_credits(home, server, start):
     assert "Anthropic reports a partial outage" in shown and "You have not reached a limit." in shown
     assert "$37.25 of credits left" in shown and "No figure" not in shown
     assert screen.app.tray.content.line == "Claude 16% OpenRouter $37"
+
+
+def test_a_plan_that_no_logged_tool_uses_is_not_said_to_be_used_elsewhere(home, server, start):
+    turn_on(home, "cursor")
+    server.reply("cursor", cursor_reply(21, home.now + HOUR))
+    home.run("refresh")
+    shown = words(start().popover())
+    assert "21%" in shown and "logs" not in shown
