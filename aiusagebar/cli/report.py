@@ -86,10 +86,10 @@ def _show(context: Context, rows: list[usage.Row], by: Sequence[str], total: Usa
         notes.append(_("~ uses the price of the model's nearest listed relative."))
     if total.unpriced_calls:
         notes.append(_("+ leaves out calls that have no price; add one in the settings."))
-    show("", _period_line(context), " ".join(notes), style="dim")
+    show("", period_line(context), " ".join(notes), style="dim")
 
 
-def _period_line(context: Context) -> str:
+def period_line(context: Context) -> str:
     from aiusagebar.text.formats import day_range
 
     period = context.period()

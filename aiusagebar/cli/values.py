@@ -1,6 +1,7 @@
 """Reads the values of flags, as people type them."""
 
 import argparse
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
@@ -83,3 +84,12 @@ def read_groupings(text: str) -> list[str]:
     if "block" in names and len(names) > 1:
         raise argparse.ArgumentTypeError(_("block cannot be joined with another grouping"))
     return names
+
+
+def read_advice_id(text: str) -> str:
+    from aiusagebar.model.advice import ADVICE_ID, Rule
+
+    if re.match(ADVICE_ID, key := text.strip().lower()):
+        return key
+    words = _("expected an id as advise shows it, or one of {names}")
+    raise argparse.ArgumentTypeError(words.format(names=", ".join(Rule)))

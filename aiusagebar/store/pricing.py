@@ -15,9 +15,11 @@ RATE = f"""CROSS JOIN rates ON rates.model = calls.model AND rates.speed = calls
         AND rates.region = calls.region AND rates.since <= calls.at AND rates.until > calls.at
         AND {_WHOLE_INPUT} > rates.above AND {_WHOLE_INPUT} <= rates.up_to"""
 _RATE_AND_PAYER = f"{RATE} CROSS JOIN payers ON payers.id = {DECIDING_RULE}"
+# In millionths of a dollar.
+FRESH_DOLLARS = """(calls.input * rates.input + (calls.cache_write - calls.cache_write_1h) * rates.cache_write
+    + calls.cache_write_1h * rates.cache_write_1h)"""
 # These are in weighted tokens.
-_FRESH = f"""(calls.input * rates.input + (calls.cache_write - calls.cache_write_1h) * rates.cache_write
-    + calls.cache_write_1h * rates.cache_write_1h) / {WEIGHT_DOLLARS}"""
+_FRESH = f"{FRESH_DOLLARS} / {WEIGHT_DOLLARS}"
 WEIGHTED = f"({_FRESH} + (calls.cache_read * rates.cache_read + calls.output * rates.output) / {WEIGHT_DOLLARS})"
 _FEES = f"calls.searches * rates.search * {1e6 / WEIGHT_DOLLARS}"
 PRICED = f"iif(priced, {WEIGHTED} + {_FEES}, 0)"
@@ -37,6 +39,12 @@ def rated(db: Db) -> set[PriceKey]:
 
 def rated_models(db: Db) -> list[str]:
     return [model for (model,) in db.execute("SELECT DISTINCT model FROM rates ORDER BY model")]
+
+
+def rates_of(db: Db, model: str) -> list[Rate]:
+    """Returns a model's standard rates, if it has been used."""
+    query = f"SELECT {', '.join(Rate.__struct_fields__)} FROM rates WHERE model = ? AND speed = '' AND region = ''"
+    return [Rate(*row) for row in db.execute(query, (model,))]
 
 
 def save_rates(db: Db, new: Mapping[PriceKey, list[Rate]]) -> None:

@@ -69,6 +69,16 @@ def where(query: Query, table: Literal["usage", "sessions"] = "usage") -> tuple[
     return " AND ".join(conditions), values
 
 
+def where_calls(query: Query) -> tuple[str, dict[str, object]]:
+    """Returns the condition for a row of `calls`, with its payer, whose thread is known to pass the query."""
+    conditions = _given(
+        (query.payers, f"payer IN {_integers(query.payers)}"),
+        (query.models, "calls.model IN (SELECT value FROM json_each(:models))"),
+        (query.branch, "branch = :branch"),
+    )
+    return " AND ".join(["at >= :start AND at < :end", *conditions]), where(query)[1]
+
+
 def _given(*filters: tuple[object, str]) -> list[str]:
     return [condition for value, condition in filters if value is not None]
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from aiusagebar.model.control import HookCall
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.remedies import Remedies
     from aiusagebar.tools.wiring import Wiring
 
 
@@ -155,6 +156,12 @@ class Tool(ABC):
         from aiusagebar.tools.wiring import Wiring
 
         return Wiring()
+
+    def remedies(self) -> "Remedies":
+        """Returns the settings and commands that advice can name."""
+        from aiusagebar.tools.remedies import Remedies
+
+        return Remedies()
 
     def demo(self) -> "ToolDemo | None":
         """Returns its part in the demo, if it has one."""
