@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import app, hook, migration, questions, scan, statusline
+from tests.benchmarks import absent_tools, app, hook, migration, questions, scan, statusline
 from tests.support.figures import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -22,5 +22,6 @@ with tempfile.TemporaryDirectory() as folder:
     if options.release:
         migration.main([options.release, *corpora.values()])
     statusline.main([*corpora.values()])
+    absent_tools.main([])
     hook.main([*corpora.values()])
     app.main([*corpora.values(), "--idle-minutes", options.idle_minutes])

@@ -14,7 +14,7 @@ from tests.support.figures import seconds
 from tests.support.home import TOKEN_FIELDS, recordings_of
 
 ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
-RECORDINGS = recordings_of("claude", "codex")
+RECORDINGS = recordings_of("claude", "codex", "copilot", "gemini-cli")
 NUMBERS = [-1, -(2**63), 10**10, 2**63, 10**30, 1e308, -1e308, float("nan"), float("inf"), 0.5]
 DATES = ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59", "2099-01-01T00:00:00Z"]
 OTHERS = [None, True, 0, "", "\0", "\ud800", "x" * 5000, [], [None], [[]], {}, {"type": None}, "2026-12-25T10:00:00"]
@@ -48,10 +48,16 @@ def spoil_bytes(content, chance):
     return content[:start] + chance.randbytes(chance.choice([0, 1, 9])) + content[start + chance.choice([0, 1, 500]) :]
 
 
+def output_at(holder, key):
+    if key == "tokens" and isinstance(holder[key], dict):  # Gemini CLI's
+        return holder[key]["output"] + holder[key]["thoughts"]
+    return holder[key] if key in ("output_tokens", "outputTokens") else None
+
+
 def output_counts(lines):
     """Returns every count of output tokens in these lines, at any depth."""
     records = map(json.loads, lines)
-    return {holder[key] for record in records for holder, key in places(record) if key == "output_tokens"}
+    return {count for record in records for holder, key in places(record) if (count := output_at(holder, key))}
 
 
 def check(home, most_tokens, longest):
@@ -73,6 +79,8 @@ def check(home, most_tokens, longest):
 def test_wild_values_and_broken_bytes_in_a_log(home, name, seed):
     truth, chance = home.add_recording(name), random.Random(f"{name} {seed}")
     originals, damaged = [], []
+    for path in home.path.rglob("session-store.db*") if chance.random() < 0.5 else ():
+        path.unlink()  # Copilot CLI's rows would make up for any loss
     for path in sorted(home.path.rglob("*.json*")):
         if path.suffix == ".zst":
             path.write_bytes(spoil_bytes(path.read_bytes(), chance))
@@ -96,6 +104,27 @@ def test_wild_values_and_broken_bytes_in_a_log(home, name, seed):
     untouched = output_counts(originals) - output_counts(damaged)
     least = sum(request["output"] for request in truth["requests"] if request.get("output") in untouched)
     assert home.json("report", "--all")["totals"]["output"] >= least
+
+
+@pytest.mark.parametrize("seed", range(10 * ROUNDS))
+def test_damage_to_a_copilot_database(home, seed):
+    truth, chance = home.add_recording("copilot/subagents"), random.Random(seed)
+    path = home.path / ".copilot/session-store.db"
+    with closing(sqlite3.connect(path)) as database, database:
+        for table in ("sessions", "assistant_usage_events") if seed % 2 else ():
+            columns = [column[1] for column in database.execute(f"PRAGMA table_info({table})")][1:]
+            for (row,) in database.execute(f"SELECT rowid FROM {table}").fetchall():
+                for column in chance.sample(columns, 4):
+                    value = chance.choice([-1, 10**10, 0.5, 1e308, None, "", "\0", "x" * 5000, b"\xff", *DATES])
+                    database.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE rowid = ?", (value, row))
+    if not seed % 2:  # closing has moved the rows out of the WAL
+        content = bytearray(path.read_bytes())
+        for place in chance.sample([index for index, byte in enumerate(content) if byte], 20):
+            content[place] = chance.randrange(256)
+        path.write_bytes(content)
+    os.utime(path, (home.now // SECOND,) * 2)
+    check(home, MOST_TOKENS, 4 * 365 * DAY)
+    assert home.json("report", "--all")["totals"]["output"] >= truth["totals"]["output"]  # its events have them all
 
 
 @pytest.mark.parametrize("seed", range(30 * ROUNDS))

@@ -44,6 +44,9 @@ class CopilotCli(Tool):
 
         return DatabaseReader(saved_state, now) if path.endswith(DATABASE) else EventsReader(path, saved_state, now)
 
+    def changes_with(self, log: str) -> str:
+        return log.removesuffix(EVENTS) + WORKSPACE if log.endswith(EVENTS) else ""  # it has the session's name
+
     def id_in_log(self, thread: str, log: str) -> str:
         return "" if os.path.basename(os.path.dirname(log)) == thread else thread  # only children's events are marked
 

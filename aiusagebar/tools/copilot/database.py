@@ -86,7 +86,7 @@ class DatabaseReader(FileReader):
         self._cursor = msgspec.msgpack.decode(saved_state, type=_Cursor) if saved_state else _Cursor()
 
     def saved_state(self) -> bytes:
-        return msgspec.msgpack.encode(self._cursor)
+        return msgspec.msgpack.encode(self._cursor) if self._cursor.id else b""
 
     def read(self, path: str, modified_at: int) -> None:
         try:
@@ -96,7 +96,8 @@ class DatabaseReader(FileReader):
                     self._read_rows(database, columns, modified_at)
         except sqlite3.Error as error:
             self.look_again = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
-            self.unreadable += not self.look_again
+            if not self.look_again:  # once it is mended, it is read from the start
+                self.unreadable, self._cursor = self.unreadable + 1, _Cursor()
 
     def _read_rows(self, database: sqlite3.Connection, columns: set[str], modified_at: int) -> None:
         mark = f"SELECT id, quote(session_id) || quote(created_at) FROM {_TABLE}"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
 
-CHATS = "chats"
+CHATS, PROJECT_ROOT = "chats", ".project_root"
 
 
 class GeminiCli(Tool):
@@ -40,6 +40,10 @@ class GeminiCli(Tool):
         from aiusagebar.tools.gemini_cli.logs import reader_for
 
         return reader_for(path, saved_state, now)
+
+    def changes_with(self, log: str) -> str:
+        project, is_in_chats, _ = log.rpartition(f"{os.sep}{CHATS}{os.sep}")
+        return os.path.join(project, PROJECT_ROOT) if is_in_chats else ""  # a synced copy may get it after the log
 
     def activity(self, lines: list[bytes], thread: str, before: Activity) -> Activity:
         from aiusagebar.tools.gemini_cli.activity import latest_activity

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from aiusagebar.services.replies import read_json
 from aiusagebar.system.files import read_small
-from aiusagebar.tools.gemini_cli import CHATS
+from aiusagebar.tools.gemini_cli import CHATS, PROJECT_ROOT
 
 
 class _Registry(Struct):
@@ -31,7 +31,7 @@ def project_of(log: str) -> str | None:
     chats = PurePath(log).parent.parent if parent_of(log) else PurePath(log).parent
     folder = chats.parent
     with suppress(OSError):
-        if path := read_small(str(folder / ".project_root"), 4096).decode(errors="replace").strip():
+        if path := read_small(str(folder / PROJECT_ROOT), 4096).decode(errors="replace").strip():
             return path
     for path, name in read_json(str(folder.parent.parent / "projects.json"), _Registry).projects.items():
         if folder.name in (name, sha256(path.encode()).hexdigest()):  # old releases name the folder by that hash

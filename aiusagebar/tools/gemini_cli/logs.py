@@ -25,7 +25,16 @@ _STATE = msgspec.msgpack.Decoder(State)
 
 
 def reader_for(path: str, saved_state: bytes, now: int) -> Reader:
+    if not is_session(path):
+        return NoLog(now)
     return SessionReader(path, saved_state, now) if path.endswith(".jsonl") else DocumentReader(now)
+
+
+class NoLog(FileReader):
+    """For the other JSON files of the folder, which are not read."""
+
+    def read(self, path: str, modified_at: int) -> None:
+        pass
 
 
 class SessionReader(LineReader[Record]):
@@ -33,7 +42,7 @@ class SessionReader(LineReader[Record]):
 
     def __init__(self, path: str, saved_state: bytes, now: int) -> None:
         super().__init__(now)
-        self._path, self._is_session = path, is_session(path)
+        self._path = path
         self._state = _STATE.decode(saved_state) if saved_state else State()
         self._turns = Turns(self, self._state)
         self._calls: dict[int, Call] = {}
@@ -42,7 +51,7 @@ class SessionReader(LineReader[Record]):
         return msgspec.msgpack.encode(self._state)
 
     def matters(self, kind: object, line: bytes | bytearray) -> bool:
-        return self._is_session and (kind in _KINDS or b'"startTime"' in line[:500])
+        return kind in _KINDS or b'"startTime"' in line[:500]
 
     def take(self) -> tuple[list[ThreadUpdate], list[LimitReport]]:
         state = self._state
@@ -55,7 +64,7 @@ class SessionReader(LineReader[Record]):
 
     def read_records(self, records: list[Record]) -> None:
         state = self._state
-        for record in records if self._is_session else ():
+        for record in records:
             is_message = record.type in _KINDS
             if not state.thread:
                 at = self.first_instant(each.start_time or each.timestamp for each in records)
@@ -140,8 +149,6 @@ class DocumentReader(FileReader):
     """For the releases that keep a session as one JSON document, which they write anew at each change."""
 
     def read(self, path: str, modified_at: int) -> None:
-        if not is_session(path):
-            return
         document = try_decode(read_small(path, _LARGEST_DOCUMENT), Document)
         if document is None:
             self.unreadable += 1
