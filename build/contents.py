@@ -10,7 +10,7 @@ from aiusagebar.text.language import LANGUAGES
 UNUSED_MODULES = [
     "tkinter", "setuptools", "pkg_resources", "pytest", "_pytest", "hypothesis", "mypy", "readline",
     "pyqtgraph.examples", "pyqtgraph.opengl", "pyqtgraph.jupyter", "matplotlib", "scipy", "IPython", "zstandard",
-    "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtDesigner",
+    "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtDesigner", "mcp",
 ]  # fmt: skip
 ONLY_FOR_THE_APP = ["aiusagebar.ui", "PySide6", "shiboken6", "pyqtgraph", "numpy", "AppKit", "Foundation", "objc"]
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
     "hold": "control", "release": "control", "stop": "control", "budget": "control",
     "machines": "machines", "focus": "go_to", "resume": "go_to", "export": "exchange", "import": "exchange",
+    "plan": "plan", "mcp": "mcp",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 # The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
@@ -108,7 +109,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
         period: bool = False,
         json: bool = True,
         csv: bool = False,
-        filters: Iterable[str] = FILTERS,
+        filters: Iterable[str] | None = FILTERS,
     ) -> argparse.ArgumentParser:
         if only not in (None, name):
             return cast(argparse.ArgumentParser, _Skipped())
@@ -119,7 +120,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
             if csv:
                 output.add_argument("--csv", action="store_true", help=_("print CSV"))
         if accounts:
-            known = list(VENDORS if period else SERVICES)  # in a report it can stand for --tool
+            known = list(VENDORS if period and filters is not None else SERVICES)  # in a report it can stand for --tool
             about = _("only this service")
             sub.add_argument("--service", choices=known, type=values.read_service, metavar="SERVICE", help=about)
             sub.add_argument("--account", metavar="NAME", help=_("only this account"))
@@ -135,6 +136,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
             )
             start.add_argument("--all", action="store_true", help=_("the whole history"))
             sub.add_argument("--until", type=values.read_day, metavar="DATE", help=_("up to and including this day"))
+        if period and filters is not None:
             add_filters(sub, filters)
         return sub
 
@@ -212,6 +214,8 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     )
     sub.add_argument("--offline", action="store_true", help=offline)
 
+    command("plan", _("show whether each account is on the right plan"), period=True, filters=None)
+
     sub = command("payers", _("show who is taken to pay for what, or correct it"), period=True, filters=["machine"])
     sub.add_argument(
         "action", nargs="?", choices=["set", "unset"], help=_("with none, list them for the whole history")
@@ -247,6 +251,9 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub.add_argument("--then", metavar="COMMAND", help=_("also run this status line command"))
     sub.add_argument("--account", metavar="NAME", help=_("the account that the figures belong to"))
 
+    sub = command("mcp", _("be an MCP server that tells an agent its limits and use"), accounts=False, json=False)
+    sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))
+
     for name, about in (
         ("connect", _("add the status line and hooks to a tool's settings")),
         ("disconnect", _("take the status line and hooks out of a tool's settings")),
@@ -258,6 +265,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
         if name == "disconnect":
             which.add_argument("--all", action="store_true", help=_("every tool"))
         sub.add_argument("--account", metavar="NAME", help=_("only this account"))
+        sub.add_argument("--mcp", action="store_true", help=_("the MCP server, in place of the status line and hooks"))
         sub.add_argument("--dry-run", action="store_true", help=_("only show the change"))
         sub.add_argument("--yes", action="store_true", help=_("do not ask first"))
         sub.add_argument("--redact", action="store_true", help=_("hide folders, titles, names and commands"))

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.model.connections import Change, Connection
+from aiusagebar.cli.mcp import has_package
+from aiusagebar.model.connections import Change, Connection, Target
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.monitor import connect as connecting
 from aiusagebar.text import connections as words
@@ -23,6 +24,8 @@ def disconnect(context: Context) -> int:
 
 def _list(context: Context) -> int:
     found = connecting.connections(context.monitor, account=context.options.account)
+    servers = connecting.added_mcp_targets(context.monitor, account=context.options.account)
+    found += [connecting.connection(context.host, each) for each in servers]
     if context.options.json:
         context.print_json({"connections": [_state_json(context, each) for each in found]})
         return 0
@@ -41,9 +44,23 @@ def _state_json(context: Context, state: Connection) -> json.Json:
     return json.connection(state, context.hide, words.state_sentence(state, context.host, context.hide))
 
 
+def _targets(context: Context, connects: bool) -> list[Target]:
+    """With --mcp, returns only the lists of MCP servers. Disconnecting without it takes out everything."""
+    monitor, tool, account = context.monitor, context.options.tool, context.options.account
+    usual = connecting.targets(monitor, tool, account, past=not connects)  # it also refuses an unknown account
+    if connects:
+        return connecting.mcp_targets(monitor, tool, account) if context.options.mcp else usual
+    return ([] if context.options.mcp else usual) + connecting.added_mcp_targets(monitor, tool, account)
+
+
 def _change(context: Context, connects: bool) -> int:
     options, host, hide = context.options, context.host, context.hide
-    targets = connecting.targets(context.monitor, options.tool, options.account, past=not connects)
+    targets = _targets(context, connects)
+    if connects and options.mcp and not targets:
+        context.warn(_("Where this tool lists its MCP servers is not known. Add usagectl mcp to them by hand."))
+        return 1
+    if connects and options.mcp and not has_package(context):
+        return 1
     changes = [connecting.preview(host, target, connects) for target in targets]
     for change in changes:
         if change.problem:

@@ -11,7 +11,7 @@ from aiusagebar.model.outages import PageReading
 from aiusagebar.model.payers import PayerRow
 from aiusagebar.model.problems import Problem
 from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
-from aiusagebar.model.time import SECOND, iso
+from aiusagebar.model.time import HOUR, SECOND, iso
 from aiusagebar.model.usage import Usage
 
 if TYPE_CHECKING:  # a command loads only the views that it shows
@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.analysis.history import ChildModelRow, ChildRow, History, ParentRow, TotalRow
     from aiusagebar.model.checks import Check
     from aiusagebar.model.connections import Change, Connection
+    from aiusagebar.model.plans import Fit, Plan, Review
     from aiusagebar.monitor.agents import Agents
     from aiusagebar.monitor.budgets import ShownBudget
     from aiusagebar.monitor.control import Target
@@ -283,6 +284,23 @@ def agents(view: "Agents") -> Json:
     return {"working": view.working, "needs_you": len(view.needs_you), "sessions": sessions}
 
 
+def spent(answer: Json) -> Json:
+    """Cuts the answer of `agents SESSION` down to what the MCP server tells an agent, whose context it fills."""
+    threads = [thread for session in answer["sessions"] for thread in session["threads"]]
+
+    def total(key: str) -> float | None:
+        known = [thread[key] for thread in threads if thread[key] is not None]
+        return round(sum(known), 8) if known else None
+
+    keys = ("id", "parent", "name", "model", "calls", "cost_usd", "points", "context_tokens")
+    return {
+        "schema": answer["schema"],
+        "session": next((session["id"] for session in answer["sessions"]), None),
+        **{key: total(key) for key in ("calls", "cost_usd", "points")},
+        "threads": [{key: thread[key] for key in keys} for thread in threads],
+    }
+
+
 def focus(done: "Focused", hide: bool) -> Json:
     target, shown, pane = done.target, done.shown, done.shown.pane
     return {
@@ -431,6 +449,50 @@ def calibrate(found: Sequence[tuple[Account, "Peaks"]]) -> Json:
     return {"baselines": rows}
 
 
+# plan
+
+
+def _fit(fit: "Fit | None") -> Json:
+    return {
+        "limit_hits": fit and fit.hits,
+        "hours_blocked": fit and round(fit.blocked / HOUR, 2),
+        "unused_percent": fit and fit.unused_percent and round(fit.unused_percent, 1),
+    }
+
+
+def _plan(plan: "Plan | None") -> Json:
+    return {"plan": plan and plan.name, "usd_a_month": plan and plan.usd, "size": plan and plan.size}
+
+
+def _review(review: "Review") -> Json:
+    from aiusagebar.text import plans as words
+
+    smaller, larger, used = review.smaller, review.larger, review.usage
+    return {
+        "service": review.account.vendor.id,
+        "account": review.account.name,
+        **_plan(review.plan),
+        "since": iso(review.period.start),
+        "until": iso(review.period.end),
+        "price_usd": review.price_usd and round(review.price_usd, 2),
+        "list_value_usd": used and _cost(used),
+        "unpriced_calls": used.unpriced_calls if used else 0,
+        **_fit(review.fit),
+        "longest_window": review.longest and review.longest.label,
+        "days_seen": round(review.days_seen, 1),
+        "smaller": smaller and _plan(smaller.plan) | _fit(smaller.fit),
+        "larger": larger and _plan(larger.plan) | _fit(larger.fit),
+        "verdict": review.verdict,
+        "lacks": review.lacks,
+        "message": " ".join([words.verdict(review), *words.unknowns(review)]),
+        "assumptions": [*words.assumed_sizes(review), *words.assumptions([review])],
+    }
+
+
+def plans(found: Sequence["Review"]) -> Json:
+    return {"plans": [_review(each) for each in found]}
+
+
 # connect and disconnect
 
 
@@ -441,6 +503,7 @@ def connection(found: "Connection", hide: bool, message: str) -> Json:
         "tool": found.target.tool.id,
         "account": account_name(found.target, hide),
         "file": None if hide else found.target.path,
+        "mcp": found.target.is_mcp,
         "state": found.state,
         "program": None if hide else found.program,
         "message": message,

@@ -25,6 +25,7 @@ class Target(Struct, frozen=True):
     tool: Vendor
     account: str
     path: str
+    is_mcp: bool = False  # it is the file that lists MCP servers, and not the one for hooks
 
 
 class Connection(Struct, frozen=True):

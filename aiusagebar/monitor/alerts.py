@@ -193,6 +193,8 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
         yield threshold, with_top(replace(alert(AlertKind.THRESHOLD), points=threshold))
     if wanted.running_out and gauge.forecast and gauge.forecast.runs_out:
         yield from _running_out(monitor, account, window, run)
+    if wanted.unused and gauge in status.blocking and gauge.forecast and (left := gauge.forecast.unused_percent):
+        yield "", replace(alert(AlertKind.UNUSED), points=left)
     shortest = min((each.window.minutes or LATEST for each in status.blocking), default=0)
     if wanted.runaway and window.account_wide and window.minutes == shortest:
         yield from _runaway(monitor, account, window, run)

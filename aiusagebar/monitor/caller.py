@@ -1,6 +1,6 @@
 """Finds the tool that runs this command, and its account."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import psutil
@@ -26,6 +26,22 @@ def calling_account(monitor: Monitor, tool_id: str | None) -> Account:
         if (account.vendor.id, account.folder) == (tool.vendor.id, folder):
             return account
     raise ProblemError(Code.CALLER_NOT_SET_UP, tool.vendor.product)
+
+
+def calling_session(monitor: Monitor, meta: Mapping[str, object]) -> str | None:
+    """Returns the id of the thread that has called our MCP server, from the call's `_meta` or a state file."""
+    from aiusagebar.monitor.live import live_sessions
+
+    for tool in (each for each in TOOLS.values() if each.has_usual_service):
+        if isinstance(thread := meta.get(tool.wiring().mcp_thread_key), str):
+            return thread
+    by_pid = {
+        each.pid: each.id
+        for source in monitor.local_sources()
+        for each in live_sessions(source, monitor.host).values()
+        if not each.presence.is_gone
+    }
+    return next((by_pid[pid] for pid, _ in _ancestors() if pid in by_pid), None)
 
 
 def _calling_tool(host: Host) -> Tool:

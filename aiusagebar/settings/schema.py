@@ -17,8 +17,16 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
+class PlanSettings(Table, frozen=True):
+    """Corrects a plan's price or size, or adds a plan."""
+
+    usd: Dollars | None = None  # a month
+    size: Annotated[float, Meta(ge=0.001, le=10**9)] | None = None
+
+
 class AccountSettings(Table, frozen=True):
     folder: Folder
+    plan: str = ""
     log_folders: tuple[Folder, ...] = ()
     baseline_5h: Baseline = 0
     baseline_week: Baseline = 0
@@ -29,6 +37,8 @@ class ServiceSettings(Table, frozen=True):
     live: bool | None = None  # unset: on, unless the vendor's terms call for consent
     offer: bool = True  # tell of a key that is found for it, while `live` is unset
     pin: str = ""
+    plan: str = ""  # empty: the one that the service reports
+    plans: dict[str, PlanSettings] = {}
     client_version: Annotated[str, Meta(pattern=r"^[0-9A-Za-z.+-]*\Z")] = ""
     log_folders: tuple[Folder, ...] = ()
     baseline_5h: Baseline = 0
@@ -46,6 +56,7 @@ class AlertSettings(Table, frozen=True):
     threshold: bool = True
     thresholds: tuple[Annotated[int, Meta(ge=1, le=100)], ...] = (80, 95)
     running_out: bool = True
+    unused: bool = False
     free_again: bool = True
     runaway: bool = True
     needs_you: bool = True

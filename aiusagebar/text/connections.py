@@ -12,6 +12,7 @@ from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
 
 HIDDEN = "…"
+_SERVER_GONE = N_("It is connected to {program}, which no longer exists. Run {connect}.")
 _STATES = {
     ConnectionState.CONNECTED: N_("It is connected."),
     ConnectionState.NOT_CONNECTED: N_("It is not connected. {connect} shows what that would change."),
@@ -43,7 +44,8 @@ def account_name(target: Target, hide: bool) -> str:
 
 def title(target: Target, hide: bool) -> str:
     product = target.tool.product
-    return product if target.account == DEFAULT_ACCOUNT else plain(f"{product}·{account_name(target, hide)}")
+    name = product if target.account == DEFAULT_ACCOUNT else plain(f"{product}·{account_name(target, hide)}")
+    return f"{name} (MCP)" if target.is_mcp else name
 
 
 def state_sentence(connection: Connection, host: Host, hide: bool) -> str:
@@ -51,9 +53,10 @@ def state_sentence(connection: Connection, host: Host, hide: bool) -> str:
         return explain(connection.problem, host, hide_names=hide)
     target = connection.target
     flag = "" if target.account == DEFAULT_ACCOUNT else f" --account {HIDDEN if hide else shlex.quote(target.account)}"
+    is_server_gone = target.is_mcp and connection.state is ConnectionState.PROGRAM_MISSING
     return plain(
-        _(_STATES[connection.state]).format(
-            connect=f"usagectl connect {target.tool.id}{flag}",
+        _(_SERVER_GONE if is_server_gone else _STATES[connection.state]).format(
+            connect=f"usagectl connect {target.tool.id}{flag}{' --mcp' * target.is_mcp}",
             program=HIDDEN if hide else host.shorten(connection.program or ""),
             product=target.tool.product,
             command=target.tool.command,

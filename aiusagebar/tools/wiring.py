@@ -6,6 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 from msgspec import Struct
 
 from aiusagebar.model.connections import ConnectionState
+from aiusagebar.model.sources import Source
+from aiusagebar.system.host import Host
 
 LONGEST_HOLD_SECONDS = 86_400
 _SHORT_TIMEOUT_SECONDS = 15  # longer than the hook lets itself work
@@ -38,6 +40,13 @@ class Wiring:
     status_line_options: ClassVar[Mapping[str, object]] = {}  # added to any status line that lacks them
     new_status_line_options: ClassVar[Mapping[str, object]] = {}  # added only where the user had no status line
     trusts_by_position = False  # a hook that moves up in its list must be trusted again
+    mcp_table = ""  # the key under which it lists MCP servers
+    mcp_options: ClassVar[Mapping[str, object]] = {}  # what our entry needs, besides its command
+    mcp_thread_key = ""  # under which a call to a server names the calling thread, in its `_meta`
+
+    def mcp_file(self, source: Source, host: Host) -> str | None:
+        """Returns the file with the user's MCP servers, if it is known."""
+        return None
 
     def obstacle(
         self, folder: str, settings: Mapping[str, Any], installed: Sequence[InstalledHook]

@@ -65,3 +65,6 @@ def test_quota_that_is_about_to_go_unused_is_told_near_the_reset_and_as_an_alert
     assert ahead(home)["unused_percent"] == pytest.approx(60, abs=0.5)
     assert "About 60% is likely to go unused." in home.run("status").out
     assert alerts(home) == []
+    home.run("config", "set", "alerts.unused", "true")
+    assert alerts(home) == ["About 60% of Claude's limit (Week) is likely to go unused by Mon 00:00."]
+    assert alerts(home) == []

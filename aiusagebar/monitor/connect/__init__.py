@@ -12,6 +12,7 @@ from aiusagebar.model.connections import Change, Connection, ConnectionState, Ta
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.accounts import configured
 from aiusagebar.monitor.connect.commands import this_program
+from aiusagebar.monitor.connect.mcp_settings import McpSettings
 from aiusagebar.monitor.connect.receipts import Receipt, keep_receipt, read_receipts
 from aiusagebar.monitor.connect.tool_settings import ToolSettings
 from aiusagebar.monitor.core import Monitor
@@ -34,7 +35,7 @@ def targets(
     ]
     known = {each.path for each in found}
     for path, receipt in read_receipts(host).items() if past else ():
-        if path not in known and receipt.tool in TOOLS:
+        if path not in known and receipt.tool in TOOLS and not receipt.is_mcp:
             found.append(Target(TOOLS[receipt.tool].vendor, receipt.account, path))
     chosen = [each for each in found if tool_id in (None, each.tool.id) and account in (None, each.account)]
     if account is not None and not chosen:
@@ -45,13 +46,45 @@ def targets(
     return present
 
 
+def mcp_targets(monitor: Monitor, tool_id: str | None = None, account: str | None = None) -> list[Target]:
+    """Returns the lists of MCP servers of the accounts whose folders exist."""
+    return [
+        Target(tool.vendor, source.name, path, is_mcp=True)
+        for name, tool in TOOLS.items()
+        if tool.has_usual_service and tool_id in (None, name)
+        for _, source in configured(tool, monitor.settings.service(name), monitor.host)
+        if account in (None, source.name) and os.path.isdir(source.folder)
+        if (path := tool.wiring().mcp_file(source, monitor.host))
+    ]
+
+
+def added_mcp_targets(monitor: Monitor, tool_id: str | None = None, account: str | None = None) -> list[Target]:
+    """Returns those that have our server, or were given it."""
+    host = monitor.host
+    found = {
+        path: Target(TOOLS[receipt.tool].vendor, receipt.account, path, is_mcp=True)
+        for path, receipt in read_receipts(host).items()
+        if receipt.is_mcp and receipt.tool in TOOLS and tool_id in (None, receipt.tool)
+        if account in (None, receipt.account)
+    }
+    for target in mcp_targets(monitor, tool_id, account):
+        with suppress(ProblemError):
+            if McpSettings(target).programs():
+                found[target.path] = target
+    return list(found.values())
+
+
+def _settings(target: Target) -> ToolSettings | McpSettings:
+    return McpSettings(target) if target.is_mcp else ToolSettings(target)
+
+
 def connections(monitor: Monitor, tool_id: str | None = None, account: str | None = None) -> list[Connection]:
     return [connection(monitor.host, target) for target in targets(monitor, tool_id, account, past=True)]
 
 
 def connection(host: Host, target: Target) -> Connection:
     try:
-        settings = ToolSettings(target)
+        settings = _settings(target)
         programs = settings.programs()
         if not programs:
             is_enough = settings.has_handwritten_line and not settings.wiring.hooks
@@ -61,6 +94,8 @@ def connection(host: Host, target: Target) -> Connection:
         settings.connect(programs[0], host)  # another copy of usagectl does as well as this one
         if settings.edits:
             return Connection(target, ConnectionState.OUTDATED, programs[0][0])
+        if isinstance(settings, McpSettings):
+            return Connection(target, ConnectionState.CONNECTED, programs[0][0])
         hooks = list(settings.installed_hooks())
         obstacle = settings.wiring.obstacle(os.path.dirname(target.path), settings.json.value, hooks)
         return Connection(target, obstacle or ConnectionState.CONNECTED, programs[0][0])
@@ -99,11 +134,11 @@ def apply(host: Host, change: Change) -> None:
         keep_receipt(host, target.path, None)
 
 
-def _edited(host: Host, target: Target, connects: bool) -> ToolSettings:
-    settings = ToolSettings(target)
+def _edited(host: Host, target: Target, connects: bool) -> ToolSettings | McpSettings:
+    settings = _settings(target)
     if not connects:
         settings.disconnect(_receipt(host, target).users_keys)
-    elif _has_posix_shell(host, target):
+    elif target.is_mcp or _has_posix_shell(host, target):
         settings.connect(this_program(), host)
     else:
         raise ProblemError(Code.NO_POSIX_SHELL, target.tool.product)
@@ -129,10 +164,10 @@ def _receipt(host: Host, target: Target) -> Receipt:
 
 
 def _new_receipt(host: Host, target: Target) -> Receipt:
-    earlier, without_ours = _receipt(host, target), ToolSettings(target)
+    earlier, without_ours = _receipt(host, target), _settings(target)
     without_ours.disconnect(earlier.users_keys)
     made_file = earlier.made_file or not os.path.lexists(target.path)
-    return Receipt(target.tool.id, target.account, made_file, tuple(without_ours.shared_keys()))
+    return Receipt(target.tool.id, target.account, made_file, tuple(without_ours.shared_keys()), target.is_mcp)
 
 
 def _save(path: str, text: str | None) -> None:

@@ -18,6 +18,7 @@ class Receipt(Struct, frozen=True):
     account: str
     made_file: bool = False
     users_keys: tuple[str, ...] = ()
+    is_mcp: bool = False
 
 
 def _path(host: Host) -> str:

@@ -9,14 +9,16 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec import Struct
 
 from aiusagebar.model.connections import ConnectionState
 from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.sources import Source
 from aiusagebar.system.files import read_small
+from aiusagebar.system.host import Host
 from aiusagebar.tools.wiring import Hook, InstalledHook, Wiring
 
 
@@ -48,6 +50,14 @@ class CodexWiring(Wiring):
         Hook("PermissionRequest", always_runs=True),
     )
     trusts_by_position = True
+    mcp_table, mcp_thread_key = "mcp_servers", "threadId"
+    # Codex gives a server next to none of its variables. These say where the logs and our own folders are.
+    mcp_options: ClassVar[Mapping[str, object]] = {
+        "env_vars": ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"]
+    }
+
+    def mcp_file(self, source: Source, host: Host) -> str:
+        return os.path.join(source.folder, "config.toml")
 
     def obstacle(
         self, folder: str, settings: Mapping[str, Any], installed: Sequence[InstalledHook]

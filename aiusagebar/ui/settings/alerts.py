@@ -27,6 +27,7 @@ class AlertsPage(Page):
         yield group(self.switch(_("A threshold is crossed"), ("alerts", "threshold")), line(name, levels))
         yield group(
             self.switch(_("Running out early"), ("alerts", "running_out"), _("By the forecast, before the reset.")),
+            self.switch(_("Quota about to go unused"), ("alerts", "unused")),
             self.switch(_("Free to work again"), ("alerts", "free_again"), _("Only after a limit has blocked you.")),
             self.switch(
                 _("A runaway"), ("alerts", "runaway"), _("One session or child takes unusually many points, fast.")
