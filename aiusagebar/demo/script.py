@@ -206,7 +206,7 @@ class Script:
         self._resume(guide, ago(22))
         self._finish(guide, ago(6))
 
-        checkout = self._open(second, "shop-api", "Clear the open checkout issues", ago(225))
+        checkout = self.on_server = self._open(second, "shop-api", "Clear the open checkout issues", ago(225))
         for names, minutes in ((_ROLES[:2], 45), (_ROLES[2:5], 35)):
             self._work(checkout, checkout.at + 9 * MINUTE)
             for child in self._delegate(checkout, *names):

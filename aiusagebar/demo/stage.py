@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from aiusagebar.demo import server
 from aiusagebar.demo.meters import Meter
 from aiusagebar.demo.repos import make_repos
 from aiusagebar.demo.script import Script
@@ -51,6 +52,7 @@ class Demo:
                 log.writelines(texts)
         monitor.reload_settings()
         monitor.scan()
+        server.sync_server(monitor)
         with monitor.store.writing() as db:
             for account in monitor.all_accounts():
                 if account.id not in self._meters and (part := SERVICES[account.vendor.id].demo()):
@@ -69,7 +71,8 @@ class Demo:
 def _all_lines(script: Script, demos: Mapping[str, ToolDemo]) -> Iterator[Line]:
     """Yields every line of the script, with its file's path under the home folder."""
     for agent in script.agents:
-        folder = os.path.join(*TOOLS[agent.tool].default_folder)
+        is_remote = (agent.parent or agent) is script.on_server
+        folder = os.path.join(server.FOLDER if is_remote else "", *TOOLS[agent.tool].default_folder)
         for at, name, record in demos[agent.tool].log_lines(agent):
             yield at, os.path.join(folder, name), record
 
@@ -89,6 +92,7 @@ def staged(real: Host) -> Iterator[Demo]:
         make_repos(home)
         file = SettingsFile(host.settings_path, tuple(VENDORS))
         file.change({("services", name, "live"): True for name in (*PAIRED, *by_key)})  # the demo never polls
+        file.change({("machine_name",): "laptop", ("machines", server.NAME, "ssh"): f"me@{server.NAME}.example"})
         try:
             own = SettingsFile(real.settings_path, tuple(VENDORS)).load()
             file.change({("language",): own.language, ("theme",): own.theme})

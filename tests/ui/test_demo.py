@@ -20,6 +20,7 @@ def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start)
         assert sign in words(screen.tab(name)) and "Demo: made-up data" in words(screen.app.window)
     shown = words(screen.tab("now"))
     assert all(sign in shown for sign in ("2 need you", "git push origin", "Held on your order · same command"))
+    assert "on build-server" in shown and "synced" in words(screen.settings("machines"))
     history = screen.tab("history")
     for table in ("Sessions", "By parent", "By child", "Totals"):
         assert screen.press(history, table) and history.table.rows
@@ -39,6 +40,7 @@ def test_the_demo_has_an_answer_to_each_kind_of_question(home):
     work = Path(demo.host.home, "work")
     folders = {Path(each).relative_to(work).as_posix() for each in keys("project", repo="example.com/acme/shop-api")}
     assert folders == {"shop-api", "shop-api-gift-cards", "shop-api/payments"}
+    assert keys("machine", repo="shop-api") == {"laptop", "build-server"}
     assert keys("branch") >= {"main", "gift-cards", "fix/login-redirect"}
     assert keys("agent") >= {"main", "Explore", "code-reviewer", "worker"}
     assert keys("month", repo="shop-api") >= {"2026-11", "2026-12"}
