@@ -1,6 +1,7 @@
 """doctor names each fault with its next step, works when all else is broken, and changes nothing."""
 
 import json
+import os
 import shutil
 import signal
 import socket
@@ -159,6 +160,7 @@ def test_a_scan_that_was_just_suspended_is_named_and_one_under_way_is_not(health
             scan.stdout.readline()
             assert problems(healthy, "--offline") == {}
             scan.send_signal(signal.SIGSTOP)
+            os.waitpid(scan.pid, os.WUNTRACED)
             assert f"Process {scan.pid} " in problems(healthy, "--offline")["store", "scan_stuck"]
         finally:
             scan.kill()
