@@ -70,6 +70,8 @@ def config(context: Context) -> int:
             return 1
         if path[::2] == ("services", "pin") and isinstance(value, str):
             value = label_for(value, statuses(monitor, monitor.accounts(path[1]), forecasts=False))
+        if path == ("bar", "accounts") and options.action == "set" and value == [options.value]:
+            value = [name.strip() for name in options.value.split(",") if name.strip()]
         mends = value is None and monitor.settings_problem
         monitor.change_settings({path: value})
         if not mends:

@@ -183,6 +183,7 @@ class Status(Struct, frozen=True):
     blocked: Blocked | None = None
     balance: Balance | None = None
     outage: PageReading | None = None  # None unless the service's status page is checked
+    bar_place: int | None = 0  # the bar is sorted by it; None if the user has left the account out
 
     @property
     def headline_percent(self) -> float | None:

@@ -15,6 +15,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Session
 from aiusagebar.model.time import DAY, WEEK, Period
 from aiusagebar.monitor.accounts import folder_in_force
+from aiusagebar.monitor.bar import with_bar_places
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import logs, pricing, readings, usage
@@ -29,7 +30,8 @@ _LOST_IN_EMPTY_LOGS, _LOST_AFTER_A_CALL = 3, 10
 def statuses(monitor: Monitor, accounts: Sequence[Account], forecasts: bool = True) -> list[Status]:
     sources = {account.id: source for account, source in monitor.configured()}
     with monitor.store.reading():
-        return [_status(monitor, account, sources.get(account.id), forecasts) for account in accounts]
+        found = [_status(monitor, account, sources.get(account.id), forecasts) for account in accounts]
+    return with_bar_places(found, monitor.settings.bar.accounts)
 
 
 def logs_not_understood(monitor: Monitor, source: Source) -> bool:

@@ -15,6 +15,7 @@ from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
 from aiusagebar.monitor.offers import offers
+from aiusagebar.monitor.quiet import quiet_accounts
 from aiusagebar.monitor.watch import Sighting, Watch
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs
@@ -33,6 +34,7 @@ class Overview(Struct, frozen=True):
     problems: list[Problem] = []  # of the app as a whole
     revision: object = None  # differs whenever the store or the settings do
     offers: list[Offer] = []  # those that await an answer
+    quiet: frozenset[int] = frozenset()  # the accounts that a view may fold to a line
 
 
 class News(Struct, frozen=True):
@@ -135,6 +137,7 @@ class Upkeep:
             [shown(each) for each in recent_alerts(monitor, found, names)],
             revision=monitor.changes(),
             offers=offers(monitor),
+            quiet=quiet_accounts(monitor, found),
         )
         self._overview = overview if settled else replace(overview, at=0)
         return overview, [shown(each) for each in raised]

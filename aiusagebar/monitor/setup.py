@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
+from aiusagebar.model.offers import Offer
 from aiusagebar.model.sources import Source
 from aiusagebar.monitor.accounts import configured
 from aiusagebar.monitor.baselines import peaks_of
-from aiusagebar.monitor.core import PAIRED, Monitor
+from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
 from aiusagebar.monitor.key_accounts import free_name
+from aiusagebar.monitor.offers import all_offers
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.system.host import Host
@@ -25,6 +27,20 @@ class Tool(Struct, frozen=True):
     accounts: list[Account]
     sources: list[Source]  # one for each account
     found: bool
+
+
+class Extra(Struct, frozen=True):
+    """A tool with no service of its own, a service that is polled with a key, or both under one id."""
+
+    vendor: Vendor
+    tool: Vendor | None
+    is_service: bool
+    sources: list[Source]
+    offer: Offer | None  # None if no key is found
+
+    @property
+    def found(self) -> bool:
+        return bool(self.sources or self.offer)
 
 
 class OtherFolder(Struct, frozen=True):
@@ -81,6 +97,21 @@ def tools(monitor: Monitor) -> list[Tool]:
         )
         for name, service in SERVICES.items()
         if name in PAIRED
+    ]
+
+
+def extras(monitor: Monitor) -> list[Extra]:
+    sources, offers = monitor.local_sources(), {offer.vendor.id: offer for offer in all_offers(monitor)}
+    return [
+        Extra(
+            vendor,
+            TOOLS[name].vendor if name in TOOLS else None,
+            name in SERVICES,
+            [source for source in sources if source.tool.id == name],
+            offers.get(name),
+        )
+        for name, vendor in VENDORS.items()
+        if name not in PAIRED
     ]
 
 

@@ -60,6 +60,10 @@ class SettingsFile:
                 raise ProblemError(code, f"services.{service}: expected one of {', '.join(self._services)}", self.path)
             if reserved := {"", "default"} & table.accounts.keys():
                 raise ProblemError(code, f"services.{service}.accounts.{min(reserved)}: choose another name", self.path)
+        for chosen in settings.bar.accounts:
+            if chosen.partition("/")[0] not in self._services:
+                expected = f"expected SERVICE or SERVICE/ACCOUNT, with one of {', '.join(self._services)}"
+                raise ProblemError(code, f"bar.accounts: {chosen!r}: {expected}", self.path)
         return settings
 
 

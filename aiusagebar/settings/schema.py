@@ -50,6 +50,7 @@ class BarSettings(Table, frozen=True):
     show: Literal["used", "left"] = "used"
     compact: bool = False
     native: bool = True
+    accounts: tuple[str, ...] = ()  # those that it shows, in order; empty: all
 
 
 class AlertSettings(Table, frozen=True):

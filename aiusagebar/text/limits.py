@@ -54,22 +54,27 @@ def _marked_left(figures: str, form: BarSettings) -> str:
     return _("{figures} left").format(figures=figures) if says_left else figures
 
 
+def in_bar(statuses: Sequence[Status]) -> list[Status]:
+    """Returns the accounts that the user has chosen for the bar, in its order."""
+    return sorted((each for each in statuses if each.bar_place is not None), key=lambda each: each.bar_place or 0)
+
+
 def bar_line(statuses: Sequence[Status], form: BarSettings) -> str:
     """Returns the line that scripts and status lines get, with one figure for each account."""
-    return _marked_left(plain(" ".join(_bar_entry(status, form) for status in statuses)), form)
+    return _marked_left(plain(" ".join(_bar_entry(status, form) for status in in_bar(statuses))), form)
 
 
 def app_bar_line(statuses: Sequence[Status], form: BarSettings, now: int) -> str:
     """Returns the app's line: `bar_line`, with a fuller window or the time to the reset beside a figure."""
-    if not any(status.blocked or status.binding for status in statuses):
+    if not any(status.blocked or status.binding for status in in_bar(statuses)):
         return bar_line(statuses, form)
-    return (" " if form.compact else "  ").join(_binding_entry(status, form, now) for status in statuses)
+    return (" " if form.compact else "  ").join(_binding_entry(status, form, now) for status in in_bar(statuses))
 
 
 def full_bar_line(statuses: Sequence[Status], form: BarSettings, now: int) -> str:
     """Returns the app's line, with the time to the reset of each account's last figure."""
     entries = []
-    for status in statuses:
+    for status in in_bar(statuses):
         entry, gauge = _binding_entry(status, form, now), status.binding or status.headline
         if gauge and gauge.is_official and gauge.resets_at and not status.blocked:
             left = _time_left(gauge.resets_at, now, form.compact)

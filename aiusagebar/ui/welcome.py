@@ -1,14 +1,19 @@
 """The first start: what was found, what is read and what is sent where. No request goes out until it is accepted."""
 
+from collections.abc import Collection, Iterator
 from functools import partial
 
+from msgspec import Struct
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout
 
+from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.connections import Connection, ConnectionState
+from aiusagebar.model.offers import Offer
 from aiusagebar.model.problems import Code, Problem
-from aiusagebar.monitor import setup
+from aiusagebar.model.sources import Source
+from aiusagebar.monitor import offers, setup
 from aiusagebar.monitor.connect import connections
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.host import APP_NAME
@@ -24,15 +29,37 @@ from aiusagebar.ui.icon import app_icon
 from aiusagebar.ui.settings.login import LoginSwitch
 from aiusagebar.ui.widgets.controls import Button, Switch
 from aiusagebar.ui.widgets.labels import Elided, Label, Legend, Note
-from aiusagebar.ui.widgets.layout import Card, Rule, add, clear, column, reveal, row, scrolling, title
+from aiusagebar.ui.widgets.layout import Card, Item, Rule, add, clear, column, reveal, row, scrolling, title
 from aiusagebar.ui.widgets.limits import consent_button
+from aiusagebar.ui.widgets.offers import offer_row
 
-_Findings = tuple[list[setup.Tool], list[setup.OtherFolder], list[Connection]]
 _TITLE_BAR_AND_PANEL = 90  # Wayland does not say how much of the screen is free
 
 
+class _Findings(Struct, frozen=True):
+    tools: list[setup.Tool]
+    other_tools: list[Source]
+    other_folders: list[setup.OtherFolder]
+    connections: list[Connection]
+    offers: list[Offer]
+
+
 def _look_around(monitor: Monitor) -> _Findings:
-    return setup.tools(monitor), setup.other_folders(monitor.host, monitor.settings), connections(monitor)
+    return _Findings(
+        setup.tools(monitor),
+        [source for extra in setup.extras(monitor) for source in extra.sources[:1]],
+        setup.other_folders(monitor.host, monitor.settings),
+        connections(monitor),
+        offers.offers(monitor),
+    )
+
+
+def _save(monitor: Monitor, chosen: Collection[setup.OtherFolder | Offer]) -> None:
+    folders = [each for each in chosen if isinstance(each, setup.OtherFolder)]
+    setup.add_accounts(monitor, sorted(folders, key=lambda each: each.folder))
+    for each in chosen:
+        if isinstance(each, Offer):
+            offers.accept(monitor, each.vendor.id)
 
 
 class Welcome(QDialog):
@@ -42,7 +69,7 @@ class Welcome(QDialog):
         super().__init__()
         self._hub, c = hub, theme.colours()
         self._shown: _Findings | None = None
-        self._chosen: set[setup.OtherFolder] = set()
+        self._chosen: set[setup.OtherFolder | Offer] = set()
         self.is_ready = False
         self._tools, self._trouble = Card(), Note(colour=c.danger)
         self.setWindowTitle(APP_NAME)
@@ -102,7 +129,7 @@ class Welcome(QDialog):
         self._hub.ask(self, _look_around, self._fill, self._fail, "tools")
 
     def _answer(self) -> None:
-        work = partial(setup.add_accounts, folders=sorted(self._chosen, key=lambda each: each.folder))
+        work = partial(_save, chosen=set(self._chosen))
         self._hub.ask(self, work, lambda _: self.accept(), self._fail) if self._chosen else self.accept()
 
     def _fail(self, why: str) -> None:
@@ -113,17 +140,10 @@ class Welcome(QDialog):
         if findings == self._shown:
             return
         self._shown, box = findings, self._tools.body
-        tools, others, connected = findings
-        self._chosen &= set(others)
+        self._chosen &= {*findings.other_folders, *findings.offers}
         clear(box)
-        for index, tool in enumerate(tools):
-            add(box, *[Rule()][:index])
-            lines = self._describe(tool)
-            if own := [each for each in connected if each.target.tool == tool.vendor]:
-                add(lines, self._connections(own))
-            add(box, add(lines, *(self._offer(each) for each in others if each.vendor == tool.vendor)))
-        if not (others or any(tool.found for tool in tools)):
-            add(box, Rule(), Note(nothing_found(), theme.colours().warning))
+        for index, part in enumerate(list(self._parts(findings)) or [Note(nothing_found(), theme.colours().warning)]):
+            add(box, *[Rule()][:index], part)
         reveal(self)
         self._fit()
 
@@ -135,13 +155,30 @@ class Welcome(QDialog):
             self.is_ready = True
             self.ready.emit()
 
-    def _offer(self, other: setup.OtherFolder) -> QHBoxLayout:
+    def _parts(self, findings: _Findings) -> Iterator[Item]:
+        """Makes a part for each tool and service that was found. The others take no room."""
+        for tool in findings.tools:
+            folders = [each for each in findings.other_folders if each.vendor == tool.vendor]
+            if tool.found or folders:
+                lines = self._describe(tool)
+                if own := [each for each in findings.connections if each.target.tool == tool.vendor]:
+                    add(lines, self._connections(own))
+                yield add(lines, *map(self._offer_folder, folders))
+        for source in findings.other_tools:
+            yield self._heading(source.tool, source.folder, found=True)
+        for offer in findings.offers:
+            yield offer_row(offer, self._switch(offer, _("Turn on {service}").format(service=offer.vendor.name)))
+
+    def _switch(self, choice: setup.OtherFolder | Offer, words: str) -> Switch:
+        switch = Switch(words)
+        switch.setChecked(choice in self._chosen)
+        switch.toggled.connect(lambda on: self._chosen.add(choice) if on else self._chosen.discard(choice))
+        return switch
+
+    def _offer_folder(self, other: setup.OtherFolder) -> QHBoxLayout:
         folder = _("another folder") if self._hub.settings.hide_names else plain(other.folder)
         words = _("Also use {folder}").format(folder=folder)
-        switch = Switch(words)
-        switch.setChecked(other in self._chosen)
-        switch.toggled.connect(lambda on: self._chosen.add(other) if on else self._chosen.discard(other))
-        return row(Elided(words), None, switch)
+        return row(Elided(words), None, self._switch(other, words))
 
     def _connections(self, own: list[Connection]) -> QHBoxLayout:
         """One row serves a tool. If it has several accounts, the button leads to their list in the settings."""
@@ -160,14 +197,16 @@ class Welcome(QDialog):
         box.setStretch(0, 1)
         return box
 
-    def _describe(self, tool: setup.Tool) -> QVBoxLayout:
-        hub, c, vendor = self._hub, theme.colours(), tool.vendor
-        state = Legend([(_("Found"), c.good) if tool.found else (_("Not found"), c.neutral)], round_dots=True)
+    def _heading(self, tool: Vendor, folder: str, found: bool) -> QHBoxLayout:
+        hub, c = self._hub, theme.colours()
+        state = Legend([(_("Found"), c.good) if found else (_("Not found"), c.neutral)], round_dots=True)
         state.setFixedWidth(state.sizeHint().width())
-        folder = "" if hub.settings.hide_names or not tool.accounts else hub.host.shorten(tool.accounts[0].folder)
-        lines = column(
-            row(Label(vendor.product, font=theme.font(bold=True)), Elided(plain(folder), c.muted), None, state), gap=3
-        )
+        shown = "" if hub.settings.hide_names or not folder else plain(hub.host.shorten(folder))
+        return row(Label(tool.product, font=theme.font(bold=True)), Elided(shown, c.muted), None, state)
+
+    def _describe(self, tool: setup.Tool) -> QVBoxLayout:
+        hub, vendor = self._hub, tool.vendor
+        lines = column(self._heading(vendor, tool.accounts[0].folder if tool.accounts else "", tool.found), gap=3)
         if tool.found and tool.accounts[0].live:
             add(lines, Note(_("Limits come from {host}.").format(host=tool.api_host)))
         elif tool.found and vendor.needs_consent:

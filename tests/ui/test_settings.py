@@ -100,12 +100,14 @@ def test_rescan_keeps_history_whose_logs_are_gone(home, start):
 def test_the_first_start_explains_itself_once(home, signed_in, start):
     screen = start(first_time=True)
     shown = words(screen.app.welcome)
-    assert all(part in shown for part in ("Claude Code", "Found", "Not found", "What is read", "What is sent"))
+    assert all(part in shown for part in ("Claude Code", "Found", "What is read", "What is sent"))
     screen.press(screen.app.welcome, "Continue").close()
     assert start(first_time=True).app.welcome is None
 
 
-def test_the_focus_stays_on_its_control_when_a_page_is_built_again(signed_in, start):
+def test_the_focus_stays_on_its_control_when_a_page_is_built_again(home, signed_in, start):
+    for service in ("codex", "gemini"):
+        sign_in(home, service)
     screen = start()
     page, dialog = screen.settings("services"), screen.app.settings
     dialog.activateWindow()

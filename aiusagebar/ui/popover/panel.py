@@ -54,6 +54,7 @@ class Popover(QWidget):
         self._glance: Glance | None = None
         self._glance_of: object = None
         self._shown: object = None
+        self._unfolded: set[int] = set()
         # Trying a layout is slow, so those that were too tall are skipped while the contents keep their shape.
         self._shape: object = None
         self._details: list[contents.Detail] = []
@@ -155,16 +156,20 @@ class Popover(QWidget):
     def _fill(self) -> None:
         if self._hub.overview is None:
             return
-        wanted, room = contents.describe(self._hub, self._hub.overview, self._glance), self._room()
+        wanted, room = contents.describe(self._hub, self._hub.overview, self._glance, self._unfolded), self._room()
         if (wanted, room) != self._shown:
             self._shown = wanted, room
             if (shape := (contents.shape(wanted), room)) != self._shape:
                 self._shape, self._details = shape, list(contents.DETAILS)
-            self._lay_out(contents.build(self._hub, wanted, self._details[0]))
+            self._lay_out(contents.build(self._hub, wanted, self._details[0], self._unfold))
             while self._wanted_height() > room and len(self._details) > 1:
                 del self._details[0]
-                self._lay_out(contents.build(self._hub, wanted, self._details[0]))
+                self._lay_out(contents.build(self._hub, wanted, self._details[0], self._unfold))
         self._fit()
+
+    def _unfold(self, account: int) -> None:
+        self._unfolded.add(account)
+        self._fill()
 
     def _lay_out(self, blocks: list[Item]) -> None:
         if self._scroll.isAncestorOf(self.focusWidget()):
@@ -224,6 +229,7 @@ class Popover(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._focus_check.stop()
+        self._unfolded.clear()
         self._since_change.start()
         self._hub.watch(self, False)
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from aiusagebar.model.limits import Status
+from aiusagebar.monitor.bar import in_order
 from aiusagebar.text.language import LANGUAGES, _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
+from aiusagebar.ui.settings.bar_accounts import bar_accounts
 from aiusagebar.ui.settings.form import Page, group, line
 from aiusagebar.ui.settings.login import LoginSwitch
 from aiusagebar.ui.tray.content import content_of
@@ -15,7 +18,10 @@ from aiusagebar.ui.widgets.layout import Item
 
 class GeneralPage(Page):
     def shape(self) -> object:
-        return self.hub.settings.hide_names
+        return self.hub.settings.hide_names, [(each.account.title, each.bar_place) for each in self._statuses()]
+
+    def _statuses(self) -> list[Status]:
+        return in_order(self.hub.overview.statuses) if self.hub.overview else []
 
     def build(self) -> Iterator[Item]:
         hub, preview = self.hub, Elided(font=theme.font(theme.TITLE, bold=True))
@@ -29,7 +35,7 @@ class GeneralPage(Page):
         ]
         if hub.host.platform == "darwin":
             bar.append(self.switch(_("Show as text"), ("bar", "native"), _("When off, the bar shows a square icon.")))
-        yield group(*bar)
+        yield group(*bar, *([bar_accounts(self, self._statuses())] if len(self._statuses()) > 1 else []))
         themes = {"system": _("System"), "light": _("Light"), "dark": _("Dark")}
         yield group(
             self.choice(language, ("language",), Choice(language, {"system": _("System"), **LANGUAGES}.items())),

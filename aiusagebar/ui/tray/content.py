@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from aiusagebar.model.limits import Gauge, Severity, Status, Tier
 from aiusagebar.model.threads import Wait
 from aiusagebar.model.time import Zone
+from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.overview import Overview
 from aiusagebar.system.host import APP_NAME
@@ -42,7 +43,7 @@ class Content(Struct, frozen=True):
 
 
 def content_of(hub: Hub, overview: Overview) -> Content:
-    form, statuses, now = overview.settings.bar, overview.statuses, hub.host.now()
+    form, statuses, now = overview.settings.bar, words.in_bar(overview.statuses), hub.host.now()
     line = (words.app_bar_line(statuses, form, now) or APP_NAME) + (" !" if overview.problems else "")
     if waits := hub.sighting.waits:
         line = f"{_NEEDS_YOU} {len(waits)} · {line}"
@@ -82,7 +83,7 @@ def _menu(hub: Hub, overview: Overview, now: int) -> list[list[MenuRow]]:
         for each in overview.alerts
         if (target := each.hold_target) and target.thread not in hub.sighting.controlled
     ]
-    urgent_first = sorted(overview.statuses, key=lambda status: -status.severity)
+    urgent_first = sorted(in_order(overview.statuses), key=lambda status: -status.severity)
     accounts = [_account_row(status, now, hub.host.zone) for status in urgent_first]
     return [group for group in (list(map(MenuRow, notes)), waiting, runaways, accounts) if group]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Signal
 from PySide6.QtGui import QPainter, QResizeEvent
@@ -15,12 +16,14 @@ from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import limits, paint
 from aiusagebar.ui.widgets.controls import Pressable
+from aiusagebar.ui.widgets.folded_account import FoldedAccount, summary_of
 from aiusagebar.ui.widgets.labels import tip
-from aiusagebar.ui.widgets.layout import clear
+from aiusagebar.ui.widgets.layout import Card, clear, column
 
 Key = tuple[int, str]  # an account, and a window's label
 _COLUMNS, _MOST_COLUMNS = 4, 6
 _LEAST_WIDTH = 196
+_FOLDED_COLUMNS = 3
 
 
 class LimitCard(Pressable):
@@ -71,7 +74,12 @@ class LimitCards(QWidget):
         super().__init__()
         self._host = host
         self.cards: dict[Key, LimitCard] = {}
-        self._grid = QGridLayout(self)
+        self._folded: dict[int, FoldedAccount] = {}
+        self._grid, self._lines = QGridLayout(), QGridLayout()
+        self._lines.setHorizontalSpacing(2 * theme.PADDING)
+        self._lines.setVerticalSpacing(2)
+        self._quiet = Card(self._lines, margins=(14, 6))
+        self.setLayout(column(self._grid, self._quiet, gap=theme.GAP))
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(theme.GAP)
         self._columns = 0
@@ -93,6 +101,22 @@ class LimitCards(QWidget):
                 self._grid.setColumnStretch(place, place < columns)
             for index, card in enumerate(self.cards.values()):
                 self._grid.addWidget(card, *divmod(index, columns))
+
+    def show_folded(self, statuses: Sequence[Status]) -> None:
+        """Shows these accounts on a line each. A click on one chooses its leading window."""
+        if [status.account.id for status in statuses] != list(self._folded):
+            clear(self._lines)
+            self._folded = {}
+            for index, status in enumerate(statuses):
+                lead, account = words.leading_gauge(status), status.account.id
+                line = FoldedAccount(summary_of(status), partial(self.chosen.emit, account, lead.label if lead else ""))
+                self._folded[account] = line
+                self._lines.addWidget(line, *divmod(index, _FOLDED_COLUMNS))
+            for place in range(_FOLDED_COLUMNS):
+                self._lines.setColumnStretch(place, 1)
+        for status in statuses:
+            self._folded[status.account.id].show_summary(summary_of(status))
+        self._quiet.setVisible(bool(statuses))
 
     def show_statuses(self, statuses: Sequence[Status]) -> None:
         wanted = {

@@ -1,5 +1,6 @@
 """The Limits tab: every window, and for the chosen one its readings and where it went."""
 
+from collections.abc import Collection
 from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.meter import Run
 from aiusagebar.model.limits import Status, same_reset
+from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.insight import window_to_explain
 from aiusagebar.monitor.limit_page import LimitPage, limit_page
 from aiusagebar.text import forecast, insight
@@ -86,7 +88,7 @@ class LimitsTab(Tab):
             self.show_empty(_("No tool was found"), words.nothing_found())
             return
         self.frame.show_content()
-        self.cards.show_statuses(statuses)
+        statuses = self._show_accounts(in_order(statuses), self.hub.overview.quiet if self.hub.overview else ())
         self._show_remarks(statuses)
         self._pace.setVisible(any(card.pace is not None for card in self.cards.cards.values()))
         # Under several lines of cards, a chart above the split would push it out of view.
@@ -103,6 +105,15 @@ class LimitsTab(Tab):
         else:
             work = partial(limit_page, account=card.status.account, window=card.gauge.window, resets_at=self._past)
             self.ask(work, partial(self._take, self._key))
+
+    def _show_accounts(self, statuses: list[Status], quiet: Collection[int]) -> list[Status]:
+        """Folds the quiet accounts, except the chosen one, and returns those that have cards."""
+        chosen = self._key[0] if self._key else None
+        in_full = [each for each in statuses if each.account.id == chosen or each.account.id not in quiet]
+        in_full = in_full or statuses[:1]
+        self.cards.show_statuses(in_full)
+        self.cards.show_folded([each for each in statuses if each not in in_full])
+        return in_full
 
     def _choose_run(self, resets_at: int | None) -> None:
         self._past = resets_at
