@@ -94,6 +94,7 @@ class Settings(Table, frozen=True):
     machine_name: Annotated[str, Meta(max_length=64, pattern=r"^[^\x00-\x1f]*\Z")] = ""  # empty: the host's name
     look_in_protected_folders: bool = False
     start_at_login: bool | None = None  # unset: left as it is
+    dismissed_advice: tuple[Annotated[str, Meta(max_length=100)], ...] = ()
     bar: BarSettings = BarSettings()
     alerts: AlertSettings = AlertSettings()
     services: dict[str, ServiceSettings] = {}

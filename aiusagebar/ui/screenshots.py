@@ -30,7 +30,7 @@ class Tour(QObject):
         app = self._app
         app.toggle_popover(QRect(0, 0, 1, 1))
         yield "popover", app.popover
-        for tab in ("limits", "usage", "now", "history"):
+        for tab in ("limits", "usage", "now", "advice", "history"):
             app.open_window(tab)
             yield tab, app.window
         if app.window and isinstance(history := app.window.current, HistoryTab) and history.table.rows:

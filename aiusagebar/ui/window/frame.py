@@ -15,6 +15,7 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Link, Switch, TabBar, Tabs
 from aiusagebar.ui.widgets.labels import Label
 from aiusagebar.ui.widgets.layout import Banner, column
+from aiusagebar.ui.window.advice import AdviceTab
 from aiusagebar.ui.window.filter_bar import FilterBar
 from aiusagebar.ui.window.history import HistoryTab
 from aiusagebar.ui.window.limits import LimitsTab
@@ -37,10 +38,17 @@ class Window(QWidget):
             "usage": partial(UsageTab, hub, self.filters),
             "now": partial(NowTab, hub),
             "history": partial(HistoryTab, hub, self.filters),
+            "advice": partial(AdviceTab, hub, self.filters),
             "session": partial(SessionPage, hub, self._go_back),
         }
         self.setWindowTitle(_("AIUsageBar (demo)") if hub.demo else APP_NAME)
-        names = {"limits": _("Limits"), "usage": _("Usage"), "now": _("Now"), "history": _("History")}
+        names = {
+            "limits": _("Limits"),
+            "usage": _("Usage"),
+            "now": _("Now"),
+            "history": _("History"),
+            "advice": _("Advice"),
+        }
         self._tabs = Tabs(_("View"), names, memory.value("tab"))
         self._tabs.chosen.connect(self.open_tab)
         muted = theme.colours().muted

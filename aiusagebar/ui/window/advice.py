@@ -1,0 +1,95 @@
+"""The Advice tab: what to change, and what it would save."""
+
+from functools import partial
+
+from aiusagebar.model.advice import Trend
+from aiusagebar.monitor.advice import Advice, AdviceView, advice_view, set_dismissed
+from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.selection import Selection, scope_of
+from aiusagebar.text import advice as words
+from aiusagebar.text import formats
+from aiusagebar.text.language import _
+from aiusagebar.ui import theme
+from aiusagebar.ui.hub import Hub
+from aiusagebar.ui.widgets.controls import Link
+from aiusagebar.ui.widgets.labels import Elided, Label, Note
+from aiusagebar.ui.widgets.layout import Card, OrMessage, add, clear, column, row, scrolling, title
+from aiusagebar.ui.window.advice_card import AdviceCard
+from aiusagebar.ui.window.filter_bar import FilterBar
+from aiusagebar.ui.window.tab import FilteredTab
+
+
+def _load(monitor: Monitor, selection: Selection) -> AdviceView:
+    return advice_view(monitor, scope_of(monitor, selection))
+
+
+class AdviceTab(FilteredTab):
+    def __init__(self, hub: Hub, bar: FilterBar) -> None:
+        super().__init__(hub, bar)
+        self.view: AdviceView | None = None
+        self._heading, self._remark = Elided(font=theme.font(theme.HEADING, bold=True)), Note()
+        self._cards = column(gap=theme.GAP)
+        # The sections of the page, from the top.
+        self.sections = column(column(self._heading, self._remark, gap=2, margins=(4, 0)), self._cards, gap=theme.GAP)
+        page = column(self.sections, None)
+        page.setContentsMargins(theme.MARGIN, 0, theme.MARGIN, theme.GAP)
+        self.frame = OrMessage(scrolling(page))
+        self.setLayout(column(self.frame))
+        self.forget()
+
+    def moment(self) -> object:
+        # Replaying a month is too much work for each tick of the clock.
+        overview = self.hub.overview
+        return overview and (overview.revision, self.hub.has_read_logs), self.bar.selection
+
+    def forget(self) -> None:
+        super().forget()
+        self.view = None
+        clear(self._cards)
+
+    def load(self) -> None:
+        self.ask(partial(_load, selection=self.bar.selection), self._take)
+
+    def _take(self, view: AdviceView) -> None:
+        if view.usage is None:
+            self.forget()
+            self.show_nothing(_("No calls in this period"), None)
+            return
+        self.frame.show_content()
+        if view == self.view:
+            return
+        self.view = view
+        heading, remark = _("No advice without prices"), words.no_prices()
+        if view.cost_usd:
+            heading, remark = words.summary(view.saving_usd, view.cost_usd, bool(view.dismissed))
+        self._heading.say(heading)
+        self._remark.say(" ".join([remark, *view.caveats]))
+        clear(self._cards)
+        for each in view.advice:
+            add(self._cards, AdviceCard(each, self.hub.session_wanted.emit, partial(self._dismiss, each, True)))
+        muted = theme.colours().muted
+        if view.mended:
+            lines = (
+                row(
+                    Elided(f"{each.title} · {each.product}"),
+                    None,
+                    Elided(words.trend_line(Trend.BETTER, each.share, each.share_before), muted),
+                )
+                for each in view.mended
+            )
+            add(self._cards, Card(title(_("No longer a problem")), *lines))
+        if view.dismissed:
+            lines = (
+                row(
+                    Elided(f"{each.title} · {each.product}", muted),
+                    None,
+                    Label(formats.dollars(each.saving_usd), muted),
+                    Link(_("Bring back"), partial(self._dismiss, each, False)),
+                    gap=theme.GAP,
+                )
+                for each in view.dismissed
+            )
+            add(self._cards, Card(title(_("Dismissed")), *lines))
+
+    def _dismiss(self, advice: Advice, dismissed: bool) -> None:
+        self.hub.act(partial(set_dismissed, key=advice.id, dismissed=dismissed))
