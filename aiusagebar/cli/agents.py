@@ -17,6 +17,7 @@ from aiusagebar.text import agents as words
 from aiusagebar.text import history_tables
 from aiusagebar.text.columns import id_column
 from aiusagebar.text.language import _
+from aiusagebar.text.lower_bounds import lower_bound_notes
 from aiusagebar.text.safe import plain, plain_lines
 
 if TYPE_CHECKING:
@@ -45,6 +46,14 @@ def agents(context: Context) -> None:
         show(_listed(context, view))
         if chosen and view.sessions:
             _show_details(view.sessions[0], view.closing_messages, context.host.zone)
+        _show_lower_bounds(view.sessions)
+
+
+def _show_lower_bounds(sessions: Sequence[Session | SessionRow]) -> None:
+    from aiusagebar.cli.terminal import show
+
+    for note in lower_bound_notes(each.tool for each in sessions):
+        show(note, style="dim")
 
 
 def _view(context: Context, tails: views.Tails) -> views.Agents:
@@ -102,6 +111,8 @@ def history(context: Context) -> None:
     elif options.csv:
         name = options.table or "sessions"
         sys.stdout.write(history_tables.history_csv(name, chosen[name], zone, VENDORS, wanted.with_input_wait))
+        for note in lower_bound_notes(each.tool for each in found.sessions):
+            context.warn(note)
     elif not found.sessions:
         if not matches_nothing(gaps):
             print(_no_sessions(context))
@@ -121,6 +132,7 @@ def history(context: Context) -> None:
                 show(_("{count} more with --table sessions").format(count=len(rows) - len(shown)), style="dim")
             show(*([state_legend()] if name == "sessions" else []), "")
         show(words.caveat(), style="dim")
+        _show_lower_bounds(found.sessions)
 
 
 def _show_hits(context: Context, rows: Sequence[SessionRow], wanted: Options) -> None:
@@ -133,3 +145,4 @@ def _show_hits(context: Context, rows: Sequence[SessionRow], wanted: Options) ->
     if len(shown) < len(rows):
         show(_("{count} more with --table sessions").format(count=len(rows) - len(shown)), style="dim")
     show("", _("usagectl agents ID shows a session in full."), style="dim")
+    _show_lower_bounds(rows)

@@ -13,6 +13,7 @@ from aiusagebar.model.problems import Problem
 from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
 from aiusagebar.model.time import HOUR, SECOND, iso
 from aiusagebar.model.usage import Usage
+from aiusagebar.tools.vendors import omitting_calls
 
 if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.analysis.blocks import Peaks
@@ -178,6 +179,7 @@ def report(rows: Sequence["Row"], by: Sequence[str], total: Usage, gaps: "Gaps",
         "totals": usage(total),
         "unpriced_calls": total.unpriced_calls,
         "unreadable_lines": gaps.unreadable_lines,
+        "lower_bound_tools": gaps.lower_bound_tools,
         "problems": [_problem(each, whose, explain) for whose, each in gaps.problems],
     }
 
@@ -281,7 +283,12 @@ def _session(session: Session, view: "Agents") -> Json:
 
 def agents(view: "Agents") -> Json:
     sessions = [_session(each, view) for each in view.sessions]
-    return {"working": view.working, "needs_you": len(view.needs_you), "sessions": sessions}
+    return {
+        "working": view.working,
+        "needs_you": len(view.needs_you),
+        "sessions": sessions,
+        "lower_bound_tools": omitting_calls(each.tool for each in view.sessions),
+    }
 
 
 def spent(answer: Json) -> Json:
@@ -390,7 +397,10 @@ def history(found: "History", table: str | None) -> Json:
         "by_child": (found.by_child, _child_row),
         "totals": (found.totals, _total_row),
     }
-    return {name: list(map(write, rows)) for name, (rows, write) in tables.items() if table in (None, name)}
+    content: Json = {name: list(map(write, rows)) for name, (rows, write) in tables.items() if table in (None, name)}
+    if omitting := omitting_calls(each.tool for each in found.sessions):  # otherwise every key is a table
+        content["lower_bound_tools"] = omitting
+    return content
 
 
 # why and calibrate

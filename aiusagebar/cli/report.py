@@ -14,6 +14,7 @@ from aiusagebar.monitor import usage
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.filters import Scope
 from aiusagebar.text.language import _
+from aiusagebar.text.lower_bounds import lower_bound_notes
 from aiusagebar.text.problems import lost_lines
 
 _MOST_WARNINGS = 5
@@ -51,15 +52,17 @@ def report(context: Context) -> None:
         from aiusagebar.text.report_tables import report_csv
 
         sys.stdout.write(report_csv(rows, by))
+        for note in lower_bound_notes(gaps.lower_bound_tools):
+            context.warn(note)
     elif rows:
-        _show(context, rows, by, total)
+        _show(context, rows, by, total, gaps)
     elif not gaps.problems and context.options.all:
         print(_("No calls were found."))
     elif not gaps.problems:
         print(_("No calls in this period. usagectl report --all shows the whole history."))
 
 
-def _show(context: Context, rows: list[usage.Row], by: Sequence[str], total: Usage) -> None:
+def _show(context: Context, rows: list[usage.Row], by: Sequence[str], total: Usage, gaps: usage.Gaps) -> None:
     from aiusagebar.cli.terminal import console, show, show_table
     from aiusagebar.text.columns import id_column, optional
     from aiusagebar.text.report_tables import key_columns, usage_columns
@@ -81,7 +84,7 @@ def _show(context: Context, rows: list[usage.Row], by: Sequence[str], total: Usa
     columns = [figures[name] for name in names]
     last = [_("Total"), *[""] * (len(keys) - 1), *(column.text(usage.Row((), total)) for column in columns)]
     show_table([*keys, *columns], rows, last, nested)
-    notes = [_("Dollars are list prices, not a bill.")]
+    notes = [_("Dollars are list prices, not a bill."), *lower_bound_notes(gaps.lower_bound_tools)]
     if total.approximate_calls:
         notes.append(_("~ uses the price of the model's nearest listed relative."))
     if total.unpriced_calls:

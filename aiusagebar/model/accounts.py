@@ -29,6 +29,7 @@ class Vendor(Struct, frozen=True):
     colour: str
     needs_consent: bool = False
     has_estimate: bool = True
+    omits_calls: bool = False  # a tool's logs leave some out, so its totals are a lower bound
 
 
 class Account(Struct, frozen=True):

@@ -47,7 +47,7 @@ class ToolDemo(Struct, frozen=True, kw_only=True):
     child_models: tuple[str, ...]
     child_types: tuple[str, ...]
     log_lines: Callable[[Agent], Iterator[Line]]  # writes an agent's steps as the tool would log them
-    share: int = 1  # of the sessions, beside the other tools' shares
+    share: int = 1  # of the sessions, beside the other tools' shares; with 0, it has a single one, today
 
 
 class DemoLimit(Struct, frozen=True):

@@ -58,6 +58,7 @@ class Gaps(Struct, frozen=True):
 
     unreadable_lines: int
     problems: list[tuple[Account | None, Problem]]
+    lower_bound_tools: list[str] = []  # those that have calls in it and do not log them all
 
 
 def report(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[Row]:
@@ -208,4 +209,9 @@ def gaps(monitor: Monitor, scope: Scope) -> Gaps:
         problems.append((None, monitor.scan_problem))
     if no_match := search_problem(monitor, scope):
         problems.append((None, no_match))
-    return Gaps(sum(fault.unreadable for fault in faults), problems)
+    omitting = {
+        each.tool.id
+        for each in scope.sources
+        if each.tool.omits_calls and usage.extent(monitor.store.db, replace(scope.query, sources=(each.id,)))
+    }
+    return Gaps(sum(fault.unreadable for fault in faults), problems, sorted(omitting))

@@ -101,3 +101,15 @@ def test_a_call_keeps_its_tool_and_whether_it_repeats_a_command_to_no_effect(hom
             monitor.scan()
     found = monitor.store.db.execute(f"SELECT used_tool, flags & {REPEATS} FROM calls ORDER BY at").fetchall()
     assert found == [("run_shell_command", flag) for flag in (0, 0, REPEATS)]
+
+
+def test_its_totals_are_called_a_lower_bound_wherever_they_are_included(home):
+    home.add_recording("claude/plain")
+    (session,) = home.add_recording("gemini-cli/plain")["threads"]
+    for command in (["report", "--all"], ["history", "--all"], ["agents", "--all"]):
+        for options, tools in (([], ["gemini-cli"]), (["--tool", "claude"], [])):
+            assert home.json(*command, *options).get("lower_bound_tools", []) == tools
+            assert (NOTE in " ".join(home.run(*command, *options).out.split())) == bool(tools)
+    assert NOTE in " ".join(home.run("agents", session["id"]).out.split())
+    assert NOTE in home.run("report", "--all", "--csv").err
+    assert home.json("report", "--until", "2026-12-25", "--since", "2026-12-01")["lower_bound_tools"] == []

@@ -17,7 +17,17 @@ CHATS, PROJECT_ROOT = "chats", ".project_root"
 
 
 class GeminiCli(Tool):
-    vendor = Vendor("gemini-cli", "Gemini CLI", "I", "Gemini CLI", "gemini", "Google", "#b265c4", has_estimate=False)
+    vendor = Vendor(
+        "gemini-cli",
+        "Gemini CLI",
+        "I",
+        "Gemini CLI",
+        "gemini",
+        "Google",
+        "#b265c4",
+        has_estimate=False,
+        omits_calls=True,
+    )
     default_folder = below_variable = (".gemini",)
     folder_variable = "GEMINI_CLI_HOME"
     log_suffixes = (".jsonl", ".json")

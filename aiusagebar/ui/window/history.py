@@ -9,6 +9,7 @@ from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.history_page import HistoryPage, history_page
 from aiusagebar.text import agents, history_tables
 from aiusagebar.text.language import _
+from aiusagebar.text.lower_bounds import lower_bound_notes
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Count, Segments, Switch
@@ -72,7 +73,8 @@ class HistoryTab(FilteredTab):
         for table, extra in self._extras.items():
             extra.setVisible(table == name)
         whole = _("A session's figures cover all of it, also outside the dates and filters.")
-        self._note.say(whole if name == "sessions" else agents.caveat())
+        lower_bounds = lower_bound_notes(each.tool for each in self._page.tables.sessions) if self._page else []
+        self._note.say(" ".join([whole if name == "sessions" else agents.caveat(), *lower_bounds]))
         if self._page is None:
             return
         rows = getattr(self._page.tables, name)

@@ -10,10 +10,12 @@ from aiusagebar.model.threads import Session
 from aiusagebar.monitor.agents_page import child_report
 from aiusagebar.text import agents, history_tables
 from aiusagebar.text.language import _
+from aiusagebar.text.lower_bounds import lower_bound_notes
 from aiusagebar.text.safe import plain_lines
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Button, Segments
+from aiusagebar.ui.widgets.labels import Note
 from aiusagebar.ui.widgets.layout import Card, OrMessage, add, holding, row, title
 from aiusagebar.ui.widgets.table import Table
 from aiusagebar.ui.window.agent_list import AgentList
@@ -34,7 +36,7 @@ class SessionCard(Card):
         self._session: Session | None = None
         self._child: ThreadRow | None = None
         self._reported: object = None
-        self._title, self.figures = title(), Figures(theme.BODY)
+        self._title, self.figures, self._lower_bound = title(), Figures(theme.BODY), Note()
         names = {"timeline": _("Timeline"), **({"threads": _("Agents")} if threads else {})}
         self.views = Segments(_("View"), {**names, "models": _("Child models"), "report": _("Report")})
         self.views.chosen.connect(self.open_view)
@@ -52,6 +54,7 @@ class SessionCard(Card):
         further.setAccessibleName(_("Zoom out"))
         self._zoom = holding(row(further, closer, Button(_("Fit"), self.timeline.show_all), gap=4))
         add(self.body, row(self._title, None, self._zoom, self.views, gap=theme.GAP), self.figures, self._stack)
+        add(self.body, self._lower_bound)
         self.body.setStretch(2, 1)
 
     def open_view(self, name: str) -> None:
@@ -70,6 +73,7 @@ class SessionCard(Card):
     def show_session(self, session: Session | None, chosen: ThreadRow | None = None) -> None:
         self._session, self._child = session, chosen if chosen and chosen.has_report else None
         self._title.say(agents.thread_name(session.root) if session else "")
+        self._lower_bound.say(" ".join(lower_bound_notes([session.tool] if session else [])))
         self.timeline.show_session(session, chosen.key if chosen else None)
         if session:
             self.figures.show_figures(agents.session_figures(session))

@@ -12,6 +12,7 @@ from aiusagebar.monitor.usage_page import UsagePage, usage_page
 from aiusagebar.text import formats, report_tables
 from aiusagebar.text.columns import optional
 from aiusagebar.text.language import _
+from aiusagebar.text.lower_bounds import lower_bound_notes
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Choice, Segments
@@ -42,9 +43,13 @@ class UsageTab(FilteredTab):
         self.load_if_stale()  # the queries run while the widgets are being made
 
         self.figures, self._gaps = Figures(20), Note(colour=theme.colours().warning)
+        self._lower_bounds = Note()
         upper = row(self._chart_card(), self._models_card(), gap=theme.GAP)
         content = column(
-            Card(self.figures, self._gaps, margins=(theme.PADDING, 10)), upper, self._table_card(), gap=theme.GAP
+            Card(self.figures, self._gaps, self._lower_bounds, margins=(theme.PADDING, 10)),
+            upper,
+            self._table_card(),
+            gap=theme.GAP,
         )
         content.setStretch(1, 4)
         content.setStretch(2, 5)
@@ -142,6 +147,7 @@ class UsageTab(FilteredTab):
             return
         self.frame.show_content()
         self._gaps.say(gaps)
+        self._lower_bounds.say(" ".join(lower_bound_notes(page.gaps.lower_bound_tools)))
         self.figures.show_figures(
             [
                 (_("Tokens"), formats.compact(total.tokens)),
