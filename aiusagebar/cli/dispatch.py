@@ -14,9 +14,9 @@ from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.host import Host
 
 # These must work while the settings file has a mistake in it.
-_DESPITE_SETTINGS = ("statusline", "config", "autostart", "debug", "doctor", "backup", "restore", "disconnect")
+_DESPITE_SETTINGS = ("statusline", "mcp", "config", "autostart", "debug", "doctor", "backup", "restore", "disconnect")
 # These show what can be read when the store cannot be written.
-_READ_ONLY = ("status", "report", "agents", "history", "why", "advise", "debug", "backup", "focus", "resume")
+_READ_ONLY = ("status", "report", "agents", "history", "why", "plan", "advise", "debug", "backup", "focus", "resume")
 
 
 def dispatch(options: Namespace, host: Host) -> int:

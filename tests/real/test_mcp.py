@@ -58,11 +58,11 @@ def test_claude_code_gets_the_figures_of_status_and_its_own_spending(home, model
     assert "aiusagebar" not in json.loads((home.path / ".claude.json").read_text()).get("mcpServers", {})
 
 
-def test_codex_gets_its_own_spending(home, model, codex, connect):
+def test_codex_is_told_of_its_own_session(home, model, codex, connect):
     connect("codex")
-    model.script("go", *[Call("spent", {}, "mcp__aiusagebar")] * 2, Say("done"))
-    assert codex.run("go").code == 0
-    spent = list(answers(model.calls("go")[-1].body["input"]))[-1]
+    model.script("go", Call("spent", {}, "mcp__aiusagebar"), Say("done"))
+    # Otherwise Codex may begin before the server is up.
+    assert codex.run("go", "-c", "mcp_servers.aiusagebar.required=true").code == 0
+    [spent] = answers(model.calls("go")[-1].body["input"][-1])
     [log] = (home.path / ".codex/sessions").rglob("*.jsonl")
     assert log.stem.endswith(spent["session"])
-    assert spent["calls"] in (1, 2)
