@@ -24,7 +24,7 @@ COMMANDS = {
     "backup": "backups", "restore": "backups", "connect": "connect", "disconnect": "connect",
     "hold": "control", "release": "control", "stop": "control", "budget": "control",
     "machines": "machines", "focus": "go_to", "resume": "go_to", "export": "exchange", "import": "exchange",
-    "plan": "plan", "mcp": "mcp",
+    "plan": "plan", "mcp": "mcp", "advise": "advise",
 }  # fmt: skip
 _SHARED_FLAGS = ("--json", "--redact", "--service", "--account")
 # The flags that narrow a question, besides --tool and --account: each with its value's name and its help.
@@ -215,6 +215,12 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     sub.add_argument("--offline", action="store_true", help=offline)
 
     command("plan", _("show whether each account is on the right plan"), period=True, filters=None)
+
+    sub = command("advise", _("show what to change, and what it would save"), period=True)
+    which = sub.add_mutually_exclusive_group()
+    about = _("hide this piece of advice, or all of one rule")
+    which.add_argument("--dismiss", action=_Once, type=values.read_advice_id, metavar="ID", help=about)
+    which.add_argument("--restore", action=_Once, type=values.read_advice_id, metavar="ID", help=_("show it again"))
 
     sub = command("payers", _("show who is taken to pay for what, or correct it"), period=True, filters=["machine"])
     sub.add_argument(

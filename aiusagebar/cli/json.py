@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.model.checks import Check
     from aiusagebar.model.connections import Change, Connection
     from aiusagebar.model.plans import Fit, Plan, Review
+    from aiusagebar.monitor.advice import Advice, AdviceView
     from aiusagebar.monitor.agents import Agents
     from aiusagebar.monitor.budgets import ShownBudget
     from aiusagebar.monitor.control import Target
@@ -442,6 +443,62 @@ def why(account: Account, gauge: Gauge, view: "WindowView", caveats: list[str]) 
             for thread in session.parts
         ],
     }
+
+
+def advise(view: "AdviceView") -> Json:
+    return {
+        "advice": [_advice(each) for each in view.advice],
+        "dismissed": [_advice(each) for each in view.dismissed],
+        "mended": [
+            {
+                "id": each.id,
+                "rule": each.rule,
+                "share": round(each.share, 4),
+                "share_before": round(each.share_before, 4),
+            }
+            for each in view.mended
+        ],
+        "saving_usd": round(view.saving_usd, 4),
+        "cost_usd": view.cost_usd and round(view.cost_usd, 4),
+        "caveats": view.caveats,
+    }
+
+
+def _advice(advice: "Advice") -> Json:
+    points = advice.points
+    return {
+        "id": advice.id,
+        "rule": advice.rule,
+        "tool": advice.tool,
+        "subject": advice.subject,
+        "title": advice.title,
+        "saving_usd": round(advice.saving_usd, 4),
+        "saving_points": points and round(points.value, 2),
+        "points_of": points
+        and {"service": points.account.vendor.id, "account": points.account.name, "window": points.window},
+        "share": round(advice.share, 4),
+        "share_before": advice.share_before and round(advice.share_before, 4),
+        "trend": advice.trend,
+        "evidence": {
+            "summary": advice.evidence,
+            "count": advice.count,
+            "session_count": advice.session_count,
+            "sessions": [
+                {
+                    "session": each.heading.id,
+                    "title": each.heading.title,
+                    "repo": each.heading.repo,
+                    "saving_usd": round(each.saving_usd, 4),
+                }
+                for each in advice.examples
+            ],
+        },
+        "action": "\n".join(part for step in advice.steps for part in (step.words, step.snippet) if part),
+    }
+
+
+def dismissed_advice(ids: Sequence[str]) -> Json:
+    return {"dismissed_ids": list(ids)}
 
 
 def calibrate(found: Sequence[tuple[Account, "Peaks"]]) -> Json:
