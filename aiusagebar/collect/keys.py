@@ -24,8 +24,13 @@ _NONE_OF_ITS_OWN = (Code.SIGNED_OUT, Code.API_KEY, Code.EXPIRED)
 
 
 def may_read_keys(source: Source, settings: Settings) -> bool:
-    """`live = false` keeps us out of a tool's keys, unless that setting is about the tool's usual service."""
-    return TOOLS[source.tool.id].has_usual_service or settings.service(source.tool.id).live is not False
+    """`live = false` keeps us out of a tool's keys, except those in settings that are read in any case."""
+    return TOOLS[source.tool.id].has_keys_in_settings or settings.service(source.tool.id).live is not False
+
+
+def turned_on(settings: Settings) -> list[str]:
+    """Returns the services that may be polled with the keys that are found for them."""
+    return [name for name in SERVICES if (own := settings.services.get(name)) and own.enabled and own.live]
 
 
 def find_keys(services: Collection[str], sources: Iterable[Source], settings: Settings, host: Host) -> list[Key]:
@@ -34,7 +39,8 @@ def find_keys(services: Collection[str], sources: Iterable[Source], settings: Se
         return []
     readable = [source for source in sources if may_read_keys(source, settings)]
     found = [key for source in readable for key in _kept_by_tool(source.tool.id, source.folder, services, host)]
-    return found + [key for service in services for key in _kept_elsewhere(service, host)]
+    elsewhere = [key for service in services for key in _kept_elsewhere(service, host)]
+    return [key for key in found if key.place.file] + elsewhere + [key for key in found if not key.place.file]
 
 
 def _kept_by_tool(tool: str, folder: str, services: Collection[str], host: Host) -> list[Key]:

@@ -6,7 +6,7 @@ from contextlib import closing
 from msgspec import Struct
 
 from aiusagebar.collect.changes import Changes, Job
-from aiusagebar.collect.payers import check_settings
+from aiusagebar.collect.payer_signs import PayerChecks
 from aiusagebar.collect.price_list import PriceList, price_list
 from aiusagebar.collect.prices import look_up_rates
 from aiusagebar.collect.walk import Walk, Watch
@@ -81,6 +81,8 @@ class Scanner:
                 from aiusagebar.collect.derive import reprice
 
                 reprice(store, prices)
+            checks = PayerChecks(store, self._host, settings, sources, pairs)
+            checks.before_logs()
             jobs = self._find(sources, result, small, only_recent)
             if small and (len(jobs) > _FEW or sum(job.unread for job in jobs) > SMALL):
                 result.put_off = True
@@ -88,7 +90,7 @@ class Scanner:
                 jobs.sort(key=lambda job: -job.modified_at)
                 self._read(jobs, sources, prices, result, small, progress)
             if not result.put_off:
-                self._finish(pairs, settings)
+                self._finish(checks, settings)
             if pricing.has_outdated(store.db) and not result.put_off:
                 result.put_off = small or not reprices
                 if not result.put_off:
@@ -97,11 +99,10 @@ class Scanner:
                     settle_outdated(store)
         return result
 
-    def _finish(self, pairs: Sequence[tuple[Account, Source]], settings: Settings) -> None:
+    def _finish(self, checks: PayerChecks, settings: Settings) -> None:
         """Brings payers and repos up to date. What the logs say of them has to be in the store first."""
         store = self._store
-        for account, source in pairs:
-            check_settings(store, self._host, source, account)
+        checks.after_logs()
         if projects.any_due(store.db, settings.look_in_protected_folders):
             from aiusagebar.collect.repos import look_up_repos
 

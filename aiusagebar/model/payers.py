@@ -13,6 +13,8 @@ PAYER_KEYS = {API: "api", UNKNOWN: "unknown"}
 
 OWN_PROVIDER = ""  # the tool's own vendor served the call
 OTHER_PROVIDER = "other"  # someone else did, and the log does not say who
+# In place of a folder: the account of a service that paid for calls which use none of its plan's windows.
+OUTSIDE_PLAN = "outside-plan"
 
 
 class Evidence(StrEnum):
@@ -20,6 +22,7 @@ class Evidence(StrEnum):
 
     USUAL = "usual"  # there is no sign of another payer
     PROVIDER = "provider"  # the log shows that another provider served it
+    VARIABLES = "variables"  # a scan's own environment would point the tool at that provider's plan
     SETTINGS = "settings"  # the tool's settings or sign-in, as a scan saw them
     PLAN_WINDOWS = "plan_windows"  # the provider's replies carried the plan's limit windows
     USER = "user"
@@ -36,15 +39,23 @@ class PayerRule(Struct, frozen=True):
     since: int = 0
     until: int = LATEST
     id: int = 0  # the store's
+    # Whom a sign named, so that the rule can follow when that key or sign-in turns out to be another account's.
+    service: str = ""
+    identity: str = ""
 
 
 class PayerSign(Struct, frozen=True):
-    """What a tool's settings say at present: that something other than its usual service pays."""
+    """What a tool's settings say at present: who pays for its calls through one provider."""
 
-    payer: int
+    payer: int | str  # API, UNKNOWN or a service's id
     detail: str
     file: str  # in which it was seen
     has_plan_sign_in: bool = False  # beside it, so that earlier calls may have been the plan's
+    provider: str = OWN_PROVIDER
+    entry: str | None = None  # that of the key which it tells of, as in `KeyPlace`
+    identity: str = ""  # the vendor's id for the account, if the file has it beside the secret
+    uses_windows: bool = True
+    saved_at: int | None = None  # if the file's own time does not tell
 
 
 class PayerRow(Struct, frozen=True):

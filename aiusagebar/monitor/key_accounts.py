@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from msgspec.structs import replace
 
-from aiusagebar.collect.keys import FIRST_KEY, FURTHER_KEY, by_account, find_keys
+from aiusagebar.collect.keys import FIRST_KEY, FURTHER_KEY, by_account, find_keys, turned_on
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, ELSEWHERE, Account
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY
@@ -22,15 +22,14 @@ def with_keys(
     db: Db, host: Host, settings: Settings, usual: list[Account], sources: Callable[[], Sequence[Source]]
 ) -> list[Account]:
     """Returns the accounts in tools' folders, each with any keys that are its own, and those that are only keys."""
-    turned_on = [name for name in SERVICES if (own := settings.services.get(name)) and own.enabled and own.live]
-    if not turned_on:
+    if not (services := turned_on(settings)):
         return usual
-    keys, accounts = find_keys(turned_on, sources(), settings, host), []
+    keys, accounts = find_keys(services, sources(), settings, host), []
     for name in SERVICES:
         in_folders = [account for account in usual if account.vendor.id == name]
         groups = by_account(db, host, name, [key for key in keys if key.place.service == name], in_folders)
         places = {folder: tuple(key.place for key in group) for folder, group in groups.items()}
-        if name in turned_on and not (places or in_folders) and has_recent_reading(db, host, name, FIRST_KEY):
+        if name in services and not (places or in_folders) and has_recent_reading(db, host, name, FIRST_KEY):
             places[FIRST_KEY] = ()  # another process has the key, in a variable
         accounts += [replace(account, keys=places.pop(account.folder, ())) for account in in_folders]
         taken = {DEFAULT_ACCOUNT, *(account.name for account in in_folders)}

@@ -22,7 +22,8 @@ def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
         extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
     rows, keys, period = [], payer_keys(monitor), scope.query.period
     for rule in rules:
-        in_force = rule.evidence is Evidence.USER or (rule.evidence is Evidence.SETTINGS and rule.until == LATEST)
+        is_present_setting = rule.evidence is Evidence.SETTINGS and rule.until == LATEST and not rule.provider
+        in_force = rule.evidence is Evidence.USER or is_present_setting
         in_period = rule.since < period.end and rule.until > period.start
         if rule.source in sources and (rule.id in sums or (in_force and in_period)):
             source, account = sources[rule.source], accounts.get(rule.payer)

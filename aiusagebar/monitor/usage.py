@@ -172,8 +172,10 @@ def by_block(monitor: Monitor, scope: Scope, accounts: Sequence[Account]) -> lis
     since = max(0, query.period.start - 7 * DAY)  # a block's start depends on the one before
     with monitor.store.reading() as db:
         for account in (each for each in accounts if query.payers is None or each.id in query.payers):
-            slots = usage.slots(db, usage.paid_by(account.id, Period(since, query.period.end)))
-            found = blocks(slots, readings.five_hour_resets(db, account.id, since))
+            resets = readings.five_hour_resets(db, account.id, since)
+            if not (resets or account.has_folder or account.vendor.has_estimate):  # it may have no such window
+                continue
+            found = blocks(usage.slots(db, usage.paid_by(account.id, Period(since, query.period.end))), resets)
             spans = [Period(block.first_at - block.first_at % SLOT, block.last_at + SLOT) for block in found]
             name = scope.names.key("account", account.name)
             for (index,), sums in usage.grouped(db, replace(query, payers=(account.id,)), [], spans):

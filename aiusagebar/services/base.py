@@ -63,6 +63,7 @@ class Service(ABC):
     vendor: Vendor
     default_client_version = ""
     api_host: str
+    is_subscription = True  # otherwise its calls' payer is `api` until the user turns it on
     certificate_variables: tuple[str, ...] = ()  # where the vendor's tool finds extra certificate authorities
     folder_variables: tuple[str, ...] = ()  # those that `own_keys` follows; they are kept for a start at login
     status_page: StatusPage | None = None
@@ -145,6 +146,7 @@ class KeyService(Service):
     variables: ClassVar[Mapping[str, str]] = {}  # each with the region of its key
     # The addresses at which a tool is pointed to use the plan, as "host" or "host/path", each with its region.
     base_urls: ClassVar[Mapping[str, str]] = {}
+    billed_prefix: str | None = None  # begins the vendor's keys that are billed by use, and have no windows
 
     @property
     def hosts(self) -> dict[str, str]:
@@ -163,7 +165,7 @@ class KeyService(Service):
                 yield api_key(KeyPlace(self.vendor.id, region, name), secret)
 
     def accepts(self, key: Key) -> bool:
-        return key.place.region in self.hosts
+        return key.place.region in self.hosts and not (self.billed_prefix and key.secret.startswith(self.billed_prefix))
 
     def sign_in_file(self, account: Account, host: Host) -> str:
         return ""

@@ -21,6 +21,12 @@ def known_account(db: Db, service: str, folder: str) -> int | None:
     return next((int(number) for (number,) in row.fetchall()), None)
 
 
+def first_folder(db: Db, service: str) -> str | None:
+    """Returns the folder of this machine in which the service was first looked for."""
+    rows = db.execute("SELECT folder FROM accounts WHERE service = ? ORDER BY id", (service,)).fetchall()
+    return next((os.fsdecode(folder) for (folder,) in rows if os.path.isabs(folder)), None)
+
+
 def paying_accounts(db: Db) -> list[tuple[int, str, str]]:
     """Returns the id, service and folder of each account that is taken to have paid for anything."""
     rows = db.execute("SELECT id, service, folder FROM accounts WHERE id IN (SELECT payer FROM payers)")

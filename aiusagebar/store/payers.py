@@ -32,6 +32,13 @@ def end(db: Db, rule: PayerRule, until: int) -> None:
     _outdate(db, rule, until)
 
 
+def redirect(db: Db, rule: PayerRule, payer: int, identity: str) -> None:
+    """Gives all of a rule's calls to the account that its key or sign-in has turned out to be."""
+    db.execute("UPDATE payers SET payer = ?, identity = ? WHERE id = ?", (payer, identity, rule.id))
+    if payer != rule.payer:
+        _outdate(db, rule, rule.since)
+
+
 def remove(db: Db, rule: PayerRule) -> None:
     db.execute("DELETE FROM payers WHERE id = ?", (rule.id,))
     _outdate(db, rule, rule.since)
@@ -44,6 +51,11 @@ def _outdate(db: Db, rule: PayerRule, since: int) -> None:
            ON CONFLICT DO UPDATE SET since = min(since, excluded.since)""",
         (rule.source, rule.provider, since, rule.until),
     )
+
+
+def last_call_at(db: Db, source: int, provider: str) -> int:
+    query = "SELECT coalesce(max(at), 0) FROM calls WHERE source = ? AND provider = ?"
+    return int(db.execute(query, (source, provider)).fetchone()[0])
 
 
 def last_check(db: Db, source: int) -> tuple[int, int]:

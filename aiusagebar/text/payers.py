@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Vendor
-from aiusagebar.model.payers import API, OTHER_PROVIDER, PAYER_KEYS, Evidence, PayerRow
+from aiusagebar.model.payers import API, OTHER_PROVIDER, OUTSIDE_PLAN, PAYER_KEYS, Evidence, PayerRow
 from aiusagebar.model.time import Zone
 from aiusagebar.text import formats
 from aiusagebar.text.language import _, ngettext
@@ -17,6 +17,8 @@ def payer_name(key: str, vendors: Mapping[str, Vendor]) -> str:
 
 
 def payer_of(row: PayerRow) -> str:
+    if row.account and row.account.folder == OUTSIDE_PLAN:
+        return _("{service}, outside the plan's limits").format(service=row.account.vendor.name)
     return plain(_("{service} plan").format(service=row.account.title)) if row.account else payer_name(row.payer, {})
 
 
@@ -54,7 +56,10 @@ def evidence(row: PayerRow) -> str:
         words = {
             Evidence.USUAL: _("no sign of another payer"),
             Evidence.PROVIDER: _("the logs show the provider “{provider}”"),
-            Evidence.SETTINGS: _("{setting} was seen in the tool's settings"),
+            Evidence.VARIABLES: _("{setting} was seen in the environment, for the provider “{provider}”"),
+            Evidence.SETTINGS: _("the tool's {setting} tells who pays for the provider “{provider}”")
+            if provider
+            else _("{setting} was seen in the tool's settings"),
             Evidence.PLAN_WINDOWS: _("the provider “{provider}” reports the plan's limits"),
         }[rule.evidence]
     return words.format(number=rule.id, provider=provider, setting=rule.detail)

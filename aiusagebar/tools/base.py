@@ -12,7 +12,7 @@ from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import Key
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
-from aiusagebar.model.payers import OWN_PROVIDER, PayerSign
+from aiusagebar.model.payers import API, OWN_PROVIDER, UNKNOWN, PayerSign
 from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 
@@ -64,6 +64,7 @@ class Tool(ABC):
     logs_limits = False  # each call that the plan pays for is logged with the plan's limit windows
     has_hooks = False
     can_stop = False  # a hook can end a thread's turn
+    has_keys_in_settings = False  # in a file that `payer_signs` reads even when no sign-in may be read
     billed_providers: frozenset[str] = frozenset()  # those that always bill by use
     price_provider: str  # its vendor's name in the price list
     search_fee = 0.0  # dollars for each web search
@@ -140,13 +141,21 @@ class Tool(ABC):
         """Tells who served a call of which only the model's name is known."""
         return OWN_PROVIDER
 
+    def payer_of(self, provider: str) -> int | str:
+        """Tells who pays for a provider's calls where no setting says: a service's id, API or UNKNOWN."""
+        return API if provider in self.billed_providers else UNKNOWN
+
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
-        """Returns the files that `payer_sign` reads. It is asked again only when one of them changes."""
+        """Returns the files that `payer_signs` reads. It is asked again only when one of them changes."""
         return []
 
-    def payer_sign(self, files: list[str]) -> PayerSign | None:
-        """Looks for a sign that the usual service does not pay for the tool's own calls at present."""
-        return None
+    def payer_signs(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        """Tells from its settings who pays for each provider at present. Raises OSError to be asked again."""
+        return ()
+
+    def payer_signs_in_variables(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        """Tells the same from our own environment. Every scan asks, so it reads no file."""
+        return ()
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model)

@@ -9,6 +9,8 @@ import subprocess
 from tests.support.server import Server
 
 NAMES = ("api.anthropic.com", "chatgpt.com", "daily-cloudcode-pa.googleapis.com", "codex.corp.test", "files.test")
+NAMES += ("api.z.ai", "open.bigmodel.cn", "api.kimi.com", "api.kimi.ai", "api.minimax.io", "api.minimax.cn")
+NAMES += ("openrouter.ai", "opencode.ai")
 # The authority has no key usage extension, like one made with a plain `openssl req -x509`.
 _CONFIG = f"""
 [req]

@@ -46,4 +46,4 @@ def test_the_demo_has_an_answer_to_each_kind_of_question(home):
     assert keys("month", repo="shop-api") >= {"2026-11", "2026-12"}
     assert keys("day", search="login") == {"2026-12-24"}
     assert keys("payer") >= {"claude", "codex", "api", "unknown"}
-    assert keys("tool", payer="api") == {"claude", "codex"}
+    assert keys("tool", payer="api") == {"claude", "codex", "opencode"}

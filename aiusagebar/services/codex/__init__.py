@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from aiusagebar.model.accounts import Account, Vendor
+from aiusagebar.model.keys import Key
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
@@ -36,10 +37,20 @@ class Codex(Service):
 
         return read_sign_in(host, account.folder, self.sign_in_file(account, host), lookup)
 
+    def signed_in_as(self, account: Account, host: Host) -> str | None:
+        from aiusagebar.services.codex.sign_in import account_in
+
+        return account_in(self.sign_in_file(account, host))
+
+    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+        from aiusagebar.services.codex.sign_in import sign_in_with
+
+        return sign_in_with(key)
+
     def poll_host(self, account: Account) -> str:
         from aiusagebar.services.codex.config import read_config
 
-        return urlsplit(read_config(account.folder).usage_url).netloc
+        return urlsplit(read_config(account.folder).usage_url).netloc if account.has_folder else self.api_host
 
     def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.codex.live import fetch

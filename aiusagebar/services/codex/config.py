@@ -12,6 +12,7 @@ from aiusagebar.system.files import read_small
 
 _BASE_URL = "chatgpt_base_url"
 _PUBLIC_BASES = ("https://chatgpt.com", "https://chat.openai.com")
+PUBLIC_USAGE_URL = "https://chatgpt.com/backend-api/wham/usage"
 _HTTPS_URL = re.compile(r"https://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w./~%:@+=,-]*)?", re.ASCII)
 
 

@@ -7,13 +7,14 @@ import os
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from aiusagebar.model.keys import Key
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
 from aiusagebar.services.base import Lookup, SignIn
-from aiusagebar.services.codex.config import Config, read_config
+from aiusagebar.services.codex.config import PUBLIC_USAGE_URL, Config, read_config
 from aiusagebar.services.codex.live import plan_name
 from aiusagebar.services.fallback import file_in_place_of_store
-from aiusagebar.services.replies import decode, header_safe, read_sign_in_file, try_decode
+from aiusagebar.services.replies import decode, header_safe, read_json, read_sign_in_file, try_decode
 from aiusagebar.services.secret_stores import read_guarded_keychain
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
@@ -30,6 +31,15 @@ class _Tokens(Struct):
 class _Stored(Struct):
     auth_mode: str | None = None
     tokens: _Tokens | None = None
+
+
+class _Who(Struct):
+    account_id: str | None = None
+
+
+class _WhoIsStored(Struct):
+    auth_mode: str | None = None
+    tokens: _Who | None = None
 
 
 class _AuthClaim(Struct):
@@ -90,6 +100,10 @@ def parse_sign_in(content: bytes) -> SignIn:
     tokens = stored.tokens
     if tokens is None or (stored.auth_mode or "").lower() == "apikey":  # Codex then ignores any tokens left over
         raise ProblemError(Code.API_KEY)
+    return _with_claims(tokens)
+
+
+def _with_claims(tokens: _Tokens) -> SignIn:
     claims = _claims(header_safe(tokens.access_token))
     auth, identity = claims.auth or _AuthClaim(), _claims(tokens.id_token or "").auth or _AuthClaim()
     account = tokens.account_id or auth.chatgpt_account_id
@@ -98,6 +112,18 @@ def parse_sign_in(content: bytes) -> SignIn:
         headers["X-OpenAI-Fedramp"] = "true"
     expires_at = None if claims.exp is None else claims.exp * SECOND
     return SignIn(tokens.access_token, expires_at, plan_name(auth.chatgpt_plan_type), account, headers=headers)
+
+
+def account_in(file: str) -> str | None:
+    """Returns the id of the ChatGPT account that Codex is signed in to. No token is decoded."""
+    stored = read_json(file, _WhoIsStored)
+    return stored.tokens.account_id if stored.tokens and (stored.auth_mode or "").lower() != "apikey" else None
+
+
+def sign_in_with(key: Key) -> SignIn:
+    """Returns a ChatGPT sign-in that another tool keeps. Codex's own choice of a server is not for that one."""
+    sign_in = _with_claims(_Tokens(key.secret, key.identity or None))
+    return replace(sign_in, expires_at=key.expires_at or sign_in.expires_at, url=PUBLIC_USAGE_URL)
 
 
 def _claims(token: str) -> _Claims:

@@ -22,6 +22,7 @@ class MiniMax(KeyService):
     other_hosts: ClassVar = {CHINA: "api.minimax.cn"}
     variables: ClassVar = {"MINIMAX_API_KEY": GLOBAL, "MINIMAX_CN_API_KEY": CHINA}
     base_urls: ClassVar = {"api.minimax.io": GLOBAL, "api.minimax.cn": CHINA, "api.minimaxi.com": CHINA}
+    billed_prefix = "sk-api-"
     folder_variables = ("MMX_CONFIG_DIR",)
 
     def own_keys(self, host: Host) -> Iterable[Key]:
@@ -30,9 +31,6 @@ class MiniMax(KeyService):
             from aiusagebar.services.minimax.sign_in import keys_in
 
             yield from keys_in(file, self.base_urls)
-
-    def accepts(self, key: Key) -> bool:
-        return super().accepts(key) and not key.secret.startswith("sk-api-")  # those pay by use, and have no windows
 
     def fetch(self, exchange: Exchange) -> LimitReport:
         from aiusagebar.services.minimax.live import PATH, read_reply

@@ -21,6 +21,7 @@ class OpenRouter(KeyService):
     vendor = Vendor("openrouter", "OpenRouter", "R", "OpenRouter", "", "OpenRouter", "#5aa04a", has_estimate=False)
     api_host = "openrouter.ai"
     variables: ClassVar = {"OPENROUTER_API_KEY": GLOBAL}
+    is_subscription = False
     base_urls: ClassVar = {"openrouter.ai": GLOBAL}
 
     def fetch(self, exchange: Exchange) -> LimitReport:

@@ -22,8 +22,18 @@ class Zai(KeyService):
     vendor = Vendor("zai", "z.ai", "Z", "GLM Coding Plan", "", "z.ai", "#2f9fd0", has_estimate=False)
     api_host = "api.z.ai"
     other_hosts: ClassVar = {CHINA: "open.bigmodel.cn"}
-    variables: ClassVar = {"ZAI_API_KEY": GLOBAL, "Z_AI_API_KEY": GLOBAL, "ZHIPU_API_KEY": CHINA}
-    base_urls: ClassVar = {"api.z.ai": GLOBAL, "open.bigmodel.cn": CHINA}
+    variables: ClassVar = {
+        "ZAI_API_KEY": GLOBAL,
+        "Z_AI_API_KEY": GLOBAL,
+        "ZHIPU_API_KEY": CHINA,
+        "ZAI_CODING_CN_API_KEY": CHINA,
+    }
+    base_urls: ClassVar = {  # /api/paas is billed by use
+        "api.z.ai/api/anthropic": GLOBAL,
+        "api.z.ai/api/coding": GLOBAL,
+        "open.bigmodel.cn/api/anthropic": CHINA,
+        "open.bigmodel.cn/api/coding": CHINA,
+    }
 
     def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
         return {"Authorization": sign_in.token}  # with no "Bearer", as the vendor's own plugin sends it

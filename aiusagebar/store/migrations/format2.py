@@ -92,7 +92,8 @@ SCHEMA = f"""
     -- The rules of model/payers.py. Of those that cover a call, the highest `rank` wins, and then the newest.
     CREATE TABLE payers (
         id INTEGER PRIMARY KEY AUTOINCREMENT, source INT NOT NULL, provider TEXT NOT NULL, payer INT NOT NULL,
-        evidence TEXT NOT NULL, rank INT NOT NULL, detail TEXT NOT NULL, since INT NOT NULL, until INT NOT NULL
+        evidence TEXT NOT NULL, rank INT NOT NULL, detail TEXT NOT NULL, since INT NOT NULL, until INT NOT NULL,
+        service TEXT NOT NULL DEFAULT '', identity TEXT NOT NULL DEFAULT ''
     );
     CREATE INDEX payers_by_source ON payers (source, provider, rank);
     -- When the files that say who pays were last looked at, and their stamp then.

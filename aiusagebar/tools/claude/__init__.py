@@ -1,10 +1,11 @@
 """Claude Code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
+from aiusagebar.model.keys import Key
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import PayerSign
@@ -35,6 +36,7 @@ class ClaudeCode(Tool):
     worktree_folder = ".claude/worktrees"
     program, resume_arguments = "claude", ("--resume",)
     has_hooks = can_stop = True
+    has_keys_in_settings = True
     billed_providers = frozenset({"bedrock", "vertex", "openrouter"})
     price_provider = "anthropic"
     search_fee = 0.01
@@ -90,10 +92,29 @@ class ClaudeCode(Tool):
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
         return [os.path.join(source.folder, "settings.json"), config_file(source.folder, source.folder_as_set, host)]
 
-    def payer_sign(self, files: list[str]) -> PayerSign | None:
-        from aiusagebar.tools.claude.payer import payer_sign
+    def payer_signs(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        from aiusagebar.tools.claude.payer import payer_signs
 
-        return payer_sign(*files)
+        return payer_signs(*self.payer_files(source, host, True))
+
+    def payer_signs_in_variables(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        if not (variables := self._variables_for(source.folder, host)):
+            return ()
+        from aiusagebar.tools.claude.payer import signs_in_variables
+
+        return signs_in_variables(variables)
+
+    def keys(self, folder: str, services: Collection[str], host: Host) -> Iterable[Key]:
+        from aiusagebar.tools.claude.payer import keys
+
+        return keys(os.path.join(folder, "settings.json"), self._variables_for(folder, host), services)
+
+    def _variables_for(self, folder: str, host: Host) -> Mapping[str, str]:
+        """Returns our environment if it gives Claude Code another address, and this folder."""
+        if "ANTHROPIC_BASE_URL" not in host.environ:
+            return {}
+        in_force = host.expand(host.environ.get("CLAUDE_CONFIG_DIR") or ".claude")
+        return host.environ if os.path.realpath(in_force) == folder else {}
 
     def wiring(self) -> "Wiring":
         from aiusagebar.tools.claude.wiring import ClaudeWiring

@@ -1,8 +1,10 @@
 """Codex."""
 
 import os
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
+from aiusagebar.model.keys import Key
 from aiusagebar.model.live import Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import PayerSign
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from aiusagebar.tools.reader import Reader
     from aiusagebar.tools.wiring import Wiring
 
-_INDEX = "session_index.jsonl"
+_INDEX, _CONFIG = "session_index.jsonl", "config.toml"
 
 
 class Codex(Tool):
@@ -60,12 +62,19 @@ class Codex(Tool):
         return provider_of_model(model)
 
     def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
-        return [os.path.join(source.folder, "auth.json")] if may_read_sign_in else []
+        return [os.path.join(source.folder, name) for name in ("auth.json", _CONFIG)] if may_read_sign_in else []
 
-    def payer_sign(self, files: list[str]) -> PayerSign | None:
-        from aiusagebar.tools.codex.payer import payer_sign
+    def payer_signs(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        from aiusagebar.tools.codex.payer import payer_signs
 
-        return payer_sign(*files)
+        sign_in_file, config_file = self.payer_files(source, host, True)
+        return payer_signs(sign_in_file, config_file, host)
+
+    def keys(self, folder: str, services: Collection[str], host: Host) -> Iterable[Key]:
+        from aiusagebar.tools.codex.payer import credentials
+        from aiusagebar.tools.credentials import keys_of
+
+        return keys_of(credentials(os.path.join(folder, _CONFIG), host), services, self.vendor.product)
 
     def wiring(self) -> "Wiring":
         from aiusagebar.tools.codex.wiring import CodexWiring

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import OWN_PROVIDER
 from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
@@ -69,6 +70,9 @@ class CopilotCli(Tool):
         from aiusagebar.tools.copilot.locks import presence
 
         return presence(source.folder, log)
+
+    def payer_of(self, provider: str) -> int | str:
+        return self.vendor.id if provider == OWN_PROVIDER else super().payer_of(provider)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         from aiusagebar.tools.model_names import listed_name

@@ -1,10 +1,12 @@
 """Gemini CLI. The id `gemini` is Antigravity's, which keeps its own folder inside this tool's."""
 
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import PayerSign
 from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
@@ -59,6 +61,14 @@ class GeminiCli(Tool):
         from aiusagebar.tools.gemini_cli.activity import latest_activity
 
         return latest_activity(lines, before)
+
+    def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
+        return [os.path.join(source.folder, "settings.json")]
+
+    def payer_signs(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        from aiusagebar.tools.gemini_cli.payer import payer_signs
+
+        return payer_signs(*self.payer_files(source, host, True))
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         return PricedAs(model.removeprefix("models/").removesuffix("-customtools"))

@@ -10,6 +10,8 @@ from aiusagebar.tools.opencode.records import Message, Row, Tokens
 from aiusagebar.tools.reader import UNKNOWN_MODEL, call_key
 
 THROUGH_CLAUDE_CODE = "claude-agent"  # a provider for which OpenCode runs that program
+# These take a key or a sign-in, and only the cost that is logged tells which: a subscription's calls have none.
+NO_COST = {"openai": "openai-no-cost", "anthropic": "anthropic-no-cost"}
 # The endings that OpenCode gives a maker's model for a price tier. Elsewhere, "-fast" is part of a model's name.
 _TIERS: dict[str | None, dict[str, str]] = {
     "openai": {"fast": "priority", "flex": "flex", "ultrafast": "ultrafast"},
@@ -33,4 +35,6 @@ def as_call(row: Row, message: Message, tokens: Tokens, at: int, aliases: Mappin
     if row.is_release_2 or (tokens.total or 0) > call.total:
         call.output += tokens.reasoning
     call.provider = short_name(message.provider or "") or OTHER_PROVIDER
+    if message.cost == 0:
+        call.provider = NO_COST.get(call.provider, call.provider)
     return call

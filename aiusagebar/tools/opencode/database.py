@@ -37,13 +37,19 @@ class _Aliases(Struct):
 
 @contextmanager
 def opened(path: str) -> Iterator["Database"]:
+    with connected(path) as connection:
+        yield Database(connection)
+
+
+@contextmanager
+def connected(path: str) -> Iterator[sqlite3.Connection]:
     # Opening a WAL database, even to read, leaves -wal and -shm files unless it is declared immutable.
     stamp, is_in_use = stamp_of(path), os.path.exists(f"{path}-wal")
     address = f"{Path(path).absolute().as_uri()}?{'mode=ro' if is_in_use else 'immutable=1'}"
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=0.5, isolation_level=None)) as connection:
             connection.text_factory = lambda text: text.decode(errors="replace")
-            yield Database(connection)
+            yield connection
     finally:
         if not is_in_use and stamp_of(path) != stamp:
             raise ChangedError

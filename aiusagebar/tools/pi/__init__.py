@@ -1,10 +1,13 @@
 """pi."""
 
 import os
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Vendor
+from aiusagebar.model.keys import Key
 from aiusagebar.model.logs import Activity
+from aiusagebar.model.payers import PayerSign
 from aiusagebar.model.sources import Source
 from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
@@ -40,6 +43,26 @@ class Pi(Tool):
         from aiusagebar.tools.pi.activity import latest_activity
 
         return latest_activity(lines, before)
+
+    def keys(self, folder: str, services: Collection[str], host: Host) -> Iterable[Key]:
+        from aiusagebar.tools.credentials import keys_of
+        from aiusagebar.tools.pi.keys import credentials
+
+        return keys_of(credentials(folder, host), services, self.vendor.product)
+
+    def payer_of(self, provider: str) -> int | str:
+        from aiusagebar.tools.credentials import payer_by_name
+        from aiusagebar.tools.pi.keys import service_of
+
+        return service_of(provider) or payer_by_name(provider)
+
+    def payer_files(self, source: Source, host: Host, may_read_sign_in: bool) -> list[str]:
+        return [os.path.join(source.folder, name) for name in ("auth.json", "models.json") if may_read_sign_in]
+
+    def payer_signs(self, source: Source, host: Host) -> Iterable[PayerSign]:
+        from aiusagebar.tools.pi.keys import payer_signs
+
+        return payer_signs(source.folder, host)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
         from aiusagebar.tools.model_names import listed_name
