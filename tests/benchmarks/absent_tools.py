@@ -22,7 +22,7 @@ from tests.support.logs import ClaudeLog
 
 AIM = 0.05
 COMMANDS = (
-    "--version", "statusline", "hook claude", "bar --offline", "gate --offline", "status --offline", "report --json",
+    "--version", "statusline", "hook claude", "payers", "gate", "status --offline", "report --json",
     "agents --json", "history --json",
 )  # fmt: skip
 
