@@ -6,11 +6,9 @@ from msgspec import Struct
 
 from aiusagebar.analysis.split import Split
 from aiusagebar.model.limits import Status
-from aiusagebar.model.time import Period
 from aiusagebar.monitor import agents, insight, usage
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.selection import Selection, scope_of
-from aiusagebar.store.usage import last_call_at, paid_by
 
 _GLANCE_DAYS = 14
 
@@ -33,8 +31,6 @@ def glance(monitor: Monitor, statuses: Sequence[Status]) -> Glance:
         gauge = status.headline
         if not (gauge and gauge.is_official and gauge.resets_at and gauge.used_percent):
             continue
-        if not (status.account.has_folder or last_call_at(monitor.store.db, paid_by(status.account.id, Period()))):
-            continue  # no tool here spends it, so all of it is always "not in the logs"
         view = insight.window_view(monitor, status.account, gauge.window, gauge.resets_at, names)
         if view and (view.split.repos or status.account.has_folder):  # else its tool may be one whose logs are not read
             splits[status.account.id] = view.split

@@ -211,6 +211,10 @@ def leading_gauge(status: Status) -> Gauge | None:
     return status.headline or next(iter(status.gauges), None)
 
 
+def balance_figure(status: Status) -> str:
+    return formats.dollars(max(0, status.balance.usd)) if status.balance else formats.UNKNOWN
+
+
 def balance_line(status: Status, now: int, zone: Zone) -> str:
     if (balance := status.balance) is None:
         return ""

@@ -18,6 +18,8 @@ def test_the_popover_tells_of_an_outage_and_of_credits(home, server, start):
     assert "Anthropic reports a partial outage" in shown and "You have not reached a limit." in shown
     assert "$37.25 of credits left" in shown and "No figure" not in shown
     assert screen.app.tray.content.line == "Claude 16% OpenRouter $37"
+    assert screen.app.tray.content.menu[-1][-1].words == "OpenRouter — $37.25 of credits left"
+    assert "OpenRouter, $37.25, Credits left" in words(screen.tab("limits"))
 
 
 def test_a_plan_that_no_logged_tool_uses_is_not_said_to_be_used_elsewhere(home, server, start):

@@ -97,9 +97,9 @@ def test_five_accounts_fit_a_small_screen_with_the_urgent_first(used, start):
 
     def top_of(text):
         named = (each for each in popover.findChildren(QWidget) if each.isVisible())
-        return min(each.mapTo(popover, QPoint()).y() for each in named if each.accessibleName().startswith(text))
+        return min(each.mapTo(popover, QPoint()).y() for each in named if text in each.accessibleName())
 
-    tops = [top_of(text) for text in ("2 need you", "5 hours, 100%", "Week, 92%", "5 hours, 15%", "5 hours, 38%")]
+    tops = [top_of(text) for text in ("2 need you", "5 hours, 100%", "Week, 92%", "5 hours, 15%", "Codex, ")]
     assert tops == sorted(tops)
 
 

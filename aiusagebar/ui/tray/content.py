@@ -114,7 +114,7 @@ def _account_row(status: Status, now: int, zone: Zone) -> MenuRow:
         known = [gauge for gauge in status.gauges if gauge.used_percent is not None]
         summary = " · ".join(window(gauge) for gauge in known if gauge is lead or gauge in status.blocking)
     name = _shortened(plain(status.account.title), _LONGEST_NAME)
-    text = f"{_MARKS[status.severity]}{name} — {summary or _('No figure')}"
+    text = f"{_MARKS[status.severity]}{name} — {summary or words.balance_line(status, now, zone) or _('No figure')}"
     return MenuRow(text, limit=(status.account.id, lead.label) if lead and summary else None)
 
 

@@ -8,7 +8,6 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from aiusagebar.model.limits import Status
-from aiusagebar.text import formats
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -35,7 +34,8 @@ def summary_of(status: Status) -> Summary:
     gauge = max(known, key=lambda each: each.used_percent or 0, default=words.leading_gauge(status))
     title, colour = plain(status.account.title), status.account.vendor.colour
     if gauge is None:
-        return Summary(title, colour, " ".join(words.remarks(status)), formats.UNKNOWN, None)
+        why = _("Credits left") if status.balance else " ".join(words.remarks(status))
+        return Summary(title, colour, why, words.balance_figure(status), None)
     return Summary(title, colour, words.window_name(gauge.window), words.figure(gauge), gauge.used_percent)
 
 

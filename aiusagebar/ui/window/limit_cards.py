@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.system.host import Host
-from aiusagebar.text import formats
 from aiusagebar.text import limits as words
+from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.widgets import limits, paint
@@ -40,9 +40,11 @@ class LimitCard(Pressable):
         now, zone = self._host.now(), self._host.zone
         self.status, self.gauge = status, gauge
         self._title = plain(status.account.title) + (f" · {words.window_name(gauge.window)}" if gauge else "")
-        self._figure = words.figure(gauge) if gauge else formats.UNKNOWN
+        self._figure = words.figure(gauge) if gauge else words.balance_figure(status)
         self.resets = words.resets(gauge, now, zone) if gauge else ""
         self._tier, self._plan = words.tier_name(gauge, now, zone), plain(status.plan or "")
+        if status.balance and not gauge:
+            self._tier = _("Credits left")
         self.pace = gauge.pace(now) if gauge else None
         self.say(", ".join(filter(None, (self._title, self._figure, self.resets, self._tier, self._plan))))
         self.setToolTip(tip("\n".join(filter(None, (self.words, limits.pace_tip(self.pace))))))
