@@ -55,6 +55,11 @@ class ReplayCall(Struct, gc=False):
         return self.fresh + self.read
 
     @property
+    def has_short_cache(self) -> bool:
+        """Tells whether it wrote to a cache of five minutes, which costs clearly less than one of an hour."""
+        return self.cache_write > 0 and self.hour_price > 1.5 * self.fresh_price
+
+    @property
     def cost(self) -> float:
         return self.fresh * self.fresh_price + self.read * self.read_price + self.output * self.output_price
 

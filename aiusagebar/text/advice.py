@@ -98,9 +98,13 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
             )
             return steps + (_budget(finding, tool) if finding.budget_usd and tool.has_hooks else [])
         case Rule.WAITING:
-            return setting(
-                remedies.longer_waits(), _("A wait still ends as soon as a sub-agent has news.")
-            ) + instruction(_("Do not poll sub-agents or background commands. Wait once, with the longest timeout."))
+            line = _("Do not poll sub-agents or background commands. Wait once, with the longest timeout.")
+            if finding.short_cache:
+                line = _(
+                    "Do not poll sub-agents or background commands. Wait 280 seconds at a time, to keep the cache."
+                )
+            remark = _("A wait still ends as soon as a sub-agent has news.")
+            return setting(remedies.longer_waits(), remark) + instruction(line)
         case Rule.STARTUP_CONTEXT:
             words = _("Shorten this repo's {file}, and switch off the MCP servers and skills that it does not need.")
             steps = [Step(words.format(file=remedies.instructions_file))]

@@ -82,7 +82,6 @@ def long_context(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
             finding.cut(chain, call, fresh, read)
             if call.context - removed > COMPACT_AT:
                 # The call's input now pays for the summary, and the call itself starts from a new cache.
-                finding.compactions += call.counts
                 finding.save(chain, call, -_SUMMARY * call.output_price - after_compaction * call.fresh_price)
                 removed = call.context - after_compaction
     yield finding

@@ -19,7 +19,7 @@ class Finding(Struct):
     is_worthwhile: bool = False
     # Each of these is for one or two rules.
     lean_start: int = 0
-    compactions: int = 0
+    short_cache: bool = False  # one long wait would outlast the cache
     models: Counter[str] = field(default_factory=Counter)  # children on each
     cheaper_model: str = ""
     in_children: bool = False  # the longer cache or the budget is for children

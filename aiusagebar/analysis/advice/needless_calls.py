@@ -61,4 +61,5 @@ def waiting(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
             if len(run) - needed >= _LEAST_IN_A_ROW:
                 for call in run[needed:]:
                     finding.drop(chain, call)
+                    finding.short_cache |= call.counts and call.has_short_cache
     yield finding

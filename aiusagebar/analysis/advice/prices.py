@@ -25,7 +25,7 @@ def cache_rebuild(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
                 finding.note(call, call.rebuilt)
                 finding.cut(chain, call, call.rebuilt, -call.rebuilt)
                 kept = call.rebuilt if call.idle < HOUR else 0
-            if call.counts and call.cache_write and not call.cache_write_1h:
+            if call.counts and call.has_short_cache:
                 gain = kept * (call.fresh_price - call.read_price)
                 by_longer_cache[chain.start.is_child] += gain - (call.fresh - kept) * (
                     call.hour_price - call.fresh_price

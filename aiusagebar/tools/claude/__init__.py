@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from aiusagebar.model.control import HookCall
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.remedies import Remedies
     from aiusagebar.tools.wiring import Wiring
 
 
@@ -125,6 +126,11 @@ class ClaudeCode(Tool):
         from aiusagebar.tools.claude.prices import priced_as
 
         return priced_as(model, region)
+
+    def remedies(self) -> "Remedies":
+        from aiusagebar.tools.claude.remedies import ClaudeRemedies
+
+        return ClaudeRemedies()
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.claude.demo import DEMO

@@ -16,6 +16,7 @@ from aiusagebar.tools.base import PricedAs, Tool
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ToolDemo
     from aiusagebar.tools.reader import Reader
+    from aiusagebar.tools.remedies import Remedies
     from aiusagebar.tools.wiring import Wiring
 
 _INDEX, _CONFIG = "session_index.jsonl", "config.toml"
@@ -85,6 +86,11 @@ class Codex(Tool):
         from aiusagebar.tools.model_names import listed_name
 
         return PricedAs(listed_name(model).removesuffix("-spark"), approximate=model.endswith("-spark"))
+
+    def remedies(self) -> "Remedies":
+        from aiusagebar.tools.codex.remedies import CodexRemedies
+
+        return CodexRemedies()
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.codex.demo import DEMO
