@@ -15,6 +15,7 @@ from aiusagebar.model.time import DAY, HOUR, WEEK, Period
 
 # Hours blocked in a week: up to the first is bearable, and from the second it is worth paying to end.
 BEARABLE_HOURS, COSTLY_HOURS = 1, 3
+_LEAST_READ = 0.7  # of the use in the logs
 _NEAR_THE_END = 1 / 7  # of a window
 
 
@@ -67,6 +68,16 @@ def days_seen(demands: Iterable[Demand]) -> float:
         if each.is_seen
     )
     return covered(spans, Period()) / DAY
+
+
+def has_gaps(demands: Sequence[Demand], spent: Spent, period: Period) -> bool:
+    """Tells whether much use fell in short windows that were not read, and so could have blocked unseen."""
+    short = [each for each in demands if not each.is_long]
+    if not short:
+        return False
+    since = max(period.start, min(each.levels[0].at for each in demands))
+    read = sum(spent.between(each.levels[0].at, each.levels[-1].at + LAG) for each in short)
+    return read < _LEAST_READ * spent.between(since, period.end)
 
 
 def covered(spans: Iterable[Period], within: Period) -> int:

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from aiusagebar.model.time import DAY
 
+_NOTABLE_CHANCE = 0.25
 _UNUSED_WITHIN = 2 * DAY
 _UNUSED_POINTS = 20
 
@@ -37,9 +38,9 @@ class Forecast(Struct, frozen=True):
         return self.runs_out_at is not None
 
     @property
-    def follows_week(self) -> bool:
-        """Tells whether it rests more on the usual week than on the present pace."""
-        return self.knows_week and self.is_long
+    def may_run_out(self) -> bool:
+        """Tells whether the chance is worth a word, though perhaps no warning."""
+        return self.runs_out or self.chance >= _NOTABLE_CHANCE
 
     @property
     def points_a_day(self) -> float | None:

@@ -50,6 +50,7 @@ class Lack(StrEnum):
 
     READINGS = "no_readings"
     HISTORY = "short_history"
+    GAPS = "gaps_in_readings"
     PLAN = "unknown_plan"
     SIZE = "unknown_size"
 

@@ -15,6 +15,7 @@ from aiusagebar.model.time import DAY, MINUTE, Period, day_of, day_start
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import shown_account
+from aiusagebar.monitor.selection import Selection, period_of
 from aiusagebar.services.plans import PLANS
 from aiusagebar.settings.schema import ServiceSettings
 from aiusagebar.store import readings, usage
@@ -30,6 +31,12 @@ def reviews(monitor: Monitor, accounts: Sequence[Account], period: Period, hide:
             if status.account.vendor.id in PLANS
         ]
     return [replace(each, account=shown_account(each.account, hide)) for each in found]
+
+
+def reviews_for(monitor: Monitor, selection: Selection) -> list[Review]:
+    """Returns every account's review for the window's dates. A limit cannot be narrowed by the other filters."""
+    period = period_of(selection.dates, monitor.host) or Period()
+    return reviews(monitor, monitor.accounts(), period, monitor.settings.hide_names)
 
 
 def _named(name: str, plans: Sequence[Plan]) -> Plan | None:
@@ -64,18 +71,21 @@ def _with_history(monitor: Monitor, account: Account, asked: Period) -> Period:
     return Period(min(end, max(asked.start, day_start(day_of(first, zone), zone))), end)
 
 
-def _demands(monitor: Monitor, account: Account, windows: Sequence[Window], period: Period) -> list[rules.Demand]:
-    """`windows` has the longest last."""
+def _demands(
+    monitor: Monitor, account: Account, windows: Sequence[Window], period: Period
+) -> tuple[list[rules.Demand], bool]:
+    """Also returns whether the readings have gaps. `windows` has the longest last."""
     if not windows:
-        return []
+        return [], False
     db, since = monitor.store.db, period.start - (windows[-1].minutes or 0) * MINUTE
     spent = Spent(usage.slots(db, usage.paid_by(account.id, Period(since))))
-    return [
+    demands = [
         rules.demand(run, period, spent, window is windows[-1])
         for window in windows
         for run in runs(readings.series(db, account.id, window.label, since), window.minutes or 0)
         if run.resets_at > period.start and run.readings[0].at <= period.end
     ]
+    return demands, rules.has_gaps(demands, spent, period)
 
 
 def _fit(monitor: Monitor, status: Status, demands: Sequence[rules.Demand], period: Period) -> Fit:
@@ -92,13 +102,15 @@ def _review(monitor: Monitor, status: Status, asked: Period) -> Review:
     plans = _corrected(PLANS[account.vendor.id], settings)
     plan, period = _plan_of(status, settings, plans), _with_history(monitor, account, asked)
     windows = sorted((each.window for each in status.blocking if each.window.minutes), key=lambda w: w.minutes or 0)
-    demands = _demands(monitor, account, windows, period)
+    demands, has_gaps = _demands(monitor, account, windows, period)
     days, fit = rules.days_seen(demands), _fit(monitor, status, demands, period) if demands else None
     smaller, larger = (
         rules.replay(demands, period, plan, other) if plan and other else None
         for other in (rules.neighbours(plan, plans) if plan and fit else (None, None))
     )
     lacks = [] if days >= LEAST_DAYS - 0.5 else [Lack.HISTORY if fit else Lack.READINGS]
+    if has_gaps:
+        lacks.append(Lack.GAPS)
     if not (plan and plan.size):
         lacks.append(Lack.SIZE if plan in plans else Lack.PLAN)
     months = (period.end - period.start) / DAY / DAYS_A_MONTH

@@ -13,7 +13,7 @@ def in_full(forecast: Forecast, now: int, zone: Zone) -> str:
     if forecast.runs_out_at is None:
         advice = unused(forecast.unused_percent) or daily_allowance(forecast.points_a_day)
         return _joined(_lasts(forecast), _may_run_out(forecast, now, zone), advice)
-    if forecast.follows_week:
+    if forecast.knows_week and forecast.is_long:
         verdict = _("Going by your usual week, it runs out about {time}, {duration} early.")
     else:
         verdict = _("At this pace it runs out about {time}, {duration} early.")
@@ -26,10 +26,12 @@ def in_full(forecast: Forecast, now: int, zone: Zone) -> str:
 
 
 def if_notable(forecast: Forecast | None, now: int, zone: Zone) -> str:
-    """Returns words only for a window that runs out, or is about to leave much unused."""
+    """Returns words only for a window that may run out, or is about to leave much unused."""
     if forecast is None:
         return ""
-    return in_full(forecast, now, zone) if forecast.runs_out else unused(forecast.unused_percent)
+    if forecast.runs_out:
+        return in_full(forecast, now, zone)
+    return _may_run_out(forecast, now, zone) if forecast.may_run_out else unused(forecast.unused_percent)
 
 
 def time_range(earliest: int | None, latest: int | None, now: int, zone: Zone) -> str:
@@ -67,7 +69,7 @@ def range_meaning(forecast: Forecast) -> str:
 
 
 def _lasts(forecast: Forecast) -> str:
-    if forecast.follows_week:
+    if forecast.knows_week:
         verdict = _("Going by your usual week, it lasts and reaches about {percent} ({range}).")
     else:
         verdict = _("At this pace it lasts, and reaches about {percent} ({range}).")

@@ -1,7 +1,6 @@
 """A plan's review in words."""
 
 import math
-import shlex
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.plans import LEAST_DAYS, Fit, Lack, Plan, Review, Verdict
@@ -23,7 +22,7 @@ def plan_name(review: Review) -> str:
 def verdict(review: Review) -> str:
     other = review.smaller if review.verdict is Verdict.SMALLER else review.larger
     sentence = {
-        None: _("No verdict yet."),
+        None: _("No verdict."),
         Verdict.KEEP: _("This plan fits."),
         Verdict.SMALLER: _("{plan} would have been enough."),
         Verdict.LARGER: _("This plan often blocks you. {plan} would at least halve that."),
@@ -71,19 +70,18 @@ def unknowns(review: Review) -> list[str]:
     """Says what a verdict would need, and how to give it."""
     account = review.account
     own = "" if account.name == DEFAULT_ACCOUNT or account.keys else f".accounts.{account.name}"
-    size = shlex.quote(f'services.{account.vendor.id}.plans."{plan_name(review)}".size')
     sentences = {
         Lack.READINGS: _("Without the vendor's readings, limit hits and unused quota are unknown."),
         Lack.HISTORY: _("A verdict needs {needed} days of finished windows; this period has {days}."),
         Lack.PLAN: _("The plan is not one of those known ({plans}). To name it: {name}"),
-        Lack.SIZE: _("This plan's size is unknown, so no other can be compared. To give it: {size}"),
+        Lack.SIZE: _("This plan's size is unknown, so no other can be compared."),
+        Lack.GAPS: _("Much use fell in windows that were not read. Keep the app running, or connect the tool."),
     }
     details = {
         "needed": LEAST_DAYS,
         "days": math.floor(review.days_seen + 0.5),
         "plans": ", ".join(review.known_plans),
         "name": f"usagectl config set services.{account.vendor.id}{own}.plan NAME",
-        "size": f"usagectl config set {size} N",
     }
     return [plain(sentences[lack].format(**details)) for lack in review.lacks]
 

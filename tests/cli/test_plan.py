@@ -5,12 +5,13 @@ import pytest
 from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.plans import covered, demand, replay
 from aiusagebar.analysis.shares import Spent
-from aiusagebar.model.limits import Reading
+from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Reading, Window
 from aiusagebar.model.plans import Fit, Plan
-from aiusagebar.model.time import DAY, HOUR, WEEK, Period
+from aiusagebar.model.time import DAY, HOUR, MINUTE, WEEK, Period
 from aiusagebar.model.usage import Slot
 from aiusagebar.services.plans import PLANS
 from aiusagebar.services.registry import SERVICES
+from aiusagebar.store.reports import save_second_hand
 from tests.support.logs import ClaudeLog
 from tests.support.office import CALL_USD, MONDAY, work
 
@@ -99,6 +100,18 @@ def test_a_week_whose_end_was_not_seen_is_not_taken_for_unused():
     early, late = Slot(HOUR, HOUR, 1), Slot(3 * DAY, 3 * DAY, 1)
     seen = [demand(run, Period(), Spent(slots), True).is_seen for slots in ([early], [early, late], [])]
     assert seen == [True, False, False]
+
+
+def test_short_windows_that_were_never_read_withhold_the_verdict(home, three_weeks):
+    three_weeks(0.25)
+    home.now += MINUTE
+    short = Window(FIVE_HOURS, 1, home.now + HOUR)
+    monitor = home.monitor()
+    with monitor.store.writing() as db:
+        report = LimitReport(home.now, home.now, (short, Window(ONE_WEEK, 0, MONDAY + WEEK)))
+        save_second_hand(db, monitor.accounts("claude")[0].id, [report], home.now)
+    found = review(home)
+    assert (found["verdict"], found["lacks"]) == (None, ["gaps_in_readings"])
 
 
 def test_short_windows_are_replayed_by_their_own_size():

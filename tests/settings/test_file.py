@@ -147,4 +147,4 @@ def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text("utf-8")
     listed = {key.rpartition(".")[2] for key in re.findall(r"^\| `([^`]+)`", manual, re.MULTILINE)}
     fields = {field.name for table in schema.Table.__subclasses__() for field in msgspec.structs.fields(table)}
-    assert listed == fields - {"bar", "alerts", "services", "accounts", "prices"}
+    assert listed == fields - {"bar", "alerts", "services", "accounts", "plans", "prices"}

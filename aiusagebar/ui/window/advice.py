@@ -3,8 +3,10 @@
 from functools import partial
 
 from aiusagebar.model.advice import Trend
+from aiusagebar.model.plans import Review
 from aiusagebar.monitor.advice import Advice, AdviceView, advice_view, set_dismissed
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.plans import reviews_for
 from aiusagebar.monitor.selection import Selection, scope_of
 from aiusagebar.text import advice as words
 from aiusagebar.text import formats
@@ -16,11 +18,12 @@ from aiusagebar.ui.widgets.labels import Elided, Label, Note
 from aiusagebar.ui.widgets.layout import Card, OrMessage, add, clear, column, row, scrolling, title
 from aiusagebar.ui.window.advice_card import AdviceCard
 from aiusagebar.ui.window.filter_bar import FilterBar
+from aiusagebar.ui.window.plan_cards import PlanCards
 from aiusagebar.ui.window.tab import FilteredTab
 
 
-def _load(monitor: Monitor, selection: Selection) -> AdviceView:
-    return advice_view(monitor, scope_of(monitor, selection))
+def _load(monitor: Monitor, selection: Selection) -> tuple[AdviceView, list[Review]]:
+    return advice_view(monitor, scope_of(monitor, selection)), reviews_for(monitor, selection)
 
 
 class AdviceTab(FilteredTab):
@@ -31,7 +34,8 @@ class AdviceTab(FilteredTab):
         self._cards = column(gap=theme.GAP)
         # The sections of the page, from the top.
         self.sections = column(column(self._heading, self._remark, gap=2, margins=(4, 0)), self._cards, gap=theme.GAP)
-        page = column(self.sections, None)
+        self.plans = PlanCards()
+        page = column(self.sections, self.plans, None, gap=theme.MARGIN)
         page.setContentsMargins(theme.MARGIN, 0, theme.MARGIN, theme.GAP)
         self.frame = OrMessage(scrolling(page))
         self.setLayout(column(self.frame))
@@ -46,21 +50,26 @@ class AdviceTab(FilteredTab):
         super().forget()
         self.view = None
         clear(self._cards)
+        self.plans.forget()
 
     def load(self) -> None:
         self.ask(partial(_load, selection=self.bar.selection), self._take)
 
-    def _take(self, view: AdviceView) -> None:
-        if view.usage is None:
+    def _take(self, found: tuple[AdviceView, list[Review]]) -> None:
+        view, reviews = found
+        if view.usage is None and (self.bar.selection.is_narrowed or not any(each.fit for each in reviews)):
             self.forget()
             self.show_nothing(_("No calls in this period"), None)
             return
         self.frame.show_content()
+        self.plans.show_reviews(reviews, self.hub.host.zone, self.bar.selection.is_narrowed)
         if view == self.view:
             return
         self.view = view
         heading, remark = _("No advice without prices"), words.no_prices()
-        if view.cost_usd:
+        if view.usage is None:
+            heading, remark = _("No calls in this period"), ""
+        elif view.cost_usd:
             heading, remark = words.summary(view.saving_usd, view.cost_usd, bool(view.dismissed))
         self._heading.say(heading)
         self._remark.say(" ".join([remark, *view.caveats]))
