@@ -34,3 +34,8 @@ def listed_name(model: str) -> str:
         return model
     name = found[1].replace(".", "-")
     return _RELEASE_FIRST.sub(r"claude-\2-\1", name)
+
+
+def without_maker(model: str) -> str:
+    """Returns a name without the "maker/" that a gateway puts before it, unless it is one of that gateway's tiers."""
+    return model if ":" in model else model.rpartition("/")[2]

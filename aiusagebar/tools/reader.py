@@ -91,6 +91,12 @@ def _mended(line: bytes | bytearray) -> bytes:
     return _SURROGATE.sub(b"\\\\ufffd", line.decode(errors="replace").encode()).strip(b"\0\r\n")
 
 
+def decode_record(content: bytes, shape: type[R]) -> R | None:
+    """Decodes one JSON record, mending it if need be. Returns None if it does not fit the shape."""
+    record = try_decode(content, shape)
+    return try_decode(_mended(content), shape) if record is None else record
+
+
 def _milliseconds(moment: datetime | None) -> int:
     if moment is None or moment.tzinfo is None:
         return 0

@@ -14,7 +14,7 @@ from tests.support.figures import seconds
 from tests.support.home import TOKEN_FIELDS, recordings_of
 
 ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
-RECORDINGS = recordings_of("claude", "codex", "copilot", "gemini-cli")
+RECORDINGS = recordings_of("claude", "codex", "copilot", "gemini-cli", "pi")
 NUMBERS = [-1, -(2**63), 10**10, 2**63, 10**30, 1e308, -1e308, float("nan"), float("inf"), 0.5]
 DATES = ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59", "2099-01-01T00:00:00Z"]
 OTHERS = [None, True, 0, "", "\0", "\ud800", "x" * 5000, [], [None], [[]], {}, {"type": None}, "2026-12-25T10:00:00"]
@@ -51,6 +51,8 @@ def spoil_bytes(content, chance):
 def output_at(holder, key):
     if key == "tokens" and isinstance(holder[key], dict):  # Gemini CLI's
         return holder[key]["output"] + holder[key]["thoughts"]
+    if key == "usage" and isinstance(holder[key], dict) and "cacheRead" in holder[key]:  # pi's
+        return holder[key]["output"]
     return holder[key] if key in ("output_tokens", "outputTokens") else None
 
 
@@ -125,6 +127,60 @@ def test_damage_to_a_copilot_database(home, seed):
     os.utime(path, (home.now // SECOND,) * 2)
     check(home, MOST_TOKENS, 4 * 365 * DAY)
     assert home.json("report", "--all")["totals"]["output"] >= truth["totals"]["output"]  # its events have them all
+
+
+def spoil_opencode_rows(path, chance):
+    """Damages a fifth of the rows in each table, and returns the ids of those rows."""
+    damaged, wild = set(), [-1, 10**10, 2**62, 0.5, 1e308, None, "", "\0", "x" * 5000, b"\xff"]
+    with closing(sqlite3.connect(path)) as database, database:
+        for table in ("session", "session_v2", "message", "session_message", "part", "kv", "event_sequence"):
+            columns = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
+            rows = database.execute(f"SELECT rowid, * FROM {table}").fetchall() if columns else []
+            for number, *row in (row for row in rows if chance.random() < 0.2):
+                column, value = chance.choice(columns), chance.choice(wild)
+                if "data" in columns and chance.random() < 0.7:
+                    spoil = chance.choice([spoil_bytes, spoil_value, spoil_value])
+                    column, value = "data", spoil(row[columns.index("data")].encode(), chance)
+                database.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE rowid = ?", (value, number))
+                damaged.add(row[0])
+    return damaged
+
+
+def opencode_outputs(path):
+    """Returns each message's id, session and logged output, but not those of forks or of an upgrade's copies."""
+    with closing(sqlite3.connect(path)) as database:
+        is_release_1 = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'message'").fetchone()
+        messages, sessions = ("message", "session") if is_release_1 else ("session_message", "session_v2")
+        return database.execute(
+            f"""SELECT one.id, session_id, coalesce(json_extract(data, '$.tokens.output'), 0) FROM {messages} AS one
+            JOIN {sessions} AS its ON its.id = session_id WHERE one.time_created >= its.time_created"""
+        ).fetchall()
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("name", recordings_of("opencode"))
+def test_wild_values_and_broken_bytes_in_opencodes_stores(home, name, seed):
+    truth, chance, least = home.add_recording(name), random.Random(f"{name} {seed}"), 0
+    for path in sorted(home.path.glob("**/storage/*/*/*.json")):
+        if chance.random() < 0.2:
+            path.write_bytes(chance.choice([spoil_bytes, spoil_value])(path.read_bytes(), chance))
+    for path in home.path.rglob("opencode.db"):
+        outputs, damaged = opencode_outputs(path), spoil_opencode_rows(path, chance)
+        least = sum(output for message, session, output in outputs if not {message, session} & damaged)
+    check(home, 4 * sum(truth["totals"].values()), DAY)
+    assert home.json("report", "--all")["totals"]["output"] >= least
+
+
+@pytest.mark.parametrize("seed", range(6 * ROUNDS))
+def test_damage_to_the_pages_of_an_opencode_database(home, seed):
+    home.add_recording("opencode/v2-session" if seed % 2 else "opencode/subagents")
+    chance, (path,) = random.Random(seed), home.path.rglob("*.db")
+    content = bytearray(path.read_bytes())
+    for place in chance.sample([index for index, byte in enumerate(content) if byte], chance.choice([6, 60])):
+        content[place] = chance.randrange(256)
+    path.write_bytes(content)
+    os.utime(path, (home.now // SECOND,) * 2)
+    check(home, MOST_TOKENS, 4 * 365 * DAY)
 
 
 @pytest.mark.parametrize("seed", range(30 * ROUNDS))

@@ -315,3 +315,33 @@ def test_resume_names_the_session(home):
     session = database.session(home.now - HOUR, folder=str(home.path))
     one_turn(database, session, home.now - HOUR)
     assert f"opencode --session {session}" in home.run("resume", session, "--print").out
+
+
+def test_output_that_was_cut_in_the_middle_of_a_character_loses_no_call(home):
+    truth = home.add_recording("opencode/v2-session")
+    with closing(sqlite3.connect(home.path / DATABASE)) as database, database:
+        spoil = r"UPDATE session_message SET data = replace(data, '(no output)', '\ud83d') WHERE data LIKE '%(no out%'"
+        assert database.execute(spoil).rowcount
+    assert tokens(totals(home)) == truth["totals"]
+
+
+def test_output_from_which_the_reasoning_was_taken_twice_is_what_the_server_reported(home):
+    database = OpenCodeDatabase(home)
+    logged = {"total": 530, "input": 100, "output": -370, "reasoning": 400}
+    database.reply(database.session(home.now - HOUR), home.now - MINUTE, home.now - SECOND, tokens=logged)
+    assert totals(home)["output"] == 30
+
+
+def test_a_reply_with_no_new_prompt_is_found_where_nothing_counts_changes(home):
+    database = OpenCodeDatabase(home, has_counter=False)
+    session = database.session(home.now - HOUR)
+    one_turn(database, session, home.now - HOUR)
+    assert totals(home)["output"] == 10
+    database.reply(session, home.now - MINUTE, home.now - SECOND, output=5)
+    assert totals(home)["output"] == 15
+
+
+def test_a_database_of_another_shape_is_reported_and_not_taken_for_an_empty_one(home):
+    database = OpenCodeDatabase(home)
+    database.db.execute("ALTER TABLE session RENAME TO session_v9")
+    assert home.json("report", "--all")["unreadable_lines"] == 1

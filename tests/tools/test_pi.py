@@ -123,3 +123,15 @@ def test_resume_takes_the_start_of_the_id_of_a_session_with_children(home):
     (log,) = logs_of(home)
     log.write_bytes(log.read_bytes().replace(b'"/home/tester/work/shop"', json.dumps(str(home.path)).encode()))
     assert f"pi --session {session}" in home.run("resume", session[:13], "--print").out
+
+
+def test_a_gateways_model_has_about_the_price_that_its_maker_asks(home):
+    home.add_recording("pi/sign-ins")
+    rows = {row["key"]: row for row in home.json("report", "--all", "--by", "model")["rows"]}
+    row = rows["deepseek/deepseek-v4-pro"]
+    assert (row["unpriced_calls"], row["approximate_calls"]) == (0, 2)
+
+
+def test_a_log_in_another_format_is_reported(home):
+    home.write(".pi/agent/sessions/--work--/2026-12-25T10-00-00-000Z_new.jsonl", [{"kind": "turn"}] * 12)
+    assert home.json("report", "--all")["unreadable_lines"] == 12

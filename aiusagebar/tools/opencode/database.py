@@ -14,7 +14,7 @@ from msgspec import Raw, Struct
 from aiusagebar.services.replies import try_decode
 from aiusagebar.system.files import stamp_of
 from aiusagebar.tools.opencode.records import Message, Row, Session, Times, parts_from
-from aiusagebar.tools.reader import call_key
+from aiusagebar.tools.reader import call_key, decode_record
 
 # Each table of sessions, with that of their messages. An upgrade copies the first pair into the second.
 _STORES = {"session": "message", "session_v2": "session_message"}
@@ -33,6 +33,10 @@ class _Alias(Struct, rename="camel"):
 
 class _Aliases(Struct):
     models: list[_Alias]
+
+
+def _is_name(column: str) -> str:
+    return f"typeof({column}) = 'text' AND length({column}) BETWEEN 1 AND {_LONGEST_NAME}"
 
 
 @contextmanager
@@ -62,24 +66,38 @@ class Database:
         self._db = connection
         self._tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
         self._stores = {sessions: messages for sessions, messages in _STORES.items() if sessions in self._tables}
+        self._has_counter = "event_sequence" in self._tables
         if self._tables and not self._stores:
             raise sqlite3.DatabaseError
+
+    def overall_mark(self) -> int:
+        """Returns a number that changes whenever one of the sessions' marks does. It is much quicker to get."""
+        columns = dict.fromkeys(self._stores, "time_updated") | ({"event_sequence": "seq"} if self._has_counter else {})
+        sums = [f"SELECT count(*), total({column} % 1000000007) FROM {table}" for table, column in columns.items()]
+        return call_key(str([self._db.execute(query).fetchall() for query in sums]))
 
     def session_marks(self) -> dict[str, int]:
         """Returns a number for each session that changes when the session does.
 
-        Before release 1.19 that holds only between turns, as there is no counter of changes.
+        Before release 1.19 it changes only with a prompt, as there is no counter of changes.
         """
         facts: dict[str, str] = {}
-        has_counter = "event_sequence" in self._tables
-        counter = "(SELECT seq FROM event_sequence WHERE aggregate_id = own.id)" if has_counter else "NULL"
-        for sessions, messages in self._stores.items():
-            newest = f"(SELECT max(time_created) FROM {messages} WHERE session_id = own.id)"
-            query = f"""SELECT id, printf(' %d %d', time_updated, coalesce({counter}, {newest})) FROM {sessions} AS own
-                WHERE typeof(id) = 'text' AND length(id) <= {_LONGEST_NAME}"""
+        counter = "(SELECT seq FROM event_sequence WHERE aggregate_id = own.id)" if self._has_counter else "0"
+        for table in self._stores:
+            query = f"SELECT id, printf(' %d %d', time_updated, {counter}) FROM {table} AS own WHERE {_is_name('id')}"
             for session, fact in self._db.execute(query).fetchall():
                 facts[session] = facts.get(session, session) + fact
         return {session: call_key(fact) for session, fact in facts.items()}
+
+    def last_rows(self) -> dict[str, int]:
+        """Returns the number of the last row in each table of messages."""
+        query = "SELECT coalesce(max(rowid), 0) FROM {}"
+        return {table: self._db.execute(query.format(table)).fetchall()[0][0] for table in self._stores.values()}
+
+    def sessions_with_rows_after(self, last_rows: dict[str, int]) -> set[str]:
+        query = f"SELECT session_id FROM {{}} WHERE rowid > ? AND {_is_name('session_id')}"
+        tables = last_rows.keys() & self._stores.values()
+        return {name for table in tables for (name,) in self._db.execute(query.format(table), (last_rows[table],))}
 
     def session(self, session: str) -> Session | None:
         """Returns a session from the table in which it was last changed; None if it has just been deleted."""
@@ -97,7 +115,7 @@ class Database:
         return Session(session, Times(created_at), parent, directory, title, Raw(permission))
 
     def message_list(self, session: str) -> list[tuple[int, str, str]]:
-        """Returns the time, id and table of each of a session's messages, oldest first. It reads only indexes."""
+        """Returns the time, id and table of each of a session's messages, oldest first."""
         found: dict[str, tuple[int, str, str]] = {}
         for table in self._stores.values():  # release 1's row comes first, as its copy has lost some counts
             query = f"SELECT CAST(time_created AS INT), CAST(id AS TEXT) FROM {table} WHERE session_id = ?"
@@ -112,14 +130,14 @@ class Database:
                 FROM {table} WHERE id = ?"""
             for content, updated_at, role in self._db.execute(query, (message_id,)).fetchall():
                 row = Row(
-                    message_id, try_decode(content or b"", Message), [], created_at, updated_at or 0, is_release_2
+                    message_id, decode_record(content or b"", Message), [], created_at, updated_at or 0, is_release_2
                 )
                 if row.message and is_release_2:
                     row.message.role = str(role)
                     row.parts = parts_from(try_decode(row.message.content, list[Raw]) or [])
                 elif row.message:
                     query = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? AND data NOT NULL ORDER BY id"
-                    row.parts = parts_from([part for (part,) in self._db.execute(query, (message_id,))])
+                    row.parts = parts_from(part for (part,) in self._db.execute(query, (message_id,)))
                 yield row
 
     def model_aliases(self) -> dict[str, str]:

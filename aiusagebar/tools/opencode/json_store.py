@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from aiusagebar.services.replies import try_decode
 from aiusagebar.system.files import read_small
 from aiusagebar.tools.opencode.records import Message, Row, Session, parts_from
+from aiusagebar.tools.reader import decode_record
 
 _LARGEST_FILE = 64 << 20
 
@@ -16,17 +16,17 @@ def is_session_file(path: str) -> bool:
 
 
 def read_session(path: str) -> Session | None:
-    return try_decode(_content(Path(path)), Session)
+    return decode_record(_content(Path(path)), Session)
 
 
 def read_rows(session_file: str, most: int = 0) -> Iterator[Row]:
     """Yields a session's messages, oldest first: all of them, or the `most` that are newest."""
     storage, rows = Path(session_file).parents[2], []
     for path in _files(storage / "message" / Path(session_file).stem):
-        message = try_decode(_content(path), Message)
+        message = decode_record(_content(path), Message)
         rows.append(Row(path.stem, message, created_at=(message and message.time.created) or 0))
     for row in sorted(rows, key=lambda row: row.created_at)[-most:]:
-        parts = parts_from([_content(path) for path in _files(storage / "part" / row.id)])
+        parts = parts_from(map(_content, _files(storage / "part" / row.id)))
         yield Row(row.id, row.message, parts, row.created_at)
 
 

@@ -1,9 +1,12 @@
 """The shapes of OpenCode's sessions, messages and parts. Each has the fields of both release 1 and release 2."""
 
-from msgspec import Raw, Struct, field
+from collections.abc import Iterable
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
 
 from aiusagebar.services.replies import try_decode
-from aiusagebar.tools.reader import Count, Name
+from aiusagebar.tools.reader import MOST_TOKENS, Count, Name, decode_record
 
 
 class Times(Struct, gc=False):
@@ -30,10 +33,16 @@ class Cache(Struct, gc=False):
 
 class Tokens(Struct, gc=False):
     input: Count
-    output: Count
+    output: Annotated[int, Meta(ge=-MOST_TOKENS, le=MOST_TOKENS)]  # OpenCode takes the reasoning off it
     reasoning: Count = 0
     cache: Cache = field(default_factory=Cache)
     total: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.output < 0:  # the server had left the reasoning out already
+            self.output, self.reasoning = self.output + self.reasoning, 0
+        if self.output < 0:
+            raise ValueError
 
 
 class Model(Struct, gc=False):
@@ -128,5 +137,5 @@ class Row(Struct, gc=False):
     is_release_2: bool = False
 
 
-def parts_from(contents: list[bytes] | list[Raw]) -> list[Part]:
-    return [part for content in contents if (part := try_decode(content, Part))]
+def parts_from(contents: Iterable[bytes | Raw]) -> list[Part]:
+    return [part for content in contents if (part := decode_record(bytes(content), Part))]

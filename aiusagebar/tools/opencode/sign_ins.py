@@ -57,6 +57,8 @@ def _rows(database: str, query: str, *values: str) -> list[Any]:
             return connection.execute(query, values).fetchall()
     except ChangedError:
         raise OSError from None
+    except UnicodeDecodeError:  # SQLite quotes a damaged schema in its message
+        return []
     except sqlite3.Error as error:
         if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             raise OSError from None

@@ -65,9 +65,10 @@ class Pi(Tool):
         return payer_signs(source.folder, host)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
-        from aiusagebar.tools.model_names import listed_name
+        from aiusagebar.tools.model_names import listed_name, without_maker
 
-        return PricedAs(listed_name(model))
+        name = listed_name(model)
+        return PricedAs(without_maker(name), approximate=without_maker(name) != name)
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.pi.demo import DEMO

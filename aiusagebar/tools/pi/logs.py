@@ -18,6 +18,7 @@ _OWN_ID = re.compile(rf"{_FILE_NAME}\.jsonl$")
 _PARENT_ID = re.compile(rf".*{_FILE_NAME}[/\\]")  # an extension keeps children in a folder named after the parent
 _SUMMARIES = ("compaction", "branch_summary")
 _WITH_USAGE = ("message", "usage", *_SUMMARIES)
+_KNOWN = ("session", "model_change", "thinking_level_change", *_WITH_USAGE)
 
 
 class _State(Struct, array_like=True, gc=False):
@@ -51,8 +52,14 @@ class SessionReader(LineReader[Entry]):
     def read_records(self, records: list[Entry]) -> None:
         state = self._state
         for entry in records:
-            if not state.thread and not self._open(entry):
+            if state.foreign >= 0 and entry.type not in _KNOWN:
+                state.foreign += 1
+                self.note_foreign(state.foreign)
                 continue
+            if not state.thread and not self._open(entry):
+                self.unreadable += 1
+                continue
+            state.foreign = -1
             at = self.instant(entry.timestamp, state.last_at or state.opened_at)
             update = self.update_for(state.thread)
             state.opened_at = state.opened_at or at
@@ -70,8 +77,6 @@ class SessionReader(LineReader[Entry]):
         named = _OWN_ID.search(self._path)
         state.thread = entry.id if is_header and entry.id else named[1] if named else ""
         if not state.thread:
-            state.foreign += 1
-            self.note_foreign(state.foreign)
             return False
         update, parent = self.update_for(state.thread), _PARENT_ID.match(self._path)
         update.project, update.interactive = entry.cwd or None, parent is None
