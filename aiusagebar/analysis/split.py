@@ -25,6 +25,7 @@ class Part(Struct):
     rebuilds: list[Rebuild] = []
     parts: list["Part"] = []
     project: str | None = None  # a session's working folder
+    machine: str | None = None  # a session's, unless it is this one
 
     @property
     def rebuild_tokens(self) -> int:
@@ -79,7 +80,8 @@ def into_repos(threads: Mapping[int, Part], sessions: Mapping[int, int], heading
         part.id, part.name = headings[part.number].id, headings[part.number].title
         root = sessions[part.number]
         heading = headings[root]
-        by_session.setdefault(root, Part(root, heading.id, heading.title, project=heading.project)).add(part)
+        session = Part(root, heading.id, heading.title, project=heading.project, machine=heading.machine)
+        by_session.setdefault(root, session).add(part)
     repos: dict[str | None, Part] = {}
     for session in sorted(by_session.values(), key=lambda part: -part.points):
         repo = headings[session.number].repo

@@ -33,7 +33,10 @@ class Context:
         self._warned_of_stuck = False
 
     def accounts(self, past: bool = False) -> list[Account]:
-        return self.monitor.accounts(self.options.service, self.options.account, past)
+        options = self.options
+        # A full account that only another machine uses must not stop a script here, unless it names that account.
+        elsewhere = options.command in ("status", "refresh", "why") or (options.command == "gate" and options.account)
+        return self.monitor.accounts(options.service, options.account, past, bool(elsewhere))
 
     def statuses(self) -> list[Status]:
         return shown_statuses(statuses(self.monitor, self.accounts()), self.hide)

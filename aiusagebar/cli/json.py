@@ -427,6 +427,7 @@ def why(account: Account, gauge: Gauge, view: "WindowView", caveats: list[str]) 
                 "thread": thread.id,
                 "points": round(thread.points, 9),
                 "title": session.name,
+                "machine": session.machine,
                 "name": thread.name,
                 "weighted": round(thread.weighted, 3),
                 "waiting_points": round(thread.waiting_points, 4),

@@ -15,7 +15,7 @@ def payers(context: Context) -> None:
     monitor, options, added, moved = context.monitor, context.options, None, 0
     scope = context.scope(context.period() if context.has_period else Period())
     if options.action == "set":
-        source = views.only_source(scope)
+        source = views.only_source(scope, monitor.machine_name)
         payer = views.find_payer(monitor, options.value, source, context.hide)
         provider = options.provider and views.find_provider(monitor, options.provider, source, scope.names)
         before = views.calls_paid_by(monitor, payer)

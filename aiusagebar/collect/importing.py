@@ -110,7 +110,7 @@ class Importer:
             for record in known:
                 self._merge_small(db, machine, header, matcher, record)
             matcher.match_all()
-            self._merge_threads(db, machine, threads)
+            self._merge_threads(db, machine, threads, machines.revision_of(db, machine) > header.revision)
             if batch and isinstance(end := batch[-1], End):
                 self._advance(db, machine, header, end, bool(unknown or self._result.skipped))
             self._result.machine = machines.others(db)[machine]
@@ -136,7 +136,8 @@ class Importer:
             case Live():
                 self._result.live = bytes(record.state)
 
-    def _merge_threads(self, db: Db, machine: int, records: list[ThreadRecord]) -> None:
+    def _merge_threads(self, db: Db, machine: int, records: list[ThreadRecord], is_late: bool) -> None:
+        """An export `is_late` if a newer one has come before it."""
         keys = {(each.tool, key) for each in records for key in (each.source, *(g.source for g in each.groups))}
         sources = {key: machines.source_id(db, machine, *key) for key in sorted(keys)}
         thread_writer, call_writer, providers = ThreadWriter(db), CallWriter(db), set()
@@ -144,6 +145,8 @@ class Importer:
         for record in records:
             source = sources[record.tool, record.source]
             sharing.set_others_aside(record.tool, record.id, source)
+            if record.title and machines.has_later_title(db, record, is_late):
+                record.title = None
             number = thread_writer.merge(record.tool, source, as_update(record), 0)
             is_new = number in thread_writer.new
             self._threads.add(number)

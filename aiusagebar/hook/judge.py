@@ -20,6 +20,7 @@ from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.store import spending, threads
 from aiusagebar.store.accounts import get_state
+from aiusagebar.store.sources import named_elsewhere
 from aiusagebar.store.spending import KnownThread, LastCall, Spent
 from aiusagebar.tools.base import Tool
 
@@ -225,10 +226,10 @@ class Judge:
         """Adds the filters on sources and sessions, for a budget that counts more than this session."""
         sources = None
         if budget.tool or budget.account or budget.machine:
+            known = [(source.id, source.tool.id, source.name) for source in self._sources]
+            known += [] if budget.machine else named_elsewhere(self._db)
             sources = tuple(
-                source.id
-                for source in self._sources
-                if budget.tool in (None, source.tool.id) and budget.account in (None, source.name)
+                number for number, tool, name in known if budget.tool in (None, tool) and budget.account in (None, name)
             )
         places = {"repo": budget.repo, "project": budget.project, "search": budget.search}
         return replace(query, sources=sources, except_repos=budget.except_repo or None, **places)

@@ -4,19 +4,21 @@ A poll is known to be the latest. A log line, a cached reply or a status line is
 against the vendor's own order: within one window use only rises, and a later window has a later reset.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.model.limits import JITTER, Window, same_reset
+from aiusagebar.model.limits import JITTER, Reading, Window, same_reset
 from aiusagebar.model.time import MINUTE
 
 # Two clocks that are both set may differ by this much.
 CLOCK_TOLERANCE = 2 * MINUTE
 # A figure that is at most this old when it is first read was evidently dated by a clock that agrees with ours.
 _FRESH = 5 * MINUTE
+_FAR_APART = 20 * MINUTE  # as far as another machine's clock is allowed for
 
 
 class Doubt(StrEnum):
@@ -44,6 +46,19 @@ def latest_figure(stored: Figure | None, heard: Sequence[Figure], now: int, clea
         if figure is None or not _precedes(window, figure.window):
             figure = _with_undated(figure, window, now)
     return figure
+
+
+def fits_among(reading: Reading, own: Sequence[Reading]) -> bool:
+    """Tells whether another machine's reading keeps the vendor's order with those made here just before and after it.
+
+    If not, that machine's clock is off, and the reading would look like a fall. `own` is in the order of time.
+    """
+    index = bisect_left(own, reading.at, key=lambda each: each.at)
+    return not any(
+        each.used_percent > reading.used_percent if each.at < reading.at else each.used_percent < reading.used_percent
+        for each in own[max(0, index - 1) : index + 1]
+        if abs(each.at - reading.at) <= _FAR_APART and same_reset(each.resets_at, reading.resets_at)
+    )
 
 
 def _latest_of_dated(stored: Figure | None, dated: Sequence[Figure], fresh_since: int) -> Figure:

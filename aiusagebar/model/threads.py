@@ -162,6 +162,7 @@ class Heading(Struct, frozen=True, gc=False):
     project: str | None = None
     repo: str | None = None
     start: int = 0
+    machine: str | None = None  # None for this one
 
 
 class Reason(StrEnum):

@@ -51,7 +51,8 @@ class WindowPoints:
     def by_account(self, monitor: Monitor, payers: Collection[int | None]) -> dict[int, dict[int, float]]:
         """Leaves out the accounts that have no official readings."""
         found = {}
-        for status in statuses(monitor, [each for each in monitor.accounts() if each.id in payers], forecasts=False):
+        accounts = [each for each in monitor.accounts(elsewhere=True) if each.id in payers]
+        for status in statuses(monitor, accounts, forecasts=False):
             account, gauge = status.account, status.headline
             if not (gauge and gauge.is_official and gauge.resets_at):
                 continue

@@ -33,7 +33,7 @@ def _full_name(account: Account) -> str:
 
 def choose_for_bar(monitor: Monitor, chosen: Sequence[int]) -> None:
     """Saves the choice. All accounts in their usual order is no choice, so that a later account shows too."""
-    accounts = {account.id: account for account in monitor.accounts()}
+    accounts = {account.id: account for account in monitor.accounts(elsewhere=True)}
     services = [account.vendor.id for account in accounts.values()]
     names = [
         account.vendor.id if services.count(account.vendor.id) == 1 else _full_name(account)

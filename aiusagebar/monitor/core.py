@@ -12,6 +12,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import MINUTE
+from aiusagebar.monitor import accounts_elsewhere
 from aiusagebar.monitor.accounts import Pair, configured, settings_key, sources_of
 from aiusagebar.monitor.key_accounts import has_recent_reading, stored_account, with_keys
 from aiusagebar.services.registry import SERVICES
@@ -134,10 +135,17 @@ class Monitor:
             for source in sources_of(tool, self.settings.service(name), self.host)
         ]
 
-    def accounts(self, service: str | None = None, name: str | None = None, past: bool = False) -> list[Account]:
-        """Returns those in use. With `past`, returns all, also those of which only history is left."""
+    def accounts(
+        self, service: str | None = None, name: str | None = None, past: bool = False, elsewhere: bool = False
+    ) -> list[Account]:
+        """Returns those in use here, and with `elsewhere` also those that only other machines use.
+
+        With `past`, returns all, also those of which only history is left.
+        """
         pairs = self.configured()
         everyone = self._accounts_of(pairs)
+        if elsewhere:
+            everyone += accounts_elsewhere.recently_read(self.store.db, self.settings, self.host.now())
         if past:
             known = {account.id for account in everyone}
             everyone += [
@@ -150,10 +158,6 @@ class Monitor:
             raise ProblemError(Code.NO_SUCH_ACCOUNT, name)
         own_sources = {account.id: source for account, source in pairs}
         return chosen if past else [each for each in chosen if self._in_use(each, own_sources.get(each.id))]
-
-    def own_accounts(self) -> list[Account]:
-        """Returns those in use on this machine."""
-        return [each for each in self.accounts() if not each.is_elsewhere]
 
     def _in_use(self, account: Account, source: Source | None) -> bool:
         if source is None or account.keys or source.folder_as_set or os.path.isdir(source.folder) or source.log_folders:

@@ -3,10 +3,11 @@
 from typing import IO
 
 from aiusagebar.collect import exporting
+from aiusagebar.collect.keys import signed_in_as
 from aiusagebar.model.export import Detail, Exported, Imported, Machine
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.store import machines
+from aiusagebar.store import machines, readings
 from aiusagebar.system import identity
 
 
@@ -29,11 +30,12 @@ def write_export(
 
     `live` is anything that can be written as JSON, and goes out as it is.
     """
+    _note_sign_ins(monitor)
     sender = exporting.Sender(
         own_id(monitor),
         monitor.machine_name,
         {each.id: each.name for each in monitor.sources()},
-        {each.id: each.name for each in monitor.all_accounts()},
+        {each.id: each.name for each in monitor.accounts(past=True)},
     )
     return exporting.write(monitor.store, sender, stream, since, detail, live, monitor.host.now())
 
@@ -43,9 +45,19 @@ def merge_export(monitor: Monitor, stream: IO[bytes]) -> Imported:
     from aiusagebar.collect.importing import Importer
     from aiusagebar.collect.price_list import price_list
 
-    monitor.read_cached_replies()  # they say who is signed in
+    _note_sign_ins(monitor)
     prices = price_list(monitor.host, monitor.settings)
-    return Importer(monitor.store, monitor.host, prices, monitor.own_accounts(), monitor.machine_name).run(stream)
+    return Importer(monitor.store, monitor.host, prices, monitor.accounts(), monitor.machine_name).run(stream)
+
+
+def _note_sign_ins(monitor: Monitor) -> None:
+    """Accounts are matched by who is signed in, which on a server no poll may ever have found out."""
+    monitor.read_cached_replies()
+    db, host = monitor.store.db, monitor.host
+    for account in monitor.accounts():
+        if (who := signed_in_as(db, host, account)) and who != readings.sign_in_of(db, account.id):
+            with monitor.store.writing():
+                readings.note_sign_in(db, account.id, who, host.now())
 
 
 def forget_machine(monitor: Monitor, machine: str) -> bool:
@@ -55,7 +67,7 @@ def forget_machine(monitor: Monitor, machine: str) -> bool:
     from aiusagebar.store import calls, forgetting
     from aiusagebar.store.accounts_elsewhere import Matcher
 
-    in_use = monitor.own_accounts()
+    in_use = monitor.accounts()
     with monitor.store.exclusive(), monitor.store.writing() as db:
         if (number := machines.number_of(db, machine)) is None:
             return False

@@ -18,7 +18,7 @@ from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.bar import with_bar_places
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.store import logs, pricing, readings, usage
+from aiusagebar.store import logs, payers, pricing, readings, usage
 from aiusagebar.store.limit_hits import limit_hits
 from aiusagebar.store.polls import poll_state
 from aiusagebar.tools.registry import TOOLS
@@ -77,7 +77,9 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
         gauges.sort(key=lambda gauge: (gauge.window.order, gauge.window.minutes or 0))
 
     problems = [Problem(Code.LOGS_CHANGED)] if blind else []
-    if account.live and state.problem:
+    if account.is_elsewhere:
+        pass  # its sign-in and its polls are another machine's affair
+    elif account.live and state.problem:
         problems.append(state.problem)
     elif not account.live and settings.live:
         problems.append(Problem(Code.SIGNED_OUT))
@@ -131,8 +133,9 @@ def hits_for_sessions(monitor: Monitor) -> Callable[[Session], list[LimitHit]]:
 
     @cache
     def of_source(source_id: int) -> list[LimitHit]:
-        accounts = [account for account, source in monitor.configured() if source.id == source_id]
-        return [hit for account in accounts for hit in limit_hits(monitor.store.db, account.id)]
+        db, accounts = monitor.store.db, {each.id for each, source in monitor.configured() if source.id == source_id}
+        accounts = accounts or {rule.payer for rule in payers.rules(db) if rule.source == source_id}
+        return [hit for account in sorted(accounts) for hit in limit_hits(db, account)]
 
     return lambda session: (
         of_source(session.source) if any(t.outcome is Outcome.FAILED for t in session.threads) else []

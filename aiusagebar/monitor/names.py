@@ -71,7 +71,8 @@ class Names:
         if not self.hide:
             return heading
         project, repo = (self.key(kind, getattr(heading, kind)) if is_root else None for kind in ("project", "repo"))
-        return replace(heading, title=self.title(heading.title, thread, is_root), project=project, repo=repo)
+        title, machine = self.title(heading.title, thread, is_root), self.key("machine", heading.machine)
+        return replace(heading, title=title, project=project, repo=repo, machine=machine)
 
     def session(self, session: Session, heading: Heading) -> Session:
         """Also gives the session its heading's project and repo."""

@@ -123,7 +123,7 @@ class Upkeep:
         last = self._overview
         if last and last.revision == monitor.changes() and 0 <= now - last.at < _ROUND and not _has_reset(last, now):
             return last, []
-        names, found = names_in_force(monitor), statuses(monitor, monitor.accounts())
+        names, found = names_in_force(monitor), statuses(monitor, monitor.accounts(elsewhere=True))
         # Half-read logs could blame the wrong session.
         raised = raise_alerts(monitor, found, names) if settled and not self._scan_problem else []
 

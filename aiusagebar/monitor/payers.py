@@ -1,5 +1,7 @@
 """Who is taken to pay for what and on what evidence, and the user's corrections."""
 
+from msgspec.structs import replace
+
 from aiusagebar.collect.derive import settle_outdated
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
@@ -43,8 +45,12 @@ def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
     return sorted(rows, key=lambda row: (list(sources).index(row.rule.source), row.rule.provider, row.rule.since))
 
 
-def only_source(scope: Scope) -> Source:
-    """Returns the source that a correction is for: the one in scope, or else its tool's default one."""
+def only_source(scope: Scope, own_machine: str) -> Source:
+    """Returns the source that a correction is for: the one in scope, or else its tool's default one on this machine."""
+    if own := [each for each in scope.sources if each.machine == own_machine]:
+        scope = replace(scope, sources=own)
+    if len(machines := tuple(dict.fromkeys(scope.names.key("machine", each.machine) for each in scope.sources))) > 1:
+        raise ProblemError(Code.NEEDS_FLAG, "--machine", nearest=machines)
     tools = list(dict.fromkeys(each.tool.id for each in scope.sources))
     if len(tools) > 1:
         raise ProblemError(Code.NEEDS_FLAG, "--tool", nearest=tuple(tools))

@@ -3,6 +3,7 @@
 import os
 from typing import Any, Literal
 
+from aiusagebar.model.accounts import ELSEWHERE
 from aiusagebar.store.sql import Db
 
 StateColumn = Literal["cache_stamp", "status_lines", "peak_5h", "peak_week", "tokens_per_point"]
@@ -31,6 +32,12 @@ def paying_accounts(db: Db) -> list[tuple[int, str, str]]:
     """Returns the id, service and folder of each account that is taken to have paid for anything."""
     rows = db.execute("SELECT id, service, folder FROM accounts WHERE id IN (SELECT payer FROM payers)")
     return [(number, service, os.fsdecode(folder)) for number, service, folder in rows]
+
+
+def known_only_elsewhere(db: Db) -> list[tuple[int, str, str]]:
+    """Returns the id, service and stand-in folder of each account that only other machines use."""
+    query = f"SELECT id, service, folder FROM accounts WHERE CAST(folder AS TEXT) GLOB '{ELSEWHERE}*' ORDER BY id"
+    return [(number, service, os.fsdecode(folder)) for number, service, folder in db.execute(query)]
 
 
 def get_state(db: Db, account: int, column: StateColumn) -> Any:

@@ -6,13 +6,13 @@ from hashlib import blake2b
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.model.accounts import DEFAULT_ACCOUNT, ELSEWHERE, Account
+from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.export import AccountName, SourceRecord
 from aiusagebar.model.payers import UNKNOWN, Evidence, PayerRule
 from aiusagebar.store import machines, payers, readings
+from aiusagebar.store.accounts import known_only_elsewhere, paying_accounts
 from aiusagebar.store.sql import Db, columns_of
 
-_IS_ELSEWHERE = f"CAST(folder AS TEXT) GLOB '{ELSEWHERE}*'"
 # Half a rank lower, so that a correction made here outranks one made there, and can be told from it.
 _IS_CORRECTED_HERE = f"evidence = '{Evidence.USER}' AND typeof(rank) = 'integer'"
 
@@ -84,8 +84,8 @@ class Matcher:
                 for table in ("readings", "imported_readings", "windows", "plans"):
                     move = f"UPDATE OR IGNORE {table} SET account = ?, sign_in = ? WHERE account = ?"
                     db.execute(move, (match.account, match.sign_in, former))
-        unused = f"SELECT id FROM accounts WHERE {_IS_ELSEWHERE} AND id NOT IN (SELECT payer FROM payers)"
-        for (account,) in db.execute(unused).fetchall():
+        used |= {account for account, *_ in paying_accounts(db)}
+        for account, *_ in known_only_elsewhere(db):
             if account not in used:
                 _remove(db, account)
 
@@ -126,9 +126,3 @@ def cover(db: Db, providers: Iterable[tuple[int, str]]) -> None:
     covered = set(db.execute("SELECT source, provider FROM payers WHERE evidence = ?", (Evidence.USUAL,)))
     for source, provider in sorted(set(providers) - covered):
         payers.add(db, _catch_all(source, provider))
-
-
-def known_only_elsewhere(db: Db) -> list[tuple[int, str, str]]:
-    """Returns the id, service and stand-in folder of each."""
-    rows = db.execute(f"SELECT id, service, folder FROM accounts WHERE {_IS_ELSEWHERE} ORDER BY id")
-    return [(number, service, folder.decode()) for number, service, folder in rows]

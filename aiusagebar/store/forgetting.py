@@ -1,8 +1,9 @@
 """Removes another machine's history. What this machine or a third one holds too stays, and becomes theirs."""
 
+from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.store import sharing
 from aiusagebar.store.calls import CallWriter
-from aiusagebar.store.sql import Db
+from aiusagebar.store.sql import IN_LIST, Db, as_list
 from aiusagebar.store.threads import ThreadWriter
 
 _THEIRS = "IN (SELECT id FROM sources WHERE machine = :machine)"
@@ -28,10 +29,7 @@ def forget(db: Db, machine: int) -> tuple[set[int], dict[int, int]]:
         else:
             merger.clear(number)
             gone.append(number)
-    orphan = "UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent = ? AND parent_link IS NOT NULL"
-    for number in gone:
-        db.execute("DELETE FROM links WHERE thread = ?", (number,))
-        threads.touched.update(child for (child,) in db.execute(f"{orphan} RETURNING number", (number,)).fetchall())
+    _unlink(db, threads, gone)
     for number in gone:
         _remove_or_pass_on(db, number)
 
@@ -61,6 +59,16 @@ def _hand_over_calls(db: Db, calls: CallWriter, values: dict[str, int]) -> None:
         calls.note_change(heir_thread, 0)
     db.execute(f"DELETE FROM aliases WHERE key IN (SELECT key FROM calls WHERE source {_THEIRS})", values)
     db.execute(f"DELETE FROM calls WHERE source {_THEIRS}", values)
+
+
+def _unlink(db: Db, threads: ThreadWriter, gone: list[int]) -> None:
+    """Finds other parents for the children that these threads had by a link: the next best, or what their logs say."""
+    db.execute(f"DELETE FROM links WHERE thread {IN_LIST}", (as_list(gone),))
+    orphan = f"""UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {IN_LIST} AND parent_link IS NOT NULL
+        RETURNING tool, source, id, parent_link, log"""
+    for tool, source, child, link, log in db.execute(orphan, (as_list(gone),)).fetchall():
+        threads.merge(tool, source, ThreadUpdate(child, parent_link=link), 0)
+        db.execute("UPDATE logs SET stamp = 0, offset = 0 WHERE number = ?", (log,))
 
 
 def _remove_or_pass_on(db: Db, thread: int) -> None:

@@ -68,8 +68,10 @@ def _noted_as_imported(db: Db, match: Match, first: int, last: int) -> Iterator[
     values = (match.account, match.sign_in, first, min(last, LATEST))
     before = set(db.execute(query, values))
     yield
+    ended_at = {row[:-1]: row[-1] for row in before}
     db.executemany(
-        """REPLACE INTO imported_readings (account, sign_in, label, first_at, used_percent, last_at)
-           VALUES (?, ?, ?, ?, ?, ?)""",
-        set(db.execute(query, values)) - before,
+        """INSERT INTO imported_readings (account, sign_in, label, first_at, used_percent, last_at, own_until)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_at = excluded.last_at,
+           own_until = iif(excluded.own_until > last_at, excluded.own_until, own_until)""",
+        [(*row, ended_at.get(row[:-1])) for row in set(db.execute(query, values)) - before],
     )

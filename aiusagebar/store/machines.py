@@ -7,7 +7,8 @@ import msgspec
 
 from aiusagebar import __version__
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, ELSEWHERE
-from aiusagebar.model.export import Machine, ProjectRecord
+from aiusagebar.model.export import Machine, ProjectRecord, ThreadRecord
+from aiusagebar.model.logs import GUESSED
 from aiusagebar.model.paths import folder_identity, normal_folder
 from aiusagebar.model.time import DAY, LATEST
 from aiusagebar.store.projects import Due
@@ -36,6 +37,18 @@ def note_machine(db: Db, identity: str, name: str, revision: int, now: int) -> i
         WHERE id = ?1 AND {_is_newer("?3", now)} AND (name != ?2 OR revision != ?3)"""
     db.execute(rename, (number, name, revision))
     return number
+
+
+def revision_of(db: Db, machine: int) -> int:
+    """Returns that of the newest export that has come from it."""
+    return db.execute("SELECT revision FROM machines WHERE id = ?", (machine,)).fetchone()[0] or 0
+
+
+def has_later_title(db: Db, record: ThreadRecord, is_late: bool) -> bool:
+    """Tells whether a record's title would undo a rename. Unless its export `is_late`, it wins a tie."""
+    query = "SELECT 1 FROM threads WHERE tool = ? AND id = ? AND title_rank = ? AND last_at + ? > ?"
+    values = (record.tool, record.id, record.title_rank, is_late, record.last_at)
+    return record.title_rank > GUESSED and db.execute(query, values).fetchone() is not None
 
 
 def _is_newer(revision: str, now: int) -> str:

@@ -55,9 +55,7 @@ _CALLS = f"""SELECT held.source, coalesce(claims.reader_version, calls.reader_ve
     WHERE {_AS_LOGGED["at"]} >= :since ORDER BY {_AS_LOGGED["at"]}"""
 _THREADS = f"""SELECT number FROM threads WHERE source {OWN}
     OR number IN (SELECT thread FROM thread_versions WHERE machine = {THIS_MACHINE})"""
-_OWN_READINGS = """readings
-    LEFT JOIN imported_readings AS imported USING (account, sign_in, label, first_at, used_percent)
-    WHERE readings.last_at > coalesce(imported.last_at, -1)"""
+_OWN_READINGS = f"{readings.WITH_IMPORTED} WHERE {readings.OWN_UNTIL} IS NOT NULL"
 
 ReadingsDay = tuple[int, str, str, int]  # an account, a sign-in, a window's label and a day's number
 
@@ -110,13 +108,13 @@ class OwnHistory:
 
     def days_with_readings(self) -> dict[ReadingsDay, tuple[int, int]]:
         """Returns each with figures that differ whenever its readings do."""
-        query = f"""SELECT account, sign_in, label, first_at / {DAY}, count(*), sum(readings.last_at)
+        query = f"""SELECT account, sign_in, label, first_at / {DAY}, count(*), sum({readings.OWN_UNTIL})
             FROM {_OWN_READINGS} GROUP BY 1, 2, 3, 4"""
         return {row[:4]: row[4:] for row in self._db.execute(query) if row[0] in self._own_accounts}
 
     def readings(self, day: ReadingsDay) -> Iterator[Readings]:
         for window in (each for each, _ in readings.known_windows(self._db, *day[:2]) if each.label == day[2]):
-            query = f"""SELECT first_at, readings.last_at, used_percent, resets_at FROM {_OWN_READINGS}
+            query = f"""SELECT first_at, {readings.OWN_UNTIL}, used_percent, resets_at FROM {_OWN_READINGS}
                 AND account = ?1 AND sign_in = ?2 AND label = ?3
                 AND first_at >= ?4 * {DAY} AND first_at < (?4 + 1) * {DAY} ORDER BY first_at"""
             rows = self._db.execute(query, day)

@@ -1,6 +1,8 @@
 """Reads vendors' figures, which are filed under the sign-in to which they belong."""
 
-from aiusagebar.model.figures import Doubt
+from operator import attrgetter
+
+from aiusagebar.model.figures import Doubt, fits_among
 from aiusagebar.model.limits import (
     EVERY_SCOPE,
     FIVE_HOURS,
@@ -15,6 +17,10 @@ from aiusagebar.store.clock_steps import pull_back
 from aiusagebar.store.sql import Db, get_meta, set_meta
 
 NOT_YET_KNOWN = ""
+WITH_IMPORTED = """readings
+    LEFT JOIN imported_readings AS imported USING (account, sign_in, label, first_at, used_percent)"""
+# For a row of that: when this machine itself last saw the figure; null if only others have.
+OWN_UNTIL = "iif(readings.last_at > coalesce(imported.last_at, -1), readings.last_at, own_until)"
 
 
 def sign_in_of(db: Db, account: int) -> str:
@@ -114,14 +120,19 @@ def first_reading_at(db: Db, account: int, since: int) -> int | None:
 
 def series(db: Db, account: int, label: str, since: int) -> list[Reading]:
     rows = db.execute(
-        """SELECT first_at, last_at, used_percent, resets_at FROM readings
-           WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND last_at >= ?4 AND first_at >= coalesce(
+        f"""SELECT first_at, readings.last_at, used_percent, resets_at, {OWN_UNTIL} FROM {WITH_IMPORTED}
+           WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND readings.last_at >= ?4 AND first_at >= coalesce(
                (SELECT max(first_at) FROM readings
                 WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND first_at < ?4), 0)""",
         (account, sign_in_of(db, account), label, since),
     )
-    readings = [Reading(at, used, resets) for first, last, used, resets in rows for at in {first, last}]
-    return sorted(readings, key=lambda reading: (reading.at, reading.used_percent))
+    own, imported = list[Reading](), list[Reading]()
+    for first, last, used, resets, own_until in rows:
+        for at in {first, last}:
+            (own if at <= (own_until or -1) else imported).append(Reading(at, used, resets))
+    in_order = attrgetter("at", "used_percent")
+    own.sort(key=in_order)
+    return sorted(own + [each for each in imported if fits_among(each, own)], key=in_order)
 
 
 def five_hour_resets(db: Db, account: int, since: int) -> list[int]:

@@ -62,7 +62,8 @@ def _decoded(db: Db, select: str, numbers: Collection[int], kind: type[T]) -> li
 
 
 def headings(db: Db, threads: Collection[int]) -> dict[int, Heading]:
-    query = f"""SELECT number, id, title, coalesce({PROJECT}, threads.project), {REPO}, coalesce(start, 0)
+    query = f"""SELECT number, id, title, coalesce({PROJECT}, threads.project), {REPO}, coalesce(start, 0),
+            (SELECT name FROM sources JOIN machines ON machines.id = machine WHERE sources.id = threads.source)
         FROM threads LEFT JOIN sessions ON root = number WHERE number {IN_LIST}"""
     return {row[0]: Heading(*row[1:]) for row in db.execute(query, (as_list(threads),))}
 

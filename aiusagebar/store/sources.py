@@ -54,3 +54,9 @@ def of_other_machines(db: Db) -> dict[int, tuple[str, str]]:
     """Returns the sources that are not on this machine, each with its machine's identity and name."""
     query = "SELECT sources.id, identity, name FROM sources JOIN machines ON machines.id = machine WHERE machine != ?"
     return {number: (identity, name) for number, identity, name in db.execute(query, (THIS_MACHINE,))}
+
+
+def named_elsewhere(db: Db) -> list[tuple[int, str, str]]:
+    """Returns the id, tool and name of each source of another machine."""
+    rows = db.execute("SELECT id, tool, folder FROM sources WHERE machine != ?", (THIS_MACHINE,))
+    return [(number, tool, folder.rpartition(b"/")[2].decode(errors="replace")) for number, tool, folder in rows]

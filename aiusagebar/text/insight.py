@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from aiusagebar.analysis.split import Part, Split
 from aiusagebar.text import formats
+from aiusagebar.text.agents import machine_line
 from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.machines import may_be_missing
@@ -93,7 +94,7 @@ def _session_lines(session: Part, whole: int, shown: str) -> Iterator[Line]:
     if children:
         words = ngettext("{count} sub-agent used {points}", "{count} sub-agents used {points}", len(children))
         notes.insert(0, words.format(count=len(children), points=points(sum(child.points for child in children))))
-    note, detail = " · ".join(notes), _rebuilds(session)
+    note, detail = " · ".join(filter(None, [machine_line(session.machine), *notes])), _rebuilds(session)
     yield Line("session", _name(session), session.points, shown, note, detail, session.number, waste=waste)
     for part, (_whole, figure) in (
         zip(session.parts, _shown([part.points for part in session.parts], whole), strict=True) if children else ()

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import absent_tools, app, hook, migration, questions, scan, statusline
+from tests.benchmarks import absent_tools, app, exchange, hook, migration, questions, scan, statusline
 from tests.support.figures import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -21,6 +21,7 @@ with tempfile.TemporaryDirectory() as folder:
     questions.main([])
     if options.release:
         migration.main([options.release, *corpora.values()])
+    exchange.main([*corpora.values()])
     statusline.main([*corpora.values()])
     absent_tools.main([])
     hook.main([*corpora.values()])

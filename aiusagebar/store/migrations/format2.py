@@ -26,6 +26,11 @@ _ACCOUNT_TABLES = f"""
     CREATE TABLE window_names (
         account INT, label TEXT, name TEXT NOT NULL, by_calendar INT NOT NULL, PRIMARY KEY (account, label)
     ) WITHOUT ROWID;
+    -- The readings that other machines have added or lengthened.
+    CREATE TABLE imported_readings (
+        account INT, sign_in TEXT, label TEXT, first_at INT, used_percent REAL, last_at INT NOT NULL, own_until INT,
+        PRIMARY KEY (account, sign_in, label, first_at, used_percent)
+    ) WITHOUT ROWID;
     CREATE TABLE status_pages (service TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
     -- The last poll's reply said that no use is allowed.
     CREATE TABLE refusals (
@@ -138,10 +143,6 @@ SCHEMA = f"""
     );
     CREATE TABLE copies (thread INT, key INT, source INT, PRIMARY KEY (thread, key, source)) WITHOUT ROWID;
     CREATE INDEX copies_by_key ON copies (key);
-    CREATE TABLE imported_readings (
-        account INT, sign_in TEXT, label TEXT, first_at INT, used_percent REAL, last_at INT NOT NULL,
-        PRIMARY KEY (account, sign_in, label, first_at, used_percent)
-    ) WITHOUT ROWID;
     -- What has changed since each export: see store/cursors.py.
     CREATE TABLE marks (revision INTEGER PRIMARY KEY, token TEXT NOT NULL);
     CREATE TABLE thread_changes (
