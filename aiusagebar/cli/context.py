@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from aiusagebar.cli.arguments import FILTERS
 from aiusagebar.cli.errors import warn
+from aiusagebar.cli.parser import FILTERS
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Status
 from aiusagebar.model.problems import Code, Problem

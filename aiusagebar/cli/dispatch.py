@@ -1,13 +1,12 @@
 """Runs a parsed command, and turns its failures into messages and exit codes."""
 
 import importlib
-import keyword
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
-from aiusagebar.cli.arguments import COMMANDS
+from aiusagebar.cli.commands import MODULES, function_name
 from aiusagebar.cli.context import Context
 from aiusagebar.model.problems import CANNOT_SAVE, ProblemError
 from aiusagebar.monitor.core import Monitor
@@ -23,8 +22,8 @@ def dispatch(options: Namespace, host: Host) -> int:
     # A status line must not keep its terminal waiting behind a long write.
     monitor = Monitor(host, wait_seconds=1, may_migrate=False) if options.command == "statusline" else Monitor(host)
     context = Context(monitor, options)
-    module = importlib.import_module(f"aiusagebar.cli.{COMMANDS[options.command]}")
-    command = getattr(module, options.command + "_" * keyword.iskeyword(options.command))
+    module = importlib.import_module(f"aiusagebar.cli.{MODULES[options.command]}")
+    command = getattr(module, function_name(options.command))
     try:
         if (mistake := monitor.settings_problem) and options.command not in _DESPITE_SETTINGS:
             raise ProblemError(mistake.code, mistake.detail, mistake.path)

@@ -12,8 +12,18 @@ if TYPE_CHECKING:
     from aiusagebar.system.host import Host
 
 
-def run(arguments: "Sequence[str]", host: "Host") -> int:
-    """Parses a call, and only then loads what its command needs."""
+def run(arguments: "Sequence[str]", host: "Host | None" = None) -> int:
+    """Parses a call, and only then loads what its command needs. With no host, it runs on this machine."""
+    from aiusagebar.cli.commands import ABOUT_THE_PROGRAM, command_first
+
+    if (first := command_first(arguments)[0]) in ABOUT_THE_PROGRAM:
+        from aiusagebar.cli.help import about_the_program
+        from aiusagebar.system.folders import own_folders
+
+        config_dir, environ = (host.config_dir, host.environ) if host else (own_folders()[1], os.environ)
+        print(about_the_program(first, config_dir, environ))
+        return 0
+    host = host or _start()
     from aiusagebar.cli.arguments import parse
 
     options = parse(arguments, host)
@@ -25,6 +35,17 @@ def run(arguments: "Sequence[str]", host: "Host") -> int:
     from aiusagebar.cli.dispatch import dispatch
 
     return dispatch(options, host)
+
+
+def _start() -> "Host":
+    from aiusagebar.system.quick_start import load_msgspec
+
+    load_msgspec()
+    from aiusagebar.system.host import this_host
+    from aiusagebar.system.suspend import handle_ctrl_z
+
+    handle_ctrl_z()
+    return this_host()
 
 
 def _prepare_streams() -> None:
@@ -40,7 +61,7 @@ def _output_failed(error: OSError) -> int:
     """Handles a closed pipe or a full disk, and returns the exit code."""
     import contextlib
 
-    from aiusagebar.cli.arguments import command_first
+    from aiusagebar.cli.commands import command_first
 
     if not isinstance(error, BrokenPipeError):
         with contextlib.suppress(OSError):
@@ -57,11 +78,7 @@ def main() -> "NoReturn":
         run_hook(sys.argv[2:])
     try:
         _prepare_streams()
-        from aiusagebar.system.host import this_host
-        from aiusagebar.system.suspend import handle_ctrl_z
-
-        handle_ctrl_z()
-        status = run(sys.argv[1:], this_host())
+        status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from aiusagebar.system.quick_start import load_msgspec
+
 _DEFAULT_TIMEOUT_SECONDS = 60  # the least that any of the tools gives a hook
 
 
@@ -13,6 +15,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     """Takes `TOOL [--timeout SECONDS]`, and ignores whatever else a later version may have added."""
     try:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Esc during a hold
+        load_msgspec()
         from aiusagebar.hook.run import run
         from aiusagebar.system.host import this_host
 

@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct
-from platformdirs import PlatformDirs
 
 from aiusagebar.model.time import Zone
+from aiusagebar.system.folders import SETTINGS_NAME, own_folders
 
-APP_NAME = "AIUsageBar"
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)}|%(\w+)%")
 
 
@@ -32,7 +31,7 @@ class Host(Struct, frozen=True):
 
     @property
     def settings_path(self) -> str:
-        return os.path.join(self.config_dir, "settings.toml")
+        return os.path.join(self.config_dir, SETTINGS_NAME)
 
     @property
     def store_path(self) -> str:
@@ -75,5 +74,4 @@ class Host(Struct, frozen=True):
 
 
 def this_host() -> Host:
-    dirs = PlatformDirs(APP_NAME.lower() if sys.platform == "linux" else APP_NAME, appauthor=False)
-    return Host(os.path.expanduser("~"), os.environ, dirs.user_data_dir, dirs.user_config_dir, dirs.user_log_dir)
+    return Host(os.path.expanduser("~"), os.environ, *own_folders())

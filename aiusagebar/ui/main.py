@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NoReturn
 from aiusagebar import __version__
 from aiusagebar.monitor import preflight
 from aiusagebar.monitor.login import adopt_saved_environment
-from aiusagebar.system.host import APP_NAME, Host, this_host
+from aiusagebar.system.folders import APP_NAME
+from aiusagebar.system.host import Host, this_host
 from aiusagebar.text.language import _, terminal_languages, use_language
 
 if TYPE_CHECKING:

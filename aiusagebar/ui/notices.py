@@ -9,7 +9,7 @@ from aiusagebar.model.control import Action, Intervention, Step
 from aiusagebar.model.threads import Wait
 from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.control import Target
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text.agents import needs_you_notice
 from aiusagebar.text.control import action_name, notice_line
 from aiusagebar.text.language import _

@@ -16,7 +16,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.monitor import offers, setup
 from aiusagebar.monitor.connect import connections
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text import connections as connection_words
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found

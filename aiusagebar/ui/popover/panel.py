@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from aiusagebar.monitor.core import PollReason
 from aiusagebar.monitor.glance import Glance, glance
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub

@@ -8,7 +8,7 @@ from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import open_dbus_connection
 from PySide6.QtCore import QObject, QSocketNotifier
 
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.ui.notices import Notice
 
 _NAME = "org.freedesktop.Notifications"

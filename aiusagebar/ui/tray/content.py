@@ -9,7 +9,7 @@ from aiusagebar.model.time import Zone
 from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.overview import Overview
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text import agents, formats
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _

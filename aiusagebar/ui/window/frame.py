@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from aiusagebar.monitor.core import PollReason
-from aiusagebar.system.host import APP_NAME
+from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
