@@ -7,8 +7,8 @@ from aiusagebar.cli.context import Context
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.offers import Offer
 from aiusagebar.model.problems import Code
-from aiusagebar.monitor.core import VENDORS, PollReason
-from aiusagebar.monitor.offers import offers
+from aiusagebar.monitor.core import PAIRED, VENDORS, PollReason
+from aiusagebar.monitor.offers import offers, without_key
 from aiusagebar.text import limits as words
 from aiusagebar.text.forecast import in_full
 from aiusagebar.text.language import _
@@ -48,18 +48,26 @@ def _print(context: Context, found: list[Status], scanned: "Scanned | None" = No
         context.print_json(json.status(bar, found, offered, context.explain, scanned))
     elif offered and not found:
         _show_offers(offered)
-    elif not found and (service := context.options.service):
-        print(
-            _("{product} was not found, or is switched off in the settings.").format(product=VENDORS[service].product)
-        )
     elif not found:
-        print(words.nothing_found())
+        print(_why_none(context))
     else:
         print(bar)
         _show(context, found)
         if offered:
             print()
             _show_offers(offered)
+
+
+def _why_none(context: Context) -> str:
+    from aiusagebar.text.offers import no_key, no_plan
+
+    monitor, service = context.monitor, context.options.service
+    if lacking := without_key(monitor, service):
+        return "\n".join(map(no_key, lacking))
+    if service:
+        missing = _("{product} was not found, or is switched off in the settings.")
+        return missing.format(product=VENDORS[service].product)
+    return no_plan() if any(each.tool.id not in PAIRED for each in monitor.local_sources()) else words.nothing_found()
 
 
 def _show_offers(offered: list[Offer]) -> None:

@@ -58,9 +58,9 @@ class PayerChecks:
         """Most processes lack these variables, so their absence ends no rule."""
         for sign in TOOLS[source.tool.id].payer_signs_in_variables(source, self._host):
             if not _rules(self._store.db, source, Evidence.VARIABLES, sign.provider):
-                with self._store.writing() as db:
-                    payer, _ = self._payer(db, source, sign)
-                    if payer != API:
+                payer, _ = self._payer(self._store.db, source, sign)
+                if payer != API:
+                    with self._store.writing() as db:
                         payers.add(db, PayerRule(source.id, sign.provider, payer, Evidence.VARIABLES, sign.detail))
 
     def _check_settings(self, source: Source, account: Account | None) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from aiusagebar.collect.keys import find_keys, signed_in_as
+from aiusagebar.collect.keys import find_keys, signed_in_as, turned_on
+from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import KeyPlace
 from aiusagebar.model.offers import Offer
 from aiusagebar.monitor.core import Monitor
@@ -20,6 +21,13 @@ def offers(monitor: Monitor, service: str | None = None) -> list[Offer]:
 def all_offers(monitor: Monitor) -> list[Offer]:
     """Returns those that have been answered too, for a page on which the user can change their mind."""
     return _found(monitor, list(SERVICES))
+
+
+def without_key(monitor: Monitor, service: str | None = None) -> list[Vendor]:
+    """Returns the services that the user has turned on, and for which no key is found."""
+    wanted = [name for name in turned_on(monitor.settings) if service in (None, name)]
+    in_use = {account.vendor.id for account in monitor.accounts()} if wanted else set()
+    return [SERVICES[name].vendor for name in wanted if name not in in_use and isinstance(SERVICES[name], KeyService)]
 
 
 def accept(monitor: Monitor, service: str) -> None:

@@ -3,16 +3,19 @@
 from msgspec.structs import replace
 
 from aiusagebar.collect.derive import settle_outdated
+from aiusagebar.collect.keys import FIRST_KEY
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import LATEST, Period
 from aiusagebar.model.usage import Usage
-from aiusagebar.monitor.core import VENDORS, Monitor
+from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
 from aiusagebar.monitor.filters import Scope, payer_keys
 from aiusagebar.monitor.names import Names, shown_account
+from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import payers, usage
+from aiusagebar.store.accounts import account_id
 
 
 def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
@@ -67,8 +70,11 @@ def find_payer(monitor: Monitor, typed: str, source: Source, hide: bool) -> int:
     for account in reversed(monitor.accounts(past=True)):
         known[f"{account.vendor.id}/{shown_account(account, hide).name}"] = account.id
         is_own = (account.vendor.id, account.folder) == (source.tool.id, source.folder)
-        if is_own or (account.vendor.id != source.tool.id and account.name == DEFAULT_ACCOUNT):
+        is_another_folder = account.vendor.id == source.tool.id and account.has_folder
+        if is_own or (account.name == DEFAULT_ACCOUNT and not is_another_folder):
             known[account.vendor.id] = account.id
+    if typed.lower() in SERVICES.keys() - {*known, *PAIRED}:  # no key has been found for it yet
+        return account_id(monitor.store.db, typed.lower(), FIRST_KEY)
     if (payer := known.get(typed, known.get(typed.lower()))) is None:
         service, _, name = typed.partition("/")
         if name and service.lower() in VENDORS:

@@ -94,7 +94,7 @@ class OwnHistory:
             yield Rule(rule.provider, min(rule.payer, UNKNOWN), rule.evidence, rule.detail, rule.since, rule.until)
             return
         query = "SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since"
-        changes = self._db.execute(query, (rule.payer,)).fetchall() or [(0, readings.NOT_YET_KNOWN)]
+        changes = self._db.execute(query, (rule.payer,)).fetchall() or [(0, rule.identity)]  # if it was never polled
         bounds = [0, *(since for since, _ in changes[1:]), LATEST]
         for index, (_, sign_in) in enumerate(changes):
             since, until = max(rule.since, bounds[index]), min(rule.until, bounds[index + 1])

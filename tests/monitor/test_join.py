@@ -13,7 +13,7 @@ from aiusagebar.monitor.alerts import raise_alerts
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names
-from tests.support.home import RECORDED, TOKEN_FIELDS, tokens
+from tests.support.home import RECORDED, TOKEN_FIELDS, Home, tokens
 from tests.support.keys import KEY, OPENCODE, PI, ZAI, chatgpt, in_codex, in_pi, point_claude_code, turn_on, zai_reply
 from tests.support.logs import ClaudeLog, CodexLog, stamp
 from tests.support.opencode import OpenCodeDatabase
@@ -240,3 +240,23 @@ def test_a_key_service_has_a_split_a_forecast_alerts_and_a_gate(home, server):
     passed = "z.ai has passed 80% of its limit (5 hours). Top session: “pi” in shop, about 63 points."
     assert passed in [each.line(home.host) for each in raised]
     assert [home.run("gate", "--service", "zai", "--max", most).code for most in (90, 80)] == [0, 1]
+
+
+@pytest.mark.parametrize("service", ["copilot", "zai"])
+def test_a_correction_can_name_a_service_that_has_no_account_yet(home, service):
+    output = home.add_recording("copilot/plain")["totals"]["output"]
+    home.json("payers", "set", service, "--tool", "copilot", "--provider", "local")
+    assert accounts_that_paid(home) == {(service, "default"): output}
+
+
+def test_another_machines_calls_take_their_share_though_it_polls_nothing(home, server, tmp_path):
+    with Home(tmp_path / "other") as other:
+        in_pi("zai")(other)
+        pi_call(other, home.now - 10 * MINUTE, "zai", 3000, "glm-5")
+        exported, _ = other.spawn("export").communicate()
+    point_claude_code(home, ZAI)
+    turn_on(home, "zai")
+    ClaudeLog(home, model="glm-5").reply(home.now - 10 * MINUTE, output=1000)
+    server.reply("zai", zai_reply(8, home.now + HOUR))
+    assert home.run("import", home.write("export", exported)).code == 0
+    assert shares(home, "zai") == {"s1": 2, "pi": 6}

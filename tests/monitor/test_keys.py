@@ -239,3 +239,12 @@ def test_a_key_is_in_no_output_and_no_file_of_ours_even_if_the_vendor_repeats_it
     results += [home.run(*each) for each in commands]
     assert entry(home, "zai")["problem"]
     assert KEY not in repr(results) and KEY.encode() not in stored_bytes(home)
+
+
+def test_a_tool_with_no_plan_and_a_service_with_no_key_are_each_told_as_such(home):
+    in_pi("anthropic")(home)
+    assert home.run("status").out.startswith("No plan with limits")
+    turn_on(home, "zai")
+    assert home.run("status", "--service", "zai").out.startswith("No key or sign-in for z.ai was found.")
+    checks = json.loads(home.run("doctor", "--offline", "--json").out)["checks"]
+    assert [check["subject"] for check in checks if check["code"] == "signed_out"] == ["z.ai"]

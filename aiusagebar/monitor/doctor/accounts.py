@@ -14,7 +14,7 @@ from aiusagebar.monitor import setup
 from aiusagebar.monitor.core import PAIRED
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.monitor.limits import logs_not_understood
-from aiusagebar.monitor.offers import offers
+from aiusagebar.monitor.offers import offers, without_key
 from aiusagebar.services.base import Lookup
 from aiusagebar.store import logs
 from aiusagebar.store.polls import poll_state
@@ -22,7 +22,7 @@ from aiusagebar.system.files import stamp_of
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found
-from aiusagebar.text.offers import in_full
+from aiusagebar.text.offers import in_full, no_key
 from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
@@ -102,6 +102,8 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
             yield Check(Area.SIGN_IN, Health.OK, _("It is signed in."), patient.name(account))
     for offer in offers(monitor):
         yield Check(Area.SIGN_IN, Health.NOTE, in_full(offer), offer.vendor.name, "key_found")
+    for vendor in without_key(monitor):
+        yield Check(Area.SIGN_IN, Health.PROBLEM, no_key(vendor), vendor.name, Code.SIGNED_OUT)
 
 
 def _sign_in_fault(patient: Patient, account: Account) -> Problem | None:
