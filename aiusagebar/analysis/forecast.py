@@ -22,6 +22,7 @@ _RANGE = 1.2816  # standard deviations on each side that hold 80%
 # A user is taken to be away once this share of a usual week's use has not happened.
 _AWAY_AFTER, _AWAY_LASTS = 0.15, 5 * DAY
 _IDLE_POINTS = 1
+_FURTHEST = 45 * DAY  # a later reset would take long to plot, and is likely a mistake
 _NOTHING = 1e-6
 _NO_HABIT, _NO_LOGS = Habit(), Spent(())
 
@@ -41,7 +42,8 @@ _LONG, _LONG_UNLEARNT = _Tuning(HOUR, 1.2, 0.17, trust=80), _Tuning(HOUR, 8, 0.4
 
 def can_forecast(run: Run, now: int) -> bool:
     """Tells whether the window is in use, and its last reading new enough to say what is happening now."""
-    return run.used_percent < 100 and now - run.readings[-1].at <= 2 * _lookback(run) and now < run.resets_at
+    is_new = now - run.readings[-1].at <= 2 * _lookback(run)
+    return is_new and run.used_percent < 100 and now < run.resets_at <= now + _FURTHEST
 
 
 def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LOGS) -> Forecast | None:

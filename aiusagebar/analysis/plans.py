@@ -75,7 +75,7 @@ def has_gaps(demands: Sequence[Demand], spent: Spent, period: Period) -> bool:
     short = [each for each in demands if not each.is_long]
     if not short:
         return False
-    since = max(period.start, min(each.levels[0].at for each in demands))
+    since = max(period.start, min(each.levels[1].at for each in demands))  # the first reading
     read = sum(spent.between(each.levels[0].at, each.levels[-1].at + LAG) for each in short)
     return read < _LEAST_READ * spent.between(since, period.end)
 

@@ -23,9 +23,7 @@ def disconnect(context: Context) -> int:
 
 
 def _list(context: Context) -> int:
-    found = connecting.connections(context.monitor, account=context.options.account)
-    servers = connecting.added_mcp_targets(context.monitor, account=context.options.account)
-    found += [connecting.connection(context.host, each) for each in servers]
+    found = connecting.connections_and_servers(context.monitor, context.options.account)
     if context.options.json:
         context.print_json({"connections": [_state_json(context, each) for each in found]})
         return 0

@@ -36,7 +36,9 @@ class ConnectDialog(QDialog):
         self._change: Change | None = None
         c, hide = theme.colours(), hub.settings.hide_names
         heading = (_("Connect {tool}") if connects else _("Disconnect {tool}")).format(tool=words.title(target, hide))
-        if connects:
+        if target.is_mcp:
+            about = _("With this entry, the tool's agents can ask for your limits and use.")
+        elif connects:
             about = _("These lines go into the tool's settings. Your own hooks and status line keep working.")
         else:
             about = _("Only what AIUsageBar added is removed. Budgets and holds then no longer apply to this tool.")

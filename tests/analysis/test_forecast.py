@@ -65,6 +65,10 @@ def test_there_is_no_forecast_without_enough_to_go_on(points, now):
     assert forecast(run(*points), now * MINUTE) is None
 
 
+def test_a_reset_that_is_years_away_gets_no_forecast():
+    assert forecast(run((1000, 10), (2000, 20), length=5000 * DAY, unit=DAY), 2000 * DAY) is None
+
+
 @given(st.lists(st.tuples(st.integers(0, 299), st.integers(0, 100)), min_size=1, max_size=12).map(sorted))
 def test_the_verdict_the_time_and_the_line_agree(points):
     now = points[-1][0] * MINUTE

@@ -82,6 +82,14 @@ def connections(monitor: Monitor, tool_id: str | None = None, account: str | Non
     return [connection(monitor.host, target) for target in targets(monitor, tool_id, account, past=True)]
 
 
+def connections_and_servers(monitor: Monitor, account: str | None = None) -> list[Connection]:
+    """Returns `connections`, and then the MCP servers that have been added."""
+    servers = [connection(monitor.host, each) for each in added_mcp_targets(monitor, account=account)]
+    return connections(monitor, account=account) + [
+        each for each in servers if each.state is not ConnectionState.NOT_CONNECTED
+    ]
+
+
 def connection(host: Host, target: Target) -> Connection:
     try:
         settings = _settings(target)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aiusagebar.model.connections import Connection, ConnectionState
-from aiusagebar.monitor.connect import connections
+from aiusagebar.monitor.connect import connections_and_servers
 from aiusagebar.text import connections as words
 from aiusagebar.text.language import _
 from aiusagebar.ui import theme
@@ -21,7 +21,7 @@ class ConnectionsPage(Page):
 
     def load(self) -> None:
         self.sync()
-        self.hub.ask(self, connections, self._take, self.said.emit, "connections")
+        self.hub.ask(self, connections_and_servers, self._take, self.said.emit, "connections")
 
     def _take(self, found: list[Connection]) -> None:
         self._found = found

@@ -31,15 +31,20 @@ class AdviceTab(FilteredTab):
         super().__init__(hub, bar)
         self.view: AdviceView | None = None
         self._heading, self._remark = Elided(font=theme.font(theme.HEADING, bold=True)), Note()
+        top = row(self._heading, None, Link(_("Is it the right plan?"), self.show_plans))
         self._cards = column(gap=theme.GAP)
         # The sections of the page, from the top.
-        self.sections = column(column(self._heading, self._remark, gap=2, margins=(4, 0)), self._cards, gap=theme.GAP)
+        self.sections = column(column(top, self._remark, gap=2, margins=(4, 0)), self._cards, gap=theme.GAP)
         self.plans = PlanCards()
         page = column(self.sections, self.plans, None, gap=theme.MARGIN)
         page.setContentsMargins(theme.MARGIN, 0, theme.MARGIN, theme.GAP)
-        self.frame = OrMessage(scrolling(page))
+        self._area = scrolling(page)
+        self.frame = OrMessage(self._area)
         self.setLayout(column(self.frame))
         self.forget()
+
+    def show_plans(self) -> None:
+        self._area.verticalScrollBar().setValue(self.plans.y())
 
     def moment(self) -> object:
         # Replaying a month is too much work for each tick of the clock.

@@ -13,7 +13,7 @@ from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.labels import Elided, Note
 from aiusagebar.ui.widgets.layout import Card, add, clear, column, holding, reveal, row, title
 
-_COLUMN_SHARES = (8, 3, 4, 5, 6)
+_COLUMN_SHARES = (19, 6, 6, 9, 12)
 
 
 def _table(review: Review) -> QGridLayout:
