@@ -4,8 +4,9 @@ from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.control import BUDGET_FILTERS, Action, Budget, Each
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.monitor import budgets, control, remotes
+from aiusagebar.monitor import budgets, control
 from aiusagebar.monitor.control import Target
+from aiusagebar.monitor.live import remote_of
 from aiusagebar.monitor.remotes import Remote
 from aiusagebar.text import control as words
 from aiusagebar.text.language import _
@@ -60,7 +61,7 @@ def _order(context: Context, action: Action) -> None:
 
 
 def _remote(context: Context, target: Target) -> Remote | None:
-    return None if context.options.here else remotes.remote_of(context.monitor, target)
+    return None if context.options.here else remote_of(context.monitor, target)
 
 
 def _pass_on(context: Context, remote: Remote, verb: str, target: Target) -> bool:

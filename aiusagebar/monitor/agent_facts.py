@@ -82,7 +82,7 @@ def gather_facts(
     found = {}
     for session in sessions:
         account = names.key("account", sources[session.source].name) if session.source in sources else None
-        remote = live.remotes.get(session.source)
+        remote = live.remote_for(session.tool, session.root.id, session.source)
         for thread in session.threads:
             call, last = latest.get(thread.number), activity.get(thread.number) or Activity()
             pause, in_window = live.pauses.get(thread.number), points.get(call.payer or 0) if call else None

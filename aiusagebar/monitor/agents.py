@@ -152,7 +152,8 @@ def _recent_roots(monitor: Monitor, query: Query, live: LiveState) -> set[int]:
 
 def recent_sessions_here(monitor: Monitor, live: LiveState) -> list[Session]:
     """Returns those of this machine, and adds what is found of them to `live`."""
-    return _build(monitor, _recent_roots(monitor, Query(sources=tuple(live.sources)), live), live)
+    found = _build(monitor, _recent_roots(monitor, Query(sources=tuple(live.sources)), live), live)
+    return [each for each in found if not live.remote_for(each.tool, each.root.id, each.source)]
 
 
 def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agents:

@@ -9,11 +9,10 @@ from aiusagebar.collect import transport
 from aiusagebar.model.live import Presence
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
-from aiusagebar.monitor import remotes
 from aiusagebar.monitor.agents import session_view
 from aiusagebar.monitor.control import Target, find_target
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.live import live_sessions
+from aiusagebar.monitor.live import live_sessions, remote_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import logs, sessions, spending, threads
@@ -84,7 +83,7 @@ def _only_process(program: str, session: str, folder: str | None) -> int | None:
 def focus(monitor: Monitor, typed: str, names: Names) -> Focused:
     """Shows the terminal of the session with this id, or with this child. It never asks anything of the user."""
     found = _locate(monitor, typed)
-    if remote := remotes.remote_of(monitor, found.target):
+    if remote := remote_of(monitor, found.target):
         return _way_there(monitor, found, remote, names)
     shown = show_process(found.pid, monitor.host) if found.pid else Shown()
     folder = names.key("project", found.folder)

@@ -19,12 +19,12 @@ from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.live_report import LiveReport, Pause, SessionReport
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Reason, Session, State, StoredThread, Thread, ThreadUsage
-from aiusagebar.model.time import SECOND
+from aiusagebar.model.time import DAY, SECOND
 from aiusagebar.monitor import remotes
-from aiusagebar.monitor.control import controls
+from aiusagebar.monitor.control import Target, controls
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.remotes import Remote
-from aiusagebar.store import logs, spending
+from aiusagebar.store import logs, spending, threads
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system import processes
 from aiusagebar.system.files import open_regular
@@ -58,7 +58,13 @@ class LiveState:
         self.presence: dict[int, Presence] = {}  # by the root's number
         self.cut_off: set[int] = set()  # threads whose process ended in mid-turn
         self.awake: set[int] = set()  # threads that are long silent, though their process is busy with them
-        self.remotes = remotes.by_source(monitor)
+        self._remotes = remotes.by_source(monitor)
+        self._alive_elsewhere = {
+            (each.tool, each.id): remote
+            for remote in self._remotes.values()
+            for each in (remote.live.sessions if remote.live else ())
+            if each.presence is Presence.ALIVE
+        }
         self.out_of_reach: set[int] = set()  # threads that were in a turn when their machine was last seen
 
     def lasting(self) -> list[tuple[str, str]]:
@@ -69,17 +75,24 @@ class LiveState:
             for each in files.values()
             if each.presence is Presence.ALIVE and (each.waits_for or each.is_busy)
         ]
-        for remote in self.remotes.values():
+        for remote in self._remotes.values():
             if remote.peer and remote.peer.live and self.now - remote.peer.seen_at < RECENT:
                 found += [(each.tool, each.id) for each in remote.peer.live.sessions if each.is_lasting]
         held = [each for each in self.controls.interventions.values() if each.step is Step.HELD]
         return found + [(each.tool, each.session) for each in held]
 
+    def remote_for(self, tool: str, session: str, source: int) -> Remote | None:
+        """Returns the other machine that a session is on. It can run there while a copy of its log is here."""
+        own = self._files.get(source, {}).get(session)
+        if own and own.presence is Presence.ALIVE:
+            return None
+        return self._alive_elsewhere.get((tool, session)) or self._remotes.get(source)
+
     def session(self, root: int, family: list[StoredThread], totals: Mapping[int, ThreadUsage]) -> Session | None:
         now = self.now
         logged = build_session(root, family, totals, now, keep_spans=True)
-        if logged and logged.source in self.remotes:
-            return self._session_elsewhere(logged, family, totals, self.remotes[logged.source])
+        if logged and (remote := self.remote_for(logged.tool, logged.root.id, logged.source)):
+            return self._session_elsewhere(logged, family, totals, remote)
         if logged is None or logged.source not in self.sources:
             return logged
         live = self._files[logged.source].get(logged.root.id)
@@ -134,6 +147,7 @@ class LiveState:
         if peer is None and self.now - logged.last_at >= STALE_AFTER:
             return logged
         told, ahead = (peer.live, peer.ahead) if peer else (None, 0)
+        ahead = ahead if abs(ahead) < DAY else 0  # such a clock tells nothing, and could move times out of range
         report = _report_on(logged, told)
         now = self.now if remote.is_answering else min(self.now, max(remote.seen_at or 0, logged.last_at - ahead))
         family, totals = on_our_clock(family, totals, ahead)
@@ -210,6 +224,14 @@ class LiveState:
             if not any(processes.is_running_command(text, at) for _, text in calls):
                 found[thread.number] = Pause(Reason.PERMISSION, at)
         return found
+
+
+def remote_of(monitor: Monitor, target: Target) -> Remote | None:
+    """Returns the machine on which a thread's session runs, unless it is this one."""
+    db = monitor.store.db
+    root = spending.thread_number(db, target.tool, target.session) or 0
+    source = next((each.source for each in threads.families(db, [root]).get(root, ()) if each.number == root), 0)
+    return LiveState(monitor).remote_for(target.tool, target.session, source)
 
 
 def _prompted(live: LiveSession, root: Thread, in_turn: list[Thread]) -> dict[int, Pause]:

@@ -4,10 +4,9 @@ from msgspec import Struct
 
 from aiusagebar.model.live_report import LiveReport
 from aiusagebar.model.sync import Peer, SyncState
-from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.settings.schema import MachineSettings
-from aiusagebar.store import sources, spending, sync_states, threads
+from aiusagebar.store import sources, sync_states
 
 
 class Remote(Struct, frozen=True):
@@ -58,14 +57,6 @@ def by_source(monitor: Monitor) -> dict[int, Remote]:
         source: known.get(identity) or Remote(name)
         for source, (identity, name) in sources.of_other_machines(monitor.store.db).items()
     }
-
-
-def remote_of(monitor: Monitor, target: Target) -> Remote | None:
-    """Returns the machine on which a thread's session runs, unless it is this one."""
-    db = monitor.store.db
-    root = spending.thread_number(db, target.tool, target.session) or 0
-    source = next((each.source for each in threads.families(db, [root]).get(root, ()) if each.number == root), 0)
-    return by_source(monitor).get(source)
 
 
 def unheard(monitor: Monitor, until: int) -> list[Remote]:

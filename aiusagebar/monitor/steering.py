@@ -4,10 +4,11 @@ from msgspec import Struct
 
 from aiusagebar.model.connections import Connection, ConnectionState
 from aiusagebar.model.control import Action
-from aiusagebar.monitor import control, remotes
+from aiusagebar.monitor import control
 from aiusagebar.monitor.connect import connections
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.live import remote_of
 from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import spending, threads
 from aiusagebar.tools.registry import TOOLS
@@ -33,7 +34,7 @@ class Reach(Struct, frozen=True):
 
 def reach_of(monitor: Monitor, target: Target) -> Reach:
     db, tool = monitor.store.db, TOOLS[target.tool]
-    if remote := remotes.remote_of(monitor, target):
+    if remote := remote_of(monitor, target):
         return Reach(tool.has_hooks, tool.can_stop, None, remote)
     root = spending.thread_number(db, target.tool, target.session) or 0
     sources = {each.source for each in threads.families(db, [root]).get(root, ()) if each.number == root}
@@ -50,6 +51,6 @@ def order_if_connected(monitor: Monitor, target: Target, action: Action) -> Reac
 
 def release_if_here(monitor: Monitor, target: Target) -> bool:
     """Returns False for a thread on another machine, which has to be asked."""
-    if is_here := remotes.remote_of(monitor, target) is None:
+    if is_here := remote_of(monitor, target) is None:
         control.release(monitor.host, target)
     return is_here

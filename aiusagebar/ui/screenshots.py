@@ -40,6 +40,8 @@ class Tour(QObject):
         yield "settings", app.settings
         app.open_settings("payers")
         yield "payers", app.settings
+        app.open_settings("machines")
+        yield "machines", app.settings
         app.open_welcome()
         yield "welcome", app.welcome
 

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import absent_tools, app, exchange, hook, migration, questions, scan, statusline
+from tests.benchmarks import absent_tools, app, exchange, hook, migration, questions, scan, statusline, sync
 from tests.support.figures import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -24,5 +24,6 @@ with tempfile.TemporaryDirectory() as folder:
     exchange.main([*corpora.values()])
     statusline.main([*corpora.values()])
     absent_tools.main([])
+    sync.main([*corpora.values()])
     hook.main([*corpora.values()])
     app.main([*corpora.values(), "--idle-minutes", options.idle_minutes])

@@ -63,6 +63,14 @@ def test_focus_on_a_child_brings_an_attached_terminal_to_the_pane(home, tmux):
     assert not list(home.path.rglob("owned")) and not os.path.exists("owned")
 
 
+def test_attach_shows_the_pane_in_the_terminal_that_asks(home, tmux):
+    finished(home)
+    pane = tmux.open(["sleep", "300"], home.path, {})
+    Running(home, pid=pane.pid).say("idle", home.now)
+    tmux.open(["-u", "TMUX", "TERM=xterm", *USAGECTL, "focus", "--attach", "s1"], home.path, {})
+    wait_for(lambda: tmux("list-clients", "-F", "#{pane_id}").strip() == pane.id)
+
+
 def test_a_variable_inherited_from_tmux_selects_no_pane(home, tmux):
     finished(home)
     pane = tmux.open(["sleep", "300"], home.path, {})

@@ -145,3 +145,18 @@ def test_no_path_of_another_machine_is_opened_or_looked_at_here(home, box, monke
         is_watching.clear()
     assert only_session(home)["repo"] == "example.com/acme/shop"
     assert {str(each) for each in touched if str(box.path) in str(each)} == {str(box.path / "stand-in")}
+
+
+@pytest.mark.parametrize("runs_here", [True, False])
+def test_a_session_whose_log_both_machines_have_is_on_the_one_where_it_runs(home, box, runs_here):
+    home.now = box.now = wall_clock() + 2 * MINUTE
+    runner, copier = (home, box) if runs_here else (box, home)
+    log = working(runner)
+    Running(runner, "far").ask(home.now - 29 * SECOND)
+    copier.write(log.name, log.path.read_bytes())
+    box.sync()
+    session = only_session(home)
+    assert (session["machine"], session["group"]) == (None if runs_here else "box", "needs_you")
+    box.answer_with(f"touch {box.path}/ran")
+    home.run("hold", "far")
+    assert (bool(Ledger(home.host).orders()), (box.path / "ran").exists()) == (runs_here, not runs_here)

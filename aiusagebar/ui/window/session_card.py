@@ -100,6 +100,8 @@ class SessionCard(Card):
             frame.show_message("", _("Select a finished child to read its closing report."))
         elif self._hub.settings.hide_names:
             frame.show_message("", _("Reports are hidden while names are."))
+        elif child.facts.machine:
+            frame.show_message("", _("A report stays on the machine where it was written."))
         elif wanted != before:
             work = partial(child_report, tool=child.session.tool, thread=child.key, thread_id=child.thread.id)
             self._hub.ask(self, work, partial(self._take_report, wanted), partial(frame.show_message, ""), "report")
