@@ -14,7 +14,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.advice import Chain, Rule, Step, Trend
 from aiusagebar.model.query import Query
 from aiusagebar.model.threads import Heading
-from aiusagebar.model.time import DAY, Period, day_of, days_period, last_days
+from aiusagebar.model.time import DAY, day_of, last_days
 from aiusagebar.model.usage import ACTS, WEIGHT_DOLLARS, Rate, Usage
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import Scope
@@ -30,6 +30,7 @@ from aiusagebar.tools.registry import TOOLS
 
 _MOST_SESSIONS = 10
 _FEW_DAYS = 7
+_COMPARABLE = 0.1  # the smaller of two periods must have cost this much of the larger
 _MANY_CALLS = 0.1  # of all
 
 
@@ -112,7 +113,7 @@ def advice_view(monitor: Monitor, scope: Scope) -> AdviceView:
         if total is None or not total.cost_usd:
             return AdviceView(total)
         now = _replay(monitor, scope.query, total.cost_usd, cheaper)
-        before = _replay_before(monitor, scope, cheaper)
+        before = _replay_before(monitor, scope, total.cost_usd, cheaper)
         worthwhile = [each for each in now.findings.values() if each.is_worthwhile]
         points = _points(monitor, worthwhile, scope.names)
         found = [_advice(monitor, scope.names, each, points.get(_id_of(each)), now, before) for each in worthwhile]
@@ -124,9 +125,9 @@ def advice_view(monitor: Monitor, scope: Scope) -> AdviceView:
 
 def set_dismissed(monitor: Monitor, key: str, dismissed: bool) -> None:
     """`key` is the id of one piece of advice, or a rule's name for all of its kind."""
-    others = [each for each in monitor.settings.dismissed_advice if not (_covers(key, each) or _covers(each, key))]
     if dismissed and _is_dismissed(monitor, key):
         return
+    others = [each for each in monitor.settings.dismissed_advice if not (_covers(key, each) or _covers(each, key))]
     monitor.change_settings({("dismissed_advice",): [*others, key] if dismissed else others or None})
 
 
@@ -151,18 +152,19 @@ def _replay(monitor: Monitor, query: Query, cost_usd: float, cheaper: Cheaper) -
     return _Replayed(cost_usd, {_id_of(each): each for each in found}, own)
 
 
-def _replay_before(monitor: Monitor, scope: Scope, cheaper: Cheaper) -> _Replayed | None:
+def _replay_before(monitor: Monitor, scope: Scope, cost_usd: float, cheaper: Cheaper) -> _Replayed | None:
     """Replays as many days before the period as have passed of it."""
     period, zone = scope.query.period, monitor.host.zone
     end = min(period.end, last_days(1, monitor.host.now(), zone).end)
     if not 0 < end - period.start < period.start - DAY:
         return None
     first, last = day_of(period.start, zone), day_of(end - 1, zone)
-    start = days_period(first - (last - first), first, zone).start
-    query = scope.within(Period(last_days(2, start, zone).start, period.start)).query
+    query = scope.within(last_days((last - first).days + 1, period.start - 1, zone)).query
     total = usage.total(monitor.store.db, query)
     cost = total and total.cost_usd
-    return _replay(monitor, query, cost, cheaper) if cost and cost >= LEAST_USD else None
+    if not cost or min(cost, cost_usd) < max(LEAST_USD, _COMPARABLE * max(cost, cost_usd)):
+        return None
+    return _replay(monitor, query, cost, cheaper)
 
 
 def _cheaper_models(monitor: Monitor) -> Cheaper:
@@ -249,7 +251,6 @@ def _mended(monitor: Monitor, names: Names, now: _Replayed, before: _Replayed) -
         Mended(key, each.rule, _title(each, names), TOOLS[each.tool].vendor.product, now.share(key), before.share(key))
         for key, each in before.findings.items()
         if each.is_worthwhile
-        and now.cost_usd >= LEAST_USD
         and not (key in now.findings and now.findings[key].is_worthwhile)
         and trend(now.share(key), before.share(key)) is Trend.BETTER
         and (each.tool, each.subject if each.rule is Rule.STARTUP_CONTEXT else "") in in_use
@@ -276,7 +277,7 @@ def _caveats(monitor: Monitor, scope: Scope, total: Usage, own: Sequence[Chain],
             )
             notes.append(few.format(count=days))
     if any(each.trend is None for each in shown):
-        notes.append(_("The period before has too little use to show a trend."))
+        notes.append(_("There is no trend, as this period or the one before has too little use."))
     if total.unpriced_calls:
         notes.append(_("Calls that have no price are left out; add one in the settings."))
     unnamed = sum(not call.used_tool for chain in own for call in chain.calls if call.counts and call.flags & ACTS)

@@ -84,7 +84,7 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
     def setting(snippet: str, remark: str = "") -> list[Step]:
         # In TOML, a key that is added at the end of the file lands in its last table.
         on_top = remedies.settings_file.endswith(".toml") and not snippet.startswith("[")
-        words = _("Put this at the top of {tool}'s {file}.") if on_top else _("Add this to {tool}'s {file}.")
+        words = _("Put this at the top of {tool}'s {file}.") if on_top else _("Merge this into {tool}'s {file}.")
         words = f"{words.format(tool=product, file=remedies.settings_file)} {remark}".strip()
         return [Step(words, snippet)] if snippet else []
 

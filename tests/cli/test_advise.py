@@ -209,7 +209,7 @@ def test_it_says_what_it_cannot_know(home):
     [advice] = home.json("advise")["advice"]
     assert (advice["saving_points"], advice["trend"]) == (None, None)
     out = home.run("advise").out
-    assert all(words in out for words in ("only 1 day", "what a point is worth", "a trend", "no price are left out"))
+    assert all(words in out for words in ("only 1 day", "what a point is worth", "no trend", "no price are left out"))
 
 
 @pytest.mark.parametrize("tool", ["claude", "codex"])
