@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from aiusagebar.analysis.causes import Makeup
 from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.shares import TokensPerPoint, share_out
 from aiusagebar.analysis.waste import Rebuild, only_waits, rebuilds
@@ -23,6 +24,7 @@ class Part(Struct):
     waiting_tokens: int = 0
     rebuild_points: float = 0
     rebuilds: list[Rebuild] = []
+    makeup: Makeup = field(default_factory=Makeup)
     parts: list["Part"] = []
     project: str | None = None  # a session's working folder
     machine: str | None = None  # a session's, unless it is this one
@@ -44,6 +46,7 @@ class Part(Struct):
         self.waiting_tokens += part.waiting_tokens
         self.rebuild_points += part.rebuild_points
         self.rebuilds += part.rebuilds
+        self.makeup.add(part.makeup)
 
 
 class Split(Struct, frozen=True):
@@ -64,6 +67,7 @@ def thread_parts(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | 
         part = parts.get(call.thread) or parts.setdefault(call.thread, Part(call.thread))
         part.points += points
         part.weighted += call.weighted
+        part.makeup.note(call, points, rebuilt.get(index))
         if only_waits(call):  # all of it is avoidable, so a rebuild in it is not counted again
             part.waiting_points += points
             part.waiting_tokens += call.input + call.cache_write + call.cache_read + call.output

@@ -1,5 +1,6 @@
 """The why command: where a window's percentage went."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,11 +9,11 @@ from aiusagebar.cli.context import Context
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.core import PollReason
-from aiusagebar.monitor.insight import WindowView, listed_runs, window_to_explain, window_view
-from aiusagebar.text import formats, insight
+from aiusagebar.monitor.insight import WindowView, fullest_first, listed_runs, window_to_explain, window_view
+from aiusagebar.text import causes, formats, insight
 from aiusagebar.text.insight import Line
 from aiusagebar.text.language import _
-from aiusagebar.text.limits import label_for, window_name
+from aiusagebar.text.limits import figure, label_for, window_name
 from aiusagebar.text.safe import plain
 
 # For each kind of row, the kind under it and how many are shown. JSON has them all.
@@ -22,17 +23,21 @@ _NAME_WIDTH = 32
 _WORTH_OPENING = 3  # points; the threads of a smaller session would nearly all read <1
 
 
-def _choose(context: Context) -> tuple[Status, Gauge]:
+def _choose(context: Context) -> list[tuple[Status, Gauge]]:
+    """Returns the window to explain, and after it those of the other accounts."""
     found = context.statuses()
     label = label_for(context.options.window or "", found)
+    # Scripts rely on the JSON's choice, which looks only at the windows in the bar.
+    if not context.options.json and (windows := fullest_first(context.monitor, found, label)):
+        return windows
     if (chosen := window_to_explain(found, label)) is None:
         raise ProblemError(Code.NO_SUCH_WINDOW, label) if label else ProblemError(Code.NO_READINGS)
-    return chosen
+    return [chosen]
 
 
 def why(context: Context) -> None:
     context.refresh(None if context.options.offline else PollReason.USER_VIEWING)
-    status, gauge = _choose(context)
+    (status, gauge), *others = _choose(context)
     found = listed_runs(context.monitor, status.account, gauge.window)
     if not found:
         raise ProblemError(Code.NO_READINGS)
@@ -48,6 +53,7 @@ def why(context: Context) -> None:
         )
     else:
         _show(context, status, gauge, view)
+        _name_others(status, others)
 
 
 def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
@@ -68,6 +74,7 @@ def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
 
 def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> None:
     from rich.cells import cell_len
+    from rich.padding import Padding
     from rich.text import Text
 
     from aiusagebar.cli.terminal import share_bar, show
@@ -77,7 +84,8 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
     elsewhere = [line for line in lines if line.kind == "elsewhere"]
     lines = [*_abridged(lines[: len(lines) - len(elsewhere)]), *elsewhere]
     names = [_INDENTS.get(line.kind, "") + line.name for line in lines]
-    width, rows = min(_NAME_WIDTH, max(map(cell_len, names), default=0)), []
+    width = min(_NAME_WIDTH, max(map(cell_len, names), default=0))
+    rows: list[Text | Padding] = []
     for line, name in zip(lines, names, strict=True):
         label = Text(name, "" if line.kind in _INDENTS else "bold")
         label.truncate(width, overflow="ellipsis", pad=True)
@@ -85,6 +93,8 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
         bar = share_bar(line.points / split.used_percent, colour)
         # Waste is long to tell, so it has lines of its own, and a session's covers that of its threads.
         rows.append(Text.assemble(label, "  ", bar, (f" {line.shown:>3}  ", "bold"), (line.summary, "dim")))
+        if line.cause:
+            rows.append(Padding(Text(line.cause), (0, 0, 0, len(_INDENTS.get(line.kind, "")) + 2)))
         if line.kind == "session":
             rows += [Text(f"    · {each}", "dim") for each in (*line.waste, *line.detail.splitlines()[:2])]
     span = f"{formats.moment(view.run.start, now, zone)} – {formats.moment(view.run.resets_at, now, zone)}"
@@ -92,5 +102,25 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
         (f"{plain(status.account.title)} · {window_name(gauge.window)}", "bold"), (f"  {span}", "dim")
     )
     ended = [_("This window has ended.")] * (view.run.resets_at <= now)
-    show(title, *ended, insight.heading(split), Text(insight.points_meaning(), "dim"), "", *rows, "")
+    filled = [causes.filled_line(hit, now, zone) for hit in view.hits]
+    show(title, *ended, *filled, insight.heading(split), Text(insight.points_meaning(), "dim"), "", *rows, "")
     show(_("An estimate, shared out by weighted tokens"), *insight.caveats(split, view.unheard, now), style="dim")
+
+
+def _name_others(shown: Status, others: Sequence[tuple[Status, Gauge]]) -> None:
+    from rich.text import Text
+
+    from aiusagebar.cli.terminal import grid, show
+
+    services = [each.account.vendor.id for each in (shown, *(status for status, _gauge in others))]
+    table = grid("left", "right", "wrap")
+    for status, gauge in others:
+        account = status.account
+        flags = ["--service", account.vendor.id]
+        # A hidden account's stand-in, such as #2, is no name that the flag takes.
+        if services.count(account.vendor.id) > 1 and not account.name.startswith("#"):
+            flags += ["--account", account.name]
+        name = f"{plain(account.title)} · {window_name(gauge.window)}"
+        table.add_row(Text(name), figure(gauge), Text(plain(shlex.join(["usagectl", "why", *flags])), "dim"))
+    if others:
+        show("", Text(_("Other accounts"), "bold"), table)

@@ -8,7 +8,7 @@ from aiusagebar.analysis.meter import Run, run_ending, runs
 from aiusagebar.analysis.shares import Spent, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.limits import Gauge, Status, Window
+from aiusagebar.model.limits import Gauge, LimitHit, Status, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor import remotes
@@ -16,6 +16,7 @@ from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import pricing, readings, sessions, usage
+from aiusagebar.store.limit_hits import limit_hits
 from aiusagebar.store.sql import Db
 
 _LEAST_POINTS = 5  # below this, a window's tokens per point is mostly rounding
@@ -25,6 +26,7 @@ class WindowView(Struct, frozen=True):
     run: Run
     split: Split
     unheard: list[tuple[str, int | None]] = []  # machines whose part may be missing, and when each was last seen
+    hits: list[LimitHit] = []  # the times for which it was full
 
 
 def window_to_explain(
@@ -44,7 +46,18 @@ def window_to_explain(
             else gauge is ((or_binding and status.binding) or status.headline or status.gauges[0])
         )
     ]
-    return max(candidates, key=lambda pair: (pair[1].is_official, pair[1].used_percent or 0), default=None)
+    return max(candidates, key=_fullness, default=None)
+
+
+def fullest_first(monitor: Monitor, statuses: Sequence[Status], label: str = "") -> list[tuple[Status, Gauge]]:
+    """Returns each account's most pressing window, or the one with this label, if it has readings to explain."""
+    chosen = [pair for status in statuses if (pair := window_to_explain([status], label, or_binding=True))]
+    with_readings = [(status, gauge) for status, gauge in chosen if runs_of(monitor, status.account, gauge.window)]
+    return sorted(with_readings, key=_fullness, reverse=True)
+
+
+def _fullness(pair: tuple[Status, Gauge]) -> tuple[bool, float]:
+    return pair[1].is_official, pair[1].used_percent or 0
 
 
 def runs_of(monitor: Monitor, account: Account, window: Window, since: int = 0) -> list[Run]:
@@ -91,6 +104,9 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
         rate = usual_rates(known, {model: Spent(slots) for model, slots in usage.slots_by_model(db, counted).items()})
         calls, roots = calls_against(monitor, account, window, Period(run.start, end))
         parts, elsewhere = thread_parts(run, calls, rate)
+        for part in parts.values():
+            part.makeup.by_model = {names.key("model", model): each for model, each in part.makeup.by_model.items()}
+        hits = [hit for hit in limit_hits(db, account.id) if hit.label == window.label and run.start <= hit.at < end]
         numbers = {*parts, *(roots[thread] for thread in parts)}
         headings = {
             number: names.heading(heading, number, is_root=roots.get(number, number) == number)
@@ -98,7 +114,7 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
         }
     split = Split(run.used_percent, elsewhere, into_repos(parts, roots, headings), rate is not None, len(run.readings))
     unheard = [(names.key("machine", each.name), each.seen_at) for each in remotes.unheard(monitor, run.resets_at)]
-    return WindowView(run, split, unheard)
+    return WindowView(run, split, unheard, hits)
 
 
 def tokens_per_point(

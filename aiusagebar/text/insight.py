@@ -1,12 +1,13 @@
 """A window's split in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
+from aiusagebar.analysis.causes import Makeup, main_cause
 from aiusagebar.analysis.split import Part, Split
-from aiusagebar.text import formats
+from aiusagebar.text import causes, formats
 from aiusagebar.text.agents import machine_line
 from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.language import _, ngettext
@@ -26,6 +27,7 @@ class Line(Struct, frozen=True):
     session: int | None = None
     thread: int | None = None
     waste: tuple[str, ...] = ()  # the last parts of `note`
+    cause: str = ""  # why it is large, if it is
 
     @property
     def summary(self) -> str:
@@ -72,12 +74,19 @@ def lines(split: Split) -> Iterator[Line]:
     *repos, elsewhere = _shown(
         [*(part.points for part in split.repos), split.elsewhere], formats.whole_percent(split.used_percent)
     )
-    names = formats.folder_names(repo.name for repo in split.repos)
+    names, window = formats.folder_names(repo.name for repo in split.repos), Makeup()
+    for repo in split.repos:
+        window.add(repo.makeup)
+
+    def cause(part: Part) -> str:
+        return causes.sentence(main_cause(part.makeup, window, split.used_percent), part.makeup)
+
     for repo, (whole, shown) in zip(split.repos, repos, strict=True):
         count = ngettext("{count} session", "{count} sessions", len(repo.parts)).format(count=len(repo.parts))
-        yield Line("repo", plain(names[repo.name]), repo.points, shown, count, plain(repo.name or ""))
+        why = cause(repo) if len(repo.parts) > 1 else ""  # or its one session says the same
+        yield Line("repo", plain(names[repo.name]), repo.points, shown, count, plain(repo.name or ""), cause=why)
         for session, shares in zip(repo.parts, _shown([part.points for part in repo.parts], whole), strict=True):
-            yield from _session_lines(session, *shares)
+            yield from _session_lines(session, *shares, cause)
     if split.elsewhere >= _WORTH_NAMING:
         yield Line(
             "elsewhere",
@@ -88,20 +97,31 @@ def lines(split: Split) -> Iterator[Line]:
         )
 
 
-def _session_lines(session: Part, whole: int, shown: str) -> Iterator[Line]:
+def _session_lines(session: Part, whole: int, shown: str, cause: Callable[[Part], str]) -> Iterator[Line]:
     waste, children = _waste(session), session.sub_agents
     notes = list(waste)
     if children:
         words = ngettext("{count} sub-agent used {points}", "{count} sub-agents used {points}", len(children))
         notes.insert(0, words.format(count=len(children), points=points(sum(child.points for child in children))))
     note, detail = " · ".join(filter(None, [machine_line(session.machine), *notes])), _rebuilds(session)
-    yield Line("session", _name(session), session.points, shown, note, detail, session.number, waste=waste)
+    yield Line(
+        "session",
+        _name(session),
+        session.points,
+        shown,
+        note,
+        detail,
+        session.number,
+        waste=waste,
+        cause=cause(session),
+    )
     for part, (_whole, figure) in (
         zip(session.parts, _shown([part.points for part in session.parts], whole), strict=True) if children else ()
     ):
         name = _("The parent itself") if part.number == session.number else _name(part)
         waste, detail = _waste(part), _rebuilds(part)
-        yield Line("thread", name, part.points, figure, " · ".join(waste), detail, session.number, part.number, waste)
+        note = " · ".join(waste)
+        yield Line("thread", name, part.points, figure, note, detail, session.number, part.number, waste, cause(part))
 
 
 def heading(split: Split) -> str:

@@ -59,7 +59,7 @@ def test_a_long_list_is_abridged_and_still_adds_up(home, read):
     for number in range(9):
         ClaudeLog(home, f"s{number}").reply(home.now - HOUR, input=100 * (number + 1))
     read(45)
-    rows = [line for line in home.run("why").out.splitlines() if line.startswith("  ")]
+    rows = [line for line in home.run("why").out.splitlines() if line.startswith("  ") and "░" in line]
     assert [row.split()[-1] for row in rows] == ["9", "8", "7", "6", "15"]
     assert rows[-1].startswith("  5 more")
 
@@ -138,3 +138,53 @@ def test_an_idle_windows_sliding_reset_is_no_past_window(home, server):
     for _ in range(6):
         poll(home, server, codex_reply(0, home.now + 30 * MINUTE + 5 * HOUR), 30 * MINUTE, "codex")
     assert home.json("why", "--back", 1)["used_percent"] == 50
+
+
+def calls(home, number, session="s1", every=10_000, model=None, tool="Bash", command=None, **counts):
+    log = ClaudeLog(home, session, cwd=f"/code/{session}")
+    for index in range(number):
+        at, call = home.now - 150 * MINUTE + index * every, f"{session}{index}"
+        log.reply(at, tool=tool, given={"command": command or call}, call=call, model=model, **counts).result(
+            at + 1, call
+        )
+
+
+@pytest.mark.parametrize(
+    ("number", "kind", "sentence"),
+    [
+        (107, {"command": "make", "read": 153_000}, "Repeats: 105 of 107 calls ran one command again, at 153K tokens"),
+        (9, {"tool": "TaskOutput", "read": 50_000}, "Waiting: 9 of 9 calls only waited, at 50K tokens"),
+        (4, {"every": 20 * MINUTE, "write": 40_000}, "Cache rebuilds: 3 of 4 calls paid again for about 40K tokens"),
+        (9, {"read": 180_000}, "Large context: 9 calls, at 180K tokens of context each, on claude-opus-5"),
+        (9, {"read": 20_000}, "Costly model: 9 calls, at 20K tokens of context each, on claude-opus-5"),
+        (40, {"read": 20_000, "model": "claude-sonnet-5"}, "Many calls: 40 calls, at 20K tokens"),
+    ],
+)
+def test_a_large_row_says_why_and_a_small_one_does_not(home, read, number, kind, sentence):
+    calls(home, number, **kind)
+    calls(home, 2, "small", model="claude-sonnet-5", read=777)
+    read(64)
+    out = home.run("why").out
+    assert sentence in out
+    assert "777" not in out
+
+
+def test_a_window_says_when_it_filled_and_how_long_it_blocked(home, server, read):
+    read(90)
+    assert "Full by" not in home.run("why").out
+    read(100, after=10 * MINUTE)
+    read(100, after=20 * MINUTE)
+    assert "Full by 19:10. It has blocked work for 20 min so far." in home.run("why").out
+    poll(home, server, claude_reply(3, home.now + 8 * HOUR), after=3 * HOUR)
+    assert "Full by" not in home.run("why").out
+    assert "Full by 19:10. It blocked work for 1 h 50 min." in home.run("why", "--back", 1).out
+
+
+def test_the_fullest_account_leads_and_the_others_are_named_while_the_json_keeps_its_choice(home, server, read):
+    read(10, seven_day=claude_reply(96, home.now + DAY)["five_hour"])
+    sign_in(home, "codex")
+    poll(home, server, codex_reply(50, home.now + HOUR), service="codex")
+    lines = home.run("why", "--offline").out.splitlines()
+    assert lines[0].startswith("Claude · Week ")
+    assert lines[-1].split() == ["Codex", "·", "5", "hours", "50%", "usagectl", "why", "--service", "codex"]
+    assert home.json("why", "--offline")["service"] == "codex"

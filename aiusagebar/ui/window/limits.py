@@ -11,7 +11,7 @@ from aiusagebar.model.limits import Status, same_reset
 from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.insight import window_to_explain
 from aiusagebar.monitor.limit_page import LimitPage, limit_page
-from aiusagebar.text import forecast, insight
+from aiusagebar.text import causes, forecast, insight
 from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -156,7 +156,9 @@ class LimitsTab(Tab):
         self.runs.set_value(self._past)
         gauge = self.cards.cards[self._key].gauge
         ahead = gauge.forecast if gauge and same_reset(gauge.resets_at, view.run.resets_at) else None
-        if ahead:
+        if view.hits:
+            self.forecast.say(" ".join(causes.filled_line(hit, now, zone) for hit in view.hits), c.danger)
+        elif ahead:
             line = f"{forecast.in_full(ahead, now, zone)} {forecast.range_meaning(ahead)}"
             self.forecast.say(line, c.warning if ahead.runs_out else c.muted)
         self._chart_frame.show_content()

@@ -14,6 +14,7 @@ from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.rows import RowList
 
 _INDENT = {"repo": 0, "elsewhere": 0, "session": 18, "thread": 34}
+_CAUSE_HEIGHT = 16
 
 
 class SplitRow(Struct, frozen=True):
@@ -49,13 +50,16 @@ class SplitList(RowList[SplitRow]):
             for line in self._lines
             if line.kind != "thread" or line.session in self._opened
         ]
-        self.setFixedHeight(len(rows) * theme.ROW)
+        self.setFixedHeight(sum(map(self.height_of, rows)))
         self.show_rows(rows)
+
+    def height_of(self, row: SplitRow) -> int:
+        return theme.ROW + _CAUSE_HEIGHT * bool(row.line.cause)
 
     def describe(self, row: SplitRow) -> str:
         line = row.line
         points = _("about {points} points").format(points=insight.points(line.points))
-        return "\n".join(filter(None, (f"{line.name}: {points}", *line.note.split(" · "), line.detail)))
+        return "\n".join(filter(None, (f"{line.name}: {points}", line.cause, *line.note.split(" · "), line.detail)))
 
     def is_pressable(self, row: SplitRow) -> bool:
         return row.line.session is not None
@@ -80,6 +84,10 @@ class SplitList(RowList[SplitRow]):
         c, line = theme.colours(), row.line
         names, bars = max(210, rect.width() * 0.27), rect.width() * (0.25 if rect.width() > 800 else 0.18)
         indent, is_top = _INDENT[line.kind], not _INDENT[line.kind]
+        if line.cause:
+            under = rect.adjusted(indent, theme.ROW - 6, 0, -4)
+            paint.text(painter, under, line.cause, c.muted, theme.font(theme.SMALL))
+            rect = rect.adjusted(0, 0, 0, -_CAUSE_HEIGHT)
         if row.opened is not None:
             paint.chevron(painter, rect.x() + 7, rect.center().y(), c.muted, 90 * row.opened)
         name = QRectF(rect.x() + indent, rect.y(), names - indent - 10, rect.height())
