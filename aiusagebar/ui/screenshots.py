@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from aiusagebar.text.language import _
 from aiusagebar.ui.app import App
+from aiusagebar.ui.window.advice import AdviceTab
 from aiusagebar.ui.window.history import HistoryTab
 
 _QUIET_TICKS = 4  # one answer often leads to another question
@@ -33,6 +34,11 @@ class Tour(QObject):
         for tab in ("limits", "usage", "now", "advice", "history"):
             app.open_window(tab)
             yield tab, app.window
+        app.open_window("advice")
+        if app.window and isinstance(advice := app.window.current, AdviceTab):
+            advice.show_plans()
+            yield "plans", app.window
+        app.open_window("history")
         if app.window and isinstance(history := app.window.current, HistoryTab) and history.table.rows:
             history.table.opened.emit(max(history.table.rows, key=lambda session: session.usage.calls))
             yield "session", app.window
