@@ -1,6 +1,5 @@
 """Tells from Codex's stored sign-in whether an API key pays, and from its config which providers are other plans."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import partial
 
@@ -42,6 +41,8 @@ def payer_signs(sign_in_file: str, config_file: str, host: Host) -> Iterator[Pay
 def credentials(config_file: str, host: Host) -> list[Credential]:
     if b"model_providers" not in (content := read_key_file(config_file)):
         return []
+    import tomllib  # late: every `status` comes here, and few configs have providers
+
     try:
         providers = msgspec.convert(tomllib.loads(content.decode()), _Config).model_providers
     except UNDECODABLE:
