@@ -10,7 +10,9 @@ from aiusagebar.monitor.diagnostics import diagnose
 from aiusagebar.monitor.names import shown_account
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import nothing_found, peak_lines
+from aiusagebar.text.offers import no_plan
 from aiusagebar.text.safe import plain
+from aiusagebar.tools.vendors import PAIRED
 
 
 def calibrate(context: Context) -> None:
@@ -23,7 +25,11 @@ def calibrate(context: Context) -> None:
     for account, peaks in found:
         print(plain(account.title), *peak_lines(peaks, context.host.zone), sep="\n  ")
     if not found:
-        print(nothing_found())
+        print(
+            no_plan()
+            if any(each.tool.id not in PAIRED for each in context.monitor.local_sources())
+            else nothing_found()
+        )
 
 
 def debug(context: Context) -> None:

@@ -11,7 +11,7 @@ from aiusagebar.model.problems import Problem, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, SECOND
 from aiusagebar.monitor.alert_command import start_alert_command
 from aiusagebar.monitor.alerts import ShownAlert, as_message, raise_alerts, recent_alerts
-from aiusagebar.monitor.core import Monitor, PollReason
+from aiusagebar.monitor.core import PAIRED, Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names, shown_account, shown_statuses
 from aiusagebar.monitor.offers import offers
@@ -35,6 +35,7 @@ class Overview(Struct, frozen=True):
     revision: object = None  # differs whenever the store or the settings do
     offers: list[Offer] = []  # those that await an answer
     quiet: frozenset[int] = frozenset()  # the accounts that a view may fold to a line
+    has_tools: bool = False  # some tool was found, even if no plan was
 
 
 class News(Struct, frozen=True):
@@ -138,6 +139,7 @@ class Upkeep:
             revision=monitor.changes(),
             offers=offers(monitor),
             quiet=quiet_accounts(monitor, found),
+            has_tools=bool(found) or any(each.tool.id not in PAIRED for each in monitor.local_sources()),
         )
         self._overview = overview if settled else replace(overview, at=0)
         return overview, [shown(each) for each in raised]

@@ -26,7 +26,7 @@ class GeminiCli(Tool):
         "Gemini CLI",
         "gemini",
         "Google",
-        "#b265c4",
+        "#38b0d0",
         has_estimate=False,
         omits_calls=True,
     )

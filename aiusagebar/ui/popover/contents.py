@@ -16,6 +16,7 @@ from aiusagebar.text import agents
 from aiusagebar.text import limits as words
 from aiusagebar.text.control import action_name
 from aiusagebar.text.language import _
+from aiusagebar.text.offers import no_plan
 from aiusagebar.ui import steering, theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.popover import services, today
@@ -83,7 +84,7 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None, unfolded: Coll
         elif not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar says those, up to date
             notes.append((hub.alert_line(each), c.warning))
     if not (overview.statuses or overview.offers or hub.troubles() or (glance and glance.models)):
-        notes.append((words.nothing_found(), c.text))
+        notes.append((no_plan() if overview.has_tools else words.nothing_found(), c.text))
     splits = glance.splits if glance and hub.has_read_logs else {}  # what is unread would pass for use elsewhere
     urgent_first = sorted(in_order(overview.statuses), key=lambda status: -status.severity)
     sections = [services.describe(hub, status, splits.get(status.account.id)) for status in urgent_first]

@@ -12,8 +12,8 @@ from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.insight import window_to_explain
 from aiusagebar.monitor.limit_page import LimitPage, limit_page
 from aiusagebar.text import causes, forecast, insight
-from aiusagebar.text import limits as words
 from aiusagebar.text.language import _
+from aiusagebar.text.offers import no_plan
 from aiusagebar.text.safe import plain
 from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
@@ -85,7 +85,7 @@ class LimitsTab(Tab):
     def load(self) -> None:
         statuses = self.hub.overview.statuses if self.hub.overview else []
         if not statuses:
-            self.show_empty(_("No tool was found"), words.nothing_found())
+            self.show_empty(_("No limits to show"), no_plan())
             return
         self.frame.show_content()
         statuses = self._show_accounts(in_order(statuses), self.hub.overview.quiet if self.hub.overview else ())

@@ -51,7 +51,7 @@ class Tab(QWidget):
             heading, advice = _("Reading your logs"), _("The figures appear as they come in.")
         elif troubles := self.hub.troubles():
             heading, advice = _("This could not be loaded"), troubles[0]
-        elif overview and not overview.statuses:
+        elif overview and not overview.has_tools:
             heading, advice = _("No tool was found"), nothing_found()
         self.frame.show_message(heading, advice)
 
