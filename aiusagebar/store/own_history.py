@@ -26,6 +26,7 @@ from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.time import DAY, LATEST
 from aiusagebar.model.usage import COPY, UNSURE_KEY, Call
 from aiusagebar.store import payers, readings, sharing
+from aiusagebar.store.polls import poll_state
 from aiusagebar.store.sources import OWN
 from aiusagebar.store.sql import Db
 
@@ -137,7 +138,7 @@ class OwnHistory:
                 listed = db.execute("SELECT scope, at FROM listings WHERE account = ? AND sign_in = ?", key)
                 yield Limits(
                     replace(self._accounts[account], sign_in=sign_in),
-                    readings.plan_of(db, account),
+                    poll_state(db, account).plan or readings.plan_of(db, account),
                     figures,
                     dict(listed) if len(figures) == len(windows) else {},
                     readings.refusal_of(db, account) is not None,

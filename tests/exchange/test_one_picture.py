@@ -9,7 +9,7 @@ import pytest
 from aiusagebar.model.export import Detail
 from aiusagebar.model.time import HOUR, MINUTE
 from tests.monitor.test_repos import SHOP, checkout
-from tests.support.exchange import cursor_for, export, forget, machine, merge, records, sync
+from tests.support.exchange import as_export, cursor_for, export, forget, machine, merge, own_id, records, sync
 from tests.support.figures import everything, threads, totals
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.replies import claude_reply, entry, poll
@@ -110,6 +110,7 @@ def test_an_account_that_only_another_machine_uses_is_shown_but_stops_no_script(
         ("default", 10, []),
         ("server", 99, []),
     ]
+    assert found[1]["plan"] == found[0]["plan"] is not None
     assert points(laptop, "--account", "server") == {"there": 99}
     assert (laptop.run("gate").code, laptop.run("gate", "--account", "server").code) == (0, 1)
     assert server.count("claude") == 2
@@ -233,3 +234,35 @@ def test_since_a_cursor_only_the_newest_stretch_of_a_long_thread_is_sent(laptop,
     log.prompt(remote.now).reply(remote.now, output=1)
     assert len(records(export(remote, cursor_for(laptop, remote)))) == 3
     assert sync(laptop, remote).calls == 1 and totals(laptop)["calls"] == 30
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_what_a_newer_reader_made_of_a_log_replaces_what_an_older_one_did(laptop, remote, step):
+    work(remote, "there", 20)
+    new = export(remote)
+    old = records(new)
+    [group] = old[-2]["groups"]
+    group["reader_version"] -= 1
+    group["calls"][0][0], group["calls"][0][8] = 12345, 7  # its key and its output
+    for content in [as_export(old), new][::step]:
+        assert merge(laptop, content).is_complete
+    assert outputs(laptop, "session") == {"there": 20}
+
+
+def test_a_perfect_clone_of_this_machine_is_told_apart_by_its_name(laptop, remote):
+    work(laptop, "here", 1), work(remote, "there", 20)
+    found = records(export(remote))
+    found[0]["machine"] = shared = own_id(laptop)
+    assert merge(laptop, as_export(found)).is_complete and own_id(laptop) != shared
+    assert outputs(laptop, "machine") == {"laptop": 1, "server": 20}
+
+
+def test_a_rescue_keeps_imported_history_and_exchanges_all_again(laptop, remote):
+    work(laptop, "here", 1), work(remote, "there", 20)
+    sync(laptop, remote), sync(remote, laptop)
+    with closing(sqlite3.connect(laptop.host.store_path)) as db, db:
+        db.execute("UPDATE timelines SET events = x'00'")
+    assert "damaged" in laptop.run("agents", "--all").err
+    assert outputs(laptop, "machine") == {"laptop": 1, "server": 20}
+    assert sync(laptop, remote).is_whole and sync(remote, laptop).is_whole
+    assert outputs(laptop, "payer") == outputs(remote, "payer") == {"claude": 21}
