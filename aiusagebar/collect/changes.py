@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Collection
-from hashlib import blake2b
 from itertools import count
 
 from msgspec import Struct
 
 from aiusagebar.collect.walk import Listing
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.logs import Log, LogState
 from aiusagebar.model.problems import Code
 from aiusagebar.model.sources import Source

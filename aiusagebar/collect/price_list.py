@@ -1,6 +1,5 @@
 """The price list in force: genai-prices' own table, or a newer one that the user has fetched."""
 
-import json
 import os
 from contextlib import suppress
 from importlib.util import find_spec
@@ -64,6 +63,8 @@ def fetch_newest(host: Host, prices: PriceList) -> None:
 
 def _parse(content: bytes) -> "DataSnapshot":
     """genai-prices 0.4 parses a table only as part of its own download, which knows nothing of our proxy settings."""
+    import json
+
     from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import _providers_from_raw
     from genai_prices.units import UnitRegistry, _get_registry

@@ -3,10 +3,10 @@
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator
-from hashlib import blake2b
 
 from msgspec import Struct
 
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.time import DAY
 from aiusagebar.tools.base import Tool
 
@@ -81,8 +81,8 @@ class Walk:
             try:
                 if name.endswith(tool.log_suffixes) and entry.is_file():
                     # Not entry.stat(): on Windows that lags behind a file that is still open for writing.
-                    files.append((name, os.stat(prefix + name)))
-                    if elsewhere := tool.changes_with(prefix + name):
+                    files.append((name, os.stat(entry.path)))
+                    if elsewhere := tool.changes_with(entry.path):
                         companions[name] = _time_and_size(elsewhere)
                 elif entry.is_dir():
                     folders.append(prefix + name)

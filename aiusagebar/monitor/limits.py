@@ -1,8 +1,8 @@
 """How much is left."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -114,8 +114,8 @@ def _refusal(monitor: Monitor, account: Account, gauges: Sequence[Gauge]) -> Blo
 
 def _unread_logs(monitor: Monitor, source: Source) -> list[Problem]:
     """Because of these, an estimate may be too low."""
-    roots = (source.folder, *source.log_folders)
-    folders = [each for each in monitor.unlisted_folders if any(PurePath(each).is_relative_to(root) for root in roots)]
+    roots = tuple(os.path.join(root, "") for root in (source.folder, *source.log_folders))
+    folders = [each for each in monitor.unlisted_folders if os.path.join(each, "").startswith(roots)]
     faults = [
         fault.path for fault in logs.faults(monitor.store.db, [source.id]) if fault.problem == Code.LOG_UNREADABLE
     ]

@@ -1,6 +1,5 @@
 """Turns the numbers, times and sign-ins that vendors give into our values."""
 
-import base64
 import math
 import re
 from collections.abc import Iterable
@@ -88,6 +87,8 @@ def monthly_window(
 
 def token_claims(token: str, shape: type[T]) -> T:
     """Reads a JWT's claims. A token that is none has the shape's defaults: the server will say whether it is good."""
+    import base64
+
     try:
         return try_decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), shape) or shape()
     except (IndexError, ValueError):

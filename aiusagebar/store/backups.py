@@ -7,17 +7,16 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from aiusagebar.model.time import iso
+from aiusagebar.store.backup_paths import DAILY, backups_folder, daily_path
 from aiusagebar.store.sql import DamageError, Db, columns_of
 from aiusagebar.system.files import create_private
 
-_DAILY = "daily-*.sqlite"
 _DAYS_KEPT = 2
 _STUB_BYTES = 3  # what is left of a side file that SQLite had no room to make
 
 
 def folder_of(store: str) -> Path:
-    return Path(store).with_name("backups")
+    return Path(backups_folder(store))
 
 
 def check(db: Db) -> None:
@@ -75,7 +74,7 @@ def before_migration(store: str, version: int) -> None:
 
 def back_up_daily(db: Db, store: str, now: int) -> None:
     """Makes today's backup unless it exists, the store is still empty or the disk is nearly full."""
-    target = folder_of(store) / _DAILY.replace("*", str(iso(now))[:10])
+    target = Path(daily_path(store, now))
     if target.exists() or not db.execute("SELECT 1 FROM threads UNION ALL SELECT 1 FROM readings").fetchone():
         return
     if shutil.disk_usage(os.path.dirname(store)).free > 3 * os.path.getsize(store):
@@ -86,12 +85,12 @@ def back_up_daily(db: Db, store: str, now: int) -> None:
 
 def daily_backups(store: str) -> list[Path]:
     """Returns the newest first."""
-    return sorted(folder_of(store).glob(_DAILY), key=os.path.getmtime, reverse=True)
+    return sorted(folder_of(store).glob(DAILY), key=os.path.getmtime, reverse=True)
 
 
 def retire(store: str) -> None:
     """Keeps the backups of a store that is gone, but not for rescues: a new store numbers its rows differently."""
-    for backup in list(folder_of(store).glob(_DAILY)):
+    for backup in list(folder_of(store).glob(DAILY)):
         with suppress(OSError):  # another process may be doing the same
             backup.replace(backup.with_name(f"former-{backup.name}"))
 

@@ -1,11 +1,9 @@
 """Opens the store, migrates and rescues it, and turns SQLite's failures into problems that a user can act on."""
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
-from pathlib import Path
 from typing import TypeVar
 
 from aiusagebar.model.payers import Evidence
@@ -145,13 +143,17 @@ class Store:
         return self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes, self._inode
 
     def back_up_daily(self, now: int) -> None:
-        from aiusagebar.store import backups
+        from aiusagebar.store.backup_paths import daily_path
 
-        if not self.is_snapshot:
+        if not (self.is_snapshot or os.path.exists(daily_path(self.path, now))):
+            from aiusagebar.store import backups
+
             with suppress(OSError, ProblemError):  # no reason to fail a report; doctor tells of a missing backup
                 backups.back_up_daily(self.db, self.path, now)
 
     def write_backup(self, target: str) -> None:
+        from pathlib import Path
+
         from aiusagebar.store import backups
 
         with self._file_errors(target):
@@ -274,6 +276,8 @@ class Store:
             raise write_failure(error, path or os.path.dirname(self.path)) from None
 
     def _failure(self, error: sqlite3.Error) -> ProblemError:
+        import shutil
+
         folder, code = os.path.dirname(self.path), error_code(error)
         self.close()
         if is_damage(error):

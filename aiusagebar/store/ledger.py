@@ -7,13 +7,13 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from hashlib import blake2b
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from aiusagebar.model.control import Action, Intervention, Order, Step
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.problems import Problem
 from aiusagebar.model.time import DAY, HOUR
 from aiusagebar.system.files import read_small, replace_text, stamp_of

@@ -9,18 +9,17 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from aiusagebar.store.sql import error_code
-from aiusagebar.system.files import create_private, stamp_of
+from aiusagebar.system.files import create_private, read_small, stamp_of
 
 
 def _path(store: str, name: str) -> str:
     return os.path.join(os.path.dirname(store), "locks", name)
 
 
-def _note(store: str, name: str) -> Path:
-    return Path(f"{_path(store, name)}.holder")
+def _note(store: str, name: str) -> str:
+    return f"{_path(store, name)}.holder"
 
 
 @contextmanager
@@ -37,7 +36,7 @@ def lock(store: str, name: str, wait: bool | float = True) -> Iterator[bool]:
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
         seen, since = None, 0.0
         while not (held := _take(connection)):
-            if (stamp := stamp_of(str(note))) != seen:
+            if (stamp := stamp_of(note)) != seen:
                 seen, since = stamp, time.monotonic()
             if time.monotonic() - since >= patience:
                 break
@@ -46,8 +45,9 @@ def lock(store: str, name: str, wait: bool | float = True) -> Iterator[bool]:
             note_progress(store, name)
         elif held:
             with suppress(OSError):  # on a full disk the lock still works
-                create_private(str(note))
-                note.write_text(str(os.getpid()))
+                create_private(note)
+                with open(note, "w", encoding="utf-8") as file:
+                    file.write(str(os.getpid()))
         yield held
 
 
@@ -73,14 +73,14 @@ def is_held(store: str, name: str) -> bool:
 def holder(store: str, name: str) -> int | None:
     """Returns the id of the process that took the lock last."""
     try:
-        return int(_note(store, name).read_text())
+        return int(read_small(_note(store, name)))
     except (OSError, ValueError):
         return None
 
 
 def seconds_since_progress(store: str, name: str) -> float:
     try:
-        return abs(time.time() - _note(store, name).stat().st_mtime)
+        return abs(time.time() - os.path.getmtime(_note(store, name)))
     except OSError:
         return 0
 

@@ -1,17 +1,18 @@
 """Text from logs, servers and users stays text."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
 
 # Control characters, line separators, direction overrides and undecodable bytes of file names.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def plain(text: str) -> str:
     """One line, which cannot steer a terminal."""
-    return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r\u2028\u2029" else "\ufffd", text)
+    if text.isprintable():  # none of them is, and this is far quicker to find out
+        return text
+    return re.sub(_UNSAFE, lambda found: " " if found[0] in "\t\n\r\u2028\u2029" else "\ufffd", text)
 
 
 def plain_lines(text: str) -> str:
@@ -19,6 +20,8 @@ def plain_lines(text: str) -> str:
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    import csv
+
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
     return output.getvalue()

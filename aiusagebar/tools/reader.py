@@ -4,12 +4,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
-from hashlib import blake2b
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.secrets import without_secrets

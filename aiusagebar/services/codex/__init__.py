@@ -2,7 +2,6 @@
 
 import os
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.keys import Key
@@ -48,6 +47,8 @@ class Codex(Service):
         return sign_in_with(key)
 
     def poll_host(self, account: Account) -> str:
+        from urllib.parse import urlsplit
+
         from aiusagebar.services.codex.config import read_config
 
         return urlsplit(read_config(account.folder).usage_url).netloc if account.has_folder else self.api_host
