@@ -5,29 +5,27 @@ Each CORPUS is a home made by make_corpus.py, and is only read. With none, one o
 
 import argparse
 import json
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from statistics import median
 
 from aiusagebar.system.host import wall_clock
-from tests.benchmarks.measuring import corpora, scratch_home, timed
-from tests.support.home import USAGECTL
+from tests.benchmarks.measuring import BARE_PYTHON, INSTALLED, add_clock_option, corpora, scratch_home, timed
 from tests.support.logs import ClaudeLog
 
-RUNS, AGENTS = 40, 20
+AGENTS = 20
 BUDGETS = ("--each child --usd 900", "--each session --usd 9000", "--each day --usd 900000")
 SECONDS_BETWEEN_CALLS = 5  # of one agent
 
 
-def call(home, command, log):
+def call(home, command, log, clock=timed):
     """Logs a model call, and times the hook that follows it."""
     log.reply(wall_clock(), tool="Bash", output=100)
     transcript = str(log.path).partition("/subagents/")[0] + ".jsonl"
     given = {"session_id": log.common["sessionId"], "agent_id": log.common["agentId"], "transcript_path": transcript}
     given |= {"cwd": log.common["cwd"], "hook_event_name": "PreToolUse"}
-    seconds, out = timed(home, ["/bin/sh", "-c", command], input=json.dumps(given).encode())
+    seconds, out = clock(home, ["/bin/sh", "-c", command], input=json.dumps(given).encode())
     assert not out, out
     return 1000 * seconds
 
@@ -45,19 +43,19 @@ def summary(times):
     return f"median {median(times):.0f} ms, slowest {max(times):.0f} ms"
 
 
-def measure(corpus, usagectl):
+def measure(corpus, usagectl, runs, clock):
     with scratch_home(corpus) as home:
         logs = [ClaudeLog(home, "busy", f"a{number}").reply(home.now, output=1) for number in range(AGENTS)]
         for arguments in (["status", "--offline"], ["status", "--offline"], ["connect", "claude", "--yes"]):
             timed(home, [*usagectl, *arguments])
         [group] = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
         command = group["hooks"][0]["command"]
-        bare = median(1000 * timed(home, [sys.executable, "-c", "pass"])[0] for _ in range(RUNS))
-        idle = median(call(home, command, logs[0]) for _ in range(RUNS))
+        bare = median(1000 * clock(home, BARE_PYTHON)[0] for _ in range(runs))
+        idle = median(call(home, command, logs[0], clock) for _ in range(runs))
         print(f"{corpus}\n  no budget: {idle:.1f} ms, {idle / bare:.2f} of a bare Python's {bare:.1f} ms")
         for flags in BUDGETS:
             timed(home, [*usagectl, "budget", "set", "b", *flags.split(), "--action", "stop"])
-            print(f"  {flags}: {summary([call(home, command, logs[0]) for _ in range(RUNS)])}", flush=True)
+            print(f"  {flags}: {summary([call(home, command, logs[0], clock) for _ in range(runs)])}", flush=True)
         with ThreadPoolExecutor(AGENTS) as pool:
             paced = list(chain(*pool.map(lambda each: working(home, command, *each), enumerate(logs))))
             print(f"  {AGENTS} agents, a call each every {SECONDS_BETWEEN_CALLS} s: {summary(paced)}")
@@ -70,10 +68,12 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*")
     parser.add_argument("--usagectl", metavar="PATH", help="another copy, such as a bundle's")
+    parser.add_argument("--runs", type=int, default=40)
+    add_clock_option(parser)
     options = parser.parse_args(arguments)
     with corpora(options.corpus) as folders:
         for corpus in folders:
-            measure(corpus, [options.usagectl] if options.usagectl else USAGECTL)
+            measure(corpus, [options.usagectl] if options.usagectl else INSTALLED, options.runs, options.clock)
 
 
 if __name__ == "__main__":

@@ -4,16 +4,22 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 
+from aiusagebar.monitor.connect.commands import this_program
 from aiusagebar.system.host import wall_clock
 from tests.support.figures import make_corpus
 from tests.support.home import Home
+
+INSTALLED = this_program()  # usagectl as users and tools start it; `python -m` takes longer
+BARE_PYTHON = [sys.executable, "-c", "pass"]
 
 
 def _link(source, target):
@@ -61,6 +67,27 @@ def timed(home, command, **options):
     start = time.perf_counter()
     out = subprocess.run(command, env=home.environ, check=True, capture_output=True, **options).stdout
     return time.perf_counter() - start, out
+
+
+def processor_timed(home, command, **options):
+    """As `timed`, but in processor time, which a busy machine hardly changes. For one thread, and not on Windows."""
+    import resource
+
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    out = timed(home, command, **options)[1]
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, out
+
+
+def add_clock_option(parser):
+    about = "measure processor time, for a busy machine"
+    parser.add_argument("--cpu", dest="clock", action="store_const", const=processor_timed, default=timed, help=about)
+
+
+def ratio(ours, theirs):
+    """Describes the ratios of times that were taken in turns."""
+    ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+    return f"{median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
 
 
 def peak_megabytes(home, command, **options):

@@ -11,38 +11,50 @@ from statistics import median
 
 from aiusagebar.model.time import HOUR, SECOND
 from aiusagebar.monitor import agents
-from tests.benchmarks.measuring import corpora, forget, peak_megabytes, scratch_home, timed
+from tests.benchmarks.measuring import (
+    INSTALLED,
+    add_clock_option,
+    corpora,
+    forget,
+    peak_megabytes,
+    ratio,
+    scratch_home,
+    timed,
+)
 from tests.support.figures import corpus_truth, scope_of
-from tests.support.home import TOKEN_FIELDS, USAGECTL, tokens
+from tests.support.home import TOKEN_FIELDS, tokens
 from tests.support.logs import ClaudeLog
 
-REPORT = [*USAGECTL, "report", "--all", "--json"]
+REPORT = [*INSTALLED, "report", "--all", "--json"]
 LARGE_LOG = 17_000_000
 
 
-def first_scan(home):
+def first_scan(home, clock):
     truth = corpus_truth(home.path)
     forget(home)
-    seconds, out = timed(home, REPORT)
+    seconds, out = clock(home, REPORT)
     assert tokens(json.loads(out)["totals"]) == {n: sum(each[n] for each in truth.values()) for n in TOKEN_FIELDS}
     return seconds
 
 
-def repeat_report(home):
+def repeat_report(home, clock):
     log, times = ClaudeLog(home, "growing").prompt(home.now), []
     before = json.loads(timed(home, REPORT)[1])["totals"]["output"]  # this run also makes the day's backup
     for number in range(1, 4):
         log.reply(home.now + number, output=1)
-        seconds, out = timed(home, REPORT)
+        seconds, out = clock(home, REPORT)
         assert json.loads(out)["totals"]["output"] == before + number
         times.append(seconds)
     log.path.unlink()
     return median(times)
 
 
-def turns(home, peer, runs):
+def turns(home, peer, runs, clock):
     """The peer runs between our two measures, so that all meet the same load. The first turn only warms the caches."""
-    return [(first_scan(home), timed(home, peer)[0] if peer else 0, repeat_report(home)) for _ in range(runs + 1)][1:]
+    return [
+        (first_scan(home, clock), clock(home, peer)[0] if peer else 0, repeat_report(home, clock))
+        for _ in range(runs + 1)
+    ][1:]
 
 
 def refreshes(home, runs):
@@ -66,11 +78,11 @@ def refreshes(home, runs):
     return median(times[1:])
 
 
-def measure(corpus, ccusage, runs):
+def measure(corpus, ccusage, runs, clock):
     peer = ccusage and [os.path.abspath(ccusage), "daily", "--json", "--offline"]
     with scratch_home(corpus) as home:
         print(f"{corpus}: {sum(1 for _ in home.path.rglob('*.jsonl')):,} logs, medians of {runs} runs")
-        first, theirs, repeat = zip(*turns(home, peer, runs), strict=True)
+        first, theirs, repeat = zip(*turns(home, peer, runs, clock), strict=True)
         if peer:
             print(f"  ccusage daily: {median(theirs):.2f} s, {peak_megabytes(home, peer):.0f} MB")
         forget(home)
@@ -78,8 +90,7 @@ def measure(corpus, ccusage, runs):
         for name, ours in (("first scan and report", first), ("repeat report, one log grown", repeat)):
             print(f"  {name}: {median(ours):.3f} s")
             if peer:
-                ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
-                print(f"    over ccusage's time: {median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})")
+                print(f"    over ccusage's time: {ratio(ours, theirs)}")
         print(f"  peak memory of the first scan, all processes: {memory:.0f} MB")
         print(f"  refresh after a line is added to a 17 MB log: {1000 * refreshes(home, 10 * runs):.0f} ms", flush=True)
 
@@ -89,10 +100,11 @@ def main(arguments=None):
     parser.add_argument("corpus", nargs="*")
     parser.add_argument("--ccusage", metavar="PATH", help="its native binary; without it, there is no comparison")
     parser.add_argument("--runs", type=int, default=9)
+    add_clock_option(parser)
     options = parser.parse_args(arguments)
     with corpora(options.corpus) as folders:
         for corpus in folders:
-            measure(corpus, options.ccusage, options.runs)
+            measure(corpus, options.ccusage, options.runs, options.clock)
 
 
 if __name__ == "__main__":

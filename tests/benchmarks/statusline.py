@@ -1,63 +1,101 @@
-"""Times `usagectl statusline`: tests/isolated python -m tests.benchmarks.statusline [CORPUS ...]
+"""Times the quick commands: tests/isolated python -m tests.benchmarks.statusline [--ccusage PATH] [CORPUS ...]
 
 Each CORPUS is a home made by make_corpus.py. It is only read; an empty home is always timed too.
 """
 
 import argparse
 import json
-import statistics
+import os
 import subprocess
 from itertools import count
+from statistics import median
 
 from aiusagebar.model.time import DAY, HOUR
-from tests.benchmarks.measuring import forget, scratch_home, timed
-from tests.support.home import USAGECTL
+from tests.benchmarks.measuring import BARE_PYTHON, INSTALLED, add_clock_option, forget, ratio, scratch_home, timed
+from tests.support.logs import ClaudeLog
 from tests.support.replies import claude_status_line
 
-RUNS = 40
-SCANS = 3
+BARE, PEER, CACHED_PEER = "a bare Python", "ccusage's with --no-cache", "ccusage's with its cache"
 
 
-def call(home, used):
-    """Its time, and whether the line has this figure."""
-    given = {} if used is None else claude_status_line(used, home.now + HOUR, 0, home.now + DAY)
-    seconds, out = timed(home, [*USAGECTL, "statusline"], input=json.dumps(given).encode())
-    return seconds, used is None or f"Claude {used}%" in out.decode()
+def given(home, log, used):
+    """Returns what Claude Code gives a status line, with this percentage if there is one."""
+    limits = {} if used is None else claude_status_line(used, home.now + HOUR, 0, home.now + DAY)
+    session = {"session_id": log.common["sessionId"], "transcript_path": str(log.path), "cwd": log.common["cwd"]}
+    model = {"model": {"id": log.model, "display_name": "Opus"}}
+    workspace = {"workspace": {"current_dir": log.common["cwd"], "project_dir": log.common["cwd"]}}
+    return json.dumps(session | model | workspace | limits).encode()
 
 
-def during_first_scan(home):
+def turns(home, log, options):
+    """Runs each command once in a turn, so that all meet the same load. Returns each one's times."""
+    times = {}
+
+    def run(name, command, expected="", used=None):
+        seconds, out = options.clock(home, command, input=given(home, log, used))
+        assert expected in out.decode(), (name, out)
+        times.setdefault(name, []).append(seconds)
+
+    for used in range(1, options.runs + 2):
+        run(BARE, BARE_PYTHON)
+        run("--version", [*INSTALLED, "--version"], "usagectl ")
+        run("--help", [*INSTALLED, "--help"], "Start here")
+        run("statusline, a new figure", [*INSTALLED, "statusline"], f"Claude {used}%", used)
+        run("statusline, a repeat", [*INSTALLED, "statusline"], f"Claude {used}%", used)
+        run("statusline, no limits in the input", [*INSTALLED, "statusline"], f"Claude {used}%")
+        if options.ccusage:
+            peer = [os.path.abspath(options.ccusage), "statusline", "--offline"]
+            run(PEER, [*peer, "--no-cache"], "today", used)
+            run(CACHED_PEER, [*peer, "--refresh-interval", "3600"], "today", used)
+    return {name: each[1:] for name, each in times.items()}  # the first turn only warms the caches
+
+
+def during_first_scan(home, log):
+    """Yields each call's time, and whether its line has the figure."""
     forget(home)
-    with subprocess.Popen([*USAGECTL, "status", "--offline"], env=home.environ, stdout=subprocess.DEVNULL) as scan:
+    with subprocess.Popen([*INSTALLED, "status", "--offline"], env=home.environ, stdout=subprocess.DEVNULL) as scan:
         for used in count(1):
-            yield call(home, used)
+            seconds, out = timed(home, [*INSTALLED, "statusline"], input=given(home, log, used))
+            yield seconds, f"Claude {used}%" in out.decode()
             if scan.poll() is not None or used == 99:
                 break
     assert scan.returncode == 0
 
 
-def measure(corpus):
+def summary(times):
+    return f"median {1000 * median(times):.1f} ms, slowest {1000 * max(times):.0f} ms"
+
+
+def measure(corpus, options):
     with scratch_home(corpus) as home:
-        timed(home, [*USAGECTL, "status", "--offline"])
-        trials = {
-            "no limits in the input": [call(home, None) for _ in range(RUNS)],
-            "a new figure": [call(home, used) for used in range(1, RUNS + 1)],
-            "a repeat": [call(home, RUNS) for _ in range(RUNS)],
-        }
-        if corpus:
-            trials["during a first scan"] = [each for _ in range(SCANS) for each in during_first_scan(home)]
-    for name, calls in trials.items():
-        times, shown = zip(*calls, strict=True)
-        print(
-            f"{corpus or 'empty'}, {name}: median {1000 * statistics.median(times):.0f} ms, "
-            f"slowest {1000 * max(times):.0f} ms, figure missing from {shown.count(False)} of {len(calls)} lines"
-        )
+        home.environ["TMPDIR"] = str(home.path)  # ccusage keeps its cache there
+        log = ClaudeLog(home).prompt(home.now - HOUR).reply(home.now - HOUR + 1, output=1)
+        timed(home, [*INSTALLED, "status", "--offline"])
+        times = turns(home, log, options)
+        print(f"{corpus or 'empty'}, {options.runs} turns")
+        for name, each in times.items():
+            print(f"  {name}: {summary(each)}")
+            others = (BARE, PEER, CACHED_PEER) if name.startswith("statusline") else (BARE,) * name.startswith("--")
+            for other in filter(times.get, others):
+                print(f"    over {other}: {ratio(each, times[other])}")
+        if corpus and options.scans:
+            waits, shown = zip(
+                *(each for _ in range(options.scans) for each in during_first_scan(home, log)), strict=True
+            )
+            missing = f"figure missing from {shown.count(False)} of {len(shown)} lines"
+            print(f"  statusline during a first scan: {summary(waits)}, {missing}", flush=True)
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*")
-    for each in [None, *parser.parse_args(arguments).corpus]:
-        measure(each)
+    parser.add_argument("--ccusage", metavar="PATH", help="its native binary; without it, there is no comparison")
+    parser.add_argument("--runs", type=int, choices=range(1, 99), default=20, metavar="N")
+    parser.add_argument("--scans", type=int, default=3, help="first scans during which the status line is timed")
+    add_clock_option(parser)
+    options = parser.parse_args(arguments)
+    for each in [None, *options.corpus]:
+        measure(each, options)
 
 
 if __name__ == "__main__":
