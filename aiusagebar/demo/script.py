@@ -63,6 +63,8 @@ class Script:
         self.asking, self.held = self._ask_permission(now), self._loop(now)
         for index, name in enumerate(name for name, tool in tools.items() if not tool.share):
             self._side_job(name, _SIDE_JOBS[index % len(_SIDE_JOBS)], now - (85 + 35 * index) * MINUTE)
+        for days_ago, runs in ((20, 240), (45, 160)):  # a habit for the advice to find, which is getting better
+            self._stuck(now - days_ago * DAY, runs)
 
     def _new_id(self) -> str:
         return "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
@@ -188,6 +190,14 @@ class Script:
             child.steps.append(Step(child.at, "result"))
         self._call(child, "command", "make test")
         return child
+
+    def _stuck(self, at: int, runs: int) -> None:
+        agent = self._open(self._tool_shares[0], "mobile-app", "Fix the offline queue", at)
+        for _ in range(runs):
+            self._call(agent, "command", "make test")
+            agent.at += SECOND
+            agent.steps.append(Step(agent.at, "result"))
+        self._finish(agent, agent.at)
 
     def _today(self, now: int) -> None:
         def ago(minutes: int) -> int:

@@ -71,6 +71,7 @@ class ThreadStart(Struct, frozen=True, gc=False):
     is_child: bool
     tool: str
     repo: str | None
+    agent_type: str
     context: int
     is_fork: bool  # it began with another thread's conversation
 

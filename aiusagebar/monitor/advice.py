@@ -22,7 +22,6 @@ from aiusagebar.monitor.names import Names, shown_account
 from aiusagebar.store import chains, pricing, sessions, usage
 from aiusagebar.text import advice as words
 from aiusagebar.text import formats
-from aiusagebar.text.insight import points_meaning
 from aiusagebar.text.language import _, ngettext
 from aiusagebar.text.limits import window_name
 from aiusagebar.text.safe import plain
@@ -262,7 +261,7 @@ def _caveats(monitor: Monitor, scope: Scope, total: Usage, own: Sequence[Chain],
     """Says what the view cannot know."""
     notes, zone = [], monitor.host.zone
     if any(each.points for each in shown):
-        notes.append(points_meaning())
+        notes.append(_("A point is 1% of a limit."))
     if any(each.points is None for each in shown):
         notes.append(
             _("A saving has points only where a plan paid, and its readings have shown what a point is worth.")

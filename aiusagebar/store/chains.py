@@ -21,7 +21,7 @@ def thread_starts(db: Db, query: Query) -> dict[int, ThreadStart]:
     """Returns the start of each thread that has a call which passes the query."""
     condition, values = where(query)
     rows = db.execute(
-        f"""SELECT number, session, tool, {REPO}, copied_until > 0, (
+        f"""SELECT number, session, tool, {REPO}, coalesce(agent_type, ''), copied_until > 0, (
                 SELECT {_FRESH} + cache_read FROM calls WHERE calls.thread = number AND NOT flags & {ASIDE}
                 ORDER BY at LIMIT 1)
             FROM (SELECT DISTINCT thread, session FROM usage WHERE {condition})
@@ -29,8 +29,8 @@ def thread_starts(db: Db, query: Query) -> dict[int, ThreadStart]:
         values,
     )
     return {
-        thread: ThreadStart(session, thread != session, tool, repo, context, bool(is_fork))
-        for thread, session, tool, repo, is_fork, context in rows
+        thread: ThreadStart(session, thread != session, tool, repo, agent_type, context, bool(is_fork))
+        for thread, session, tool, repo, agent_type, is_fork, context in rows
         if context is not None
     }
 

@@ -12,11 +12,7 @@ _WASTE = {
     Cause.WAITING: N_("Waiting: {count} of {calls} calls only waited, at {tokens} tokens of context each"),
     Cause.REBUILDS: N_("Cache rebuilds: {count} of {calls} calls paid again for about {tokens} tokens of context"),
 }
-_SIZE = {
-    Cause.CONTEXT: N_("Large context: {calls}"),
-    Cause.MODEL: N_("Costly model: {calls}"),
-    Cause.CALLS: N_("Many calls: {calls}"),
-}
+_SIZE = {Cause.CONTEXT: N_("Large context: {calls}"), Cause.MODEL: N_("Costly model: {calls}")}
 
 
 def _mean(tokens: int, calls: int) -> str:
@@ -35,15 +31,19 @@ def sentence(cause: Cause | None, part: Makeup) -> str:
             calls=formats.number(whole.calls),
             tokens=_mean(waste.tokens, waste.calls),
         )
-    model = plain(part.main_model)
-    calls = ngettext(
-        "{calls} call, with {tokens} tokens of context, on {model}",
-        "{calls} calls, at {tokens} tokens of context each, on {model}",
-        whole.calls,
-    ).format(
+    if cause is Cause.CALLS:
+        words = _("Many calls: {calls}, at {tokens} tokens of context each, {on_model}")
+    else:
+        words = ngettext(
+            "{calls} call, with {tokens} tokens of context, {on_model}",
+            "{calls} calls, at {tokens} tokens of context each, {on_model}",
+            whole.calls,
+        )
+    on_model = _("mostly on {model}") if len(part.by_model) > 1 else _("on {model}")
+    calls = words.format(
         calls=formats.number(whole.calls),
         tokens=_mean(whole.tokens, whole.calls),
-        model=_("mostly {model}").format(model=model) if len(part.by_model) > 1 else model,
+        on_model=on_model.format(model=plain(part.main_model)),
     )
     return _(_SIZE[cause]).format(calls=calls) if cause in _SIZE else calls
 

@@ -83,7 +83,7 @@ def lines(split: Split) -> Iterator[Line]:
 
     for repo, (whole, shown) in zip(split.repos, repos, strict=True):
         count = ngettext("{count} session", "{count} sessions", len(repo.parts)).format(count=len(repo.parts))
-        why = cause(repo) if len(repo.parts) > 1 else ""  # or its one session says the same
+        why = "" if cause(repo.parts[0]) else cause(repo)  # its largest session would say much the same
         yield Line("repo", plain(names[repo.name]), repo.points, shown, count, plain(repo.name or ""), cause=why)
         for session, shares in zip(repo.parts, _shown([part.points for part in repo.parts], whole), strict=True):
             yield from _session_lines(session, *shares, cause)

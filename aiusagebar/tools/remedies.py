@@ -9,7 +9,6 @@ class Remedies:
     usual_start = 20_000  # roughly, the tokens of a first call with no instructions and no added tools
     # Typed in a session.
     compact_command = ""
-    new_session_command = ""
     context_command = ""  # shows what a session starts with
 
     def cheaper_model(self, model: str) -> str:

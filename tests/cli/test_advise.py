@@ -127,6 +127,7 @@ def test_short_children_are_priced_on_a_cheaper_model_that_was_never_used(home):
     play(home, [{"output": 1}])
     play(home, [{"output": 10_000}] * 20, agent="short")
     play(home, [{"output": 1000}] * 51, agent="long")
+    play(home, [{"output": 1000}] * 20, agent="judge", agentType="code-reviewer")
     [advice] = home.json("advise")["advice"]
     assert (advice["subject"], advice["saving_usd"]) == ("claude-sonnet-5", 3)  # 200,000 x (25 - 10)
     assert "your call" in advice["action"]

@@ -157,7 +157,7 @@ def calls(home, number, session="s1", every=10_000, model=None, tool="Bash", com
         (4, {"every": 20 * MINUTE, "write": 40_000}, "Cache rebuilds: 3 of 4 calls paid again for about 40K tokens"),
         (9, {"read": 180_000}, "Large context: 9 calls, at 180K tokens of context each, on claude-opus-5"),
         (9, {"read": 20_000}, "Costly model: 9 calls, at 20K tokens of context each, on claude-opus-5"),
-        (40, {"read": 20_000, "model": "claude-sonnet-5"}, "Many calls: 40 calls, at 20K tokens"),
+        (40, {"read": 20_000, "model": "claude-sonnet-5"}, "Many calls: 40, at 20K tokens"),
     ],
 )
 def test_a_large_row_says_why_and_a_small_one_does_not(home, read, number, kind, sentence):

@@ -1,5 +1,6 @@
 """The rules that pay less for the same tokens: `cache_rebuild` and `child_model`."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from aiusagebar.analysis.advice.finding import Finding
@@ -8,6 +9,8 @@ from aiusagebar.model.time import HOUR, MINUTE
 from aiusagebar.model.usage import Rate
 
 ROUTINE_CALLS = 50  # a child that needs more had a task of some size
+# These are there for their judgement, or cannot be given another model.
+_NOT_ROUTINE = re.compile("review|plan|architect|guardian|compact|fork", re.IGNORECASE)
 _SHORTEST_CACHE = 5 * MINUTE
 _CLEARLY_CHEAPER = 0.75  # of the price
 
@@ -38,7 +41,8 @@ def cache_rebuild(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
 def child_model(tool: str, chains: Sequence[Chain], cheaper: Cheaper) -> Iterator[Finding]:
     findings: dict[str, Finding] = {}
     for chain in chains:
-        if not chain.start.is_child or len(calls := [call for call in chain.calls if not call.dropped]) > ROUTINE_CALLS:
+        calls = [call for call in chain.calls if not call.dropped] if chain.start.is_child else []
+        if len(calls) > ROUTINE_CALLS or _NOT_ROUTINE.search(chain.start.agent_type):
             continue
         seen = False
         for call in calls:

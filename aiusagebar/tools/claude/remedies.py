@@ -16,7 +16,7 @@ def _setting(name: str, value: object) -> str:
 class ClaudeRemedies(Remedies):
     settings_file = "settings.json"
     instructions_file = "CLAUDE.md"
-    compact_command, new_session_command, context_command = "/compact", "/clear", "/context"
+    compact_command, context_command = "/compact", "/context"
 
     def cheaper_model(self, model: str) -> str:
         return "claude-sonnet-5" if "opus" in model or "fable" in model else ""

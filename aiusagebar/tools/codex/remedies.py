@@ -9,7 +9,7 @@ _WAIT = 10 * MINUTE  # a wait still ends as soon as a child has news
 class CodexRemedies(Remedies):
     settings_file = "config.toml"
     usual_start = 15_000
-    compact_command, new_session_command, context_command = "/compact", "/new", "/mcp"
+    compact_command, context_command = "/compact", "/mcp"
 
     def cheaper_model(self, model: str) -> str:
         return "gpt-5.6-terra" if "gpt-" in model and ("-sol" in model or "-astra" in model) else ""

@@ -14,7 +14,7 @@ from aiusagebar.ui.widgets import paint
 from aiusagebar.ui.widgets.rows import RowList
 
 _INDENT = {"repo": 0, "elsewhere": 0, "session": 18, "thread": 34}
-_CAUSE_HEIGHT = 16
+_CAUSE_HEIGHT = 18
 
 
 class SplitRow(Struct, frozen=True):
@@ -85,7 +85,7 @@ class SplitList(RowList[SplitRow]):
         names, bars = max(210, rect.width() * 0.27), rect.width() * (0.25 if rect.width() > 800 else 0.18)
         indent, is_top = _INDENT[line.kind], not _INDENT[line.kind]
         if line.cause:
-            under = rect.adjusted(indent, theme.ROW - 6, 0, -4)
+            under = rect.adjusted(indent, theme.ROW - 1, 0, -3)
             paint.text(painter, under, line.cause, c.muted, theme.font(theme.SMALL))
             rect = rect.adjusted(0, 0, 0, -_CAUSE_HEIGHT)
         if row.opened is not None:
