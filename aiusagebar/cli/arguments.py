@@ -9,9 +9,10 @@ from aiusagebar.cli.parser import FILTERS, Parser
 from aiusagebar.settings.language import chosen_language
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _, terminal_languages, use_language
+from aiusagebar.text.safe import plain
 
 
-def make_parser(for_completion: bool = False, only: str | None = None) -> argparse.ArgumentParser:
+def make_parser(for_completion: bool = False, only: str | None = None) -> Parser:
     """With `only`, it leaves out the other commands, which take a tenth of a short command's time to set up."""
     parser = Parser(prog="usagectl")
     parser.add_argument("--version", action="store_true", help=_("show the version and exit"))
@@ -33,6 +34,7 @@ def make_parser(for_completion: bool = False, only: str | None = None) -> argpar
     for name in [only] if only else ABOUT:
         about = _(ABOUT[name])
         sub = commands.add_parser(name, help=about, description=about, for_completion=for_completion)
+        sub.set_defaults(parser=sub)
         getattr(flags, function_name(name))(sub)
     return parser
 
@@ -68,8 +70,10 @@ def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
     use_language(chosen_language(host.settings_path), terminal_languages(host.environ))
     argparse._ = _  # type: ignore[attr-defined]
     arguments = command_first(arguments)
-    parser = make_parser(only=arguments[0] if arguments[0] in ABOUT else None)
-    options = parser.parse_args(arguments)
+    if (command := arguments[0]) not in ABOUT:
+        Parser(prog="usagectl").refuse(_("There is no command “{word}”.").format(word=plain(command)), command, ABOUT)
+    options = make_parser(only=command).parse_args(arguments)
+    parser = options.parser
     if options.since and options.until and options.since > options.until:
         parser.error(_("--since is after --until"))
     if options.month and options.until:

@@ -19,7 +19,12 @@ def connect(context: Context) -> int:
 
 
 def disconnect(context: Context) -> int:
-    return _change(context, connects=False) if context.options.tool or context.options.all else _list(context)
+    if context.options.tool or context.options.all:
+        return _change(context, connects=False)
+    _list(context)
+    if not context.options.json:
+        print(_("Nothing was changed. Name a tool, or add --all."))
+    return 0
 
 
 def _list(context: Context) -> int:
@@ -65,6 +70,8 @@ def _change(context: Context, connects: bool) -> int:
             context.warn_of(change.problem)
         elif not options.json:
             print(words.heading(change.target, host, hide), *words.change_lines(change, hide), sep="\n  ")
+            if change.edits:
+                print(words.purpose(change.target, connects), flush=True)
     if not changes and not options.json:
         print(_("There is nothing to change."))
 

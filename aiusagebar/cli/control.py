@@ -56,8 +56,17 @@ def _order(context: Context, action: Action) -> None:
     if remote:
         return
     _warn_if_unenforced(context, target.tool)
+    _warn_if_ended(context, target)
     if target.thread != target.session:
         context.scan()  # the hook learns from the history which threads are below this one
+
+
+def _warn_if_ended(context: Context, target: Target) -> None:
+    from aiusagebar.monitor.go_to import has_ended
+
+    if has_ended(context.monitor, target.thread):
+        line = _("That session has ended, so this waits until it is resumed. To withdraw it: usagectl release {id}")
+        context.warn("usagectl: " + line.format(id=plain(target.thread[: words.ID_LENGTH])))
 
 
 def _remote(context: Context, target: Target) -> Remote | None:

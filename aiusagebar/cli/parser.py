@@ -11,6 +11,7 @@ from aiusagebar.cli.errors import warn
 from aiusagebar.model.payers import PAYER_KEYS
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.text.language import N_, _
+from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 from aiusagebar.tools.vendors import VENDORS
 
@@ -31,8 +32,6 @@ N_("usage: ")
 N_("options")
 N_("positional arguments")
 N_("show this help message and exit")
-N_("%(prog)s: error: %(message)s\n")
-N_("unrecognized arguments: %s")
 N_("the following arguments are required: %s")
 N_("expected one argument")
 N_("not allowed with argument %s")
@@ -67,6 +66,28 @@ class Parser(argparse.ArgumentParser):
         if message:
             warn(message.rstrip("\n"))
         raise SystemExit(status)
+
+    def error(self, message: str) -> NoReturn:
+        """Says what is wrong and where to look. A list of every flag would bury the mistake."""
+        mistake = _("%(prog)s: error: %(message)s\n") % {"prog": self.prog, "message": message}
+        self.exit(2, mistake + _("See {command}.").format(command=f"{self.prog} --help"))
+
+    def refuse(self, message: str, typed: str, known: Iterable[str]) -> NoReturn:
+        """Refuses a word, and names the known one that was probably meant."""
+        import difflib
+
+        if close := difflib.get_close_matches(typed.lower(), list(known), 1, 0.7):
+            message += " " + _("Did you mean {word}?").format(word=close[0])
+        self.error(message)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Leaves nothing over, so that a command itself refuses what it does not know."""
+        options, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            flags = (flag for flag, action in self._option_string_actions.items() if action.help != argparse.SUPPRESS)
+            typed = unknown[0].partition("=")[0]
+            self.refuse(_("“{word}” is not understood here.").format(word=plain(typed)), typed, flags)
+        return options, unknown
 
     def offered(self, choices: Iterable[str]) -> list[str] | None:
         """Returns values for a shell to offer. The parser itself accepts more, and checks them later."""

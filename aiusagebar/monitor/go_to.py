@@ -72,6 +72,11 @@ def _locate(monitor: Monitor, typed: str) -> Whereabouts:
     return Whereabouts(target, source, folder, presence, pid)
 
 
+def has_ended(monitor: Monitor, typed: str) -> bool:
+    """Tells whether the session's process is known to be gone from this machine."""
+    return _locate(monitor, typed).presence.is_gone
+
+
 def _only_process(program: str, session: str, folder: str | None) -> int | None:
     """Finds the terminal of a tool that does not say which it is: the one given this id, or alone in this folder."""
     running = processes.in_terminals(program)

@@ -64,6 +64,15 @@ def state_sentence(connection: Connection, host: Host, hide: bool) -> str:
     )
 
 
+def purpose(target: Target, connects: bool) -> str:
+    """Says in plain words what a change does, since its lines are a shell's."""
+    if target.is_mcp:
+        return _("With this entry, the tool's agents can ask for your limits and use.")
+    if connects:
+        return _("These lines go into the tool's settings. Your own hooks and status line keep working.")
+    return _("Only what AIUsageBar added is removed. Budgets and holds then no longer apply to this tool.")
+
+
 def heading(target: Target, host: Host, hide: bool) -> str:
     return title(target, hide) if hide else f"{title(target, hide)}: {plain(host.shorten(target.path))}"
 

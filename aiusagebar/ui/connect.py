@@ -36,12 +36,6 @@ class ConnectDialog(QDialog):
         self._change: Change | None = None
         c, hide = theme.colours(), hub.settings.hide_names
         heading = (_("Connect {tool}") if connects else _("Disconnect {tool}")).format(tool=words.title(target, hide))
-        if target.is_mcp:
-            about = _("With this entry, the tool's agents can ask for your limits and use.")
-        elif connects:
-            about = _("These lines go into the tool's settings. Your own hooks and status line keep working.")
-        else:
-            about = _("Only what AIUsageBar added is removed. Budgets and holds then no longer apply to this tool.")
         self.setWindowTitle(heading)
         self._lines, self._remark = QPlainTextEdit(readOnly=True, tabChangesFocus=True), Note(size=theme.BODY)
         self._lines.setAccessibleName(_("The change"))
@@ -51,7 +45,7 @@ class ConnectDialog(QDialog):
         self._confirm.setEnabled(False)
         body = column(
             Elided(heading, font=theme.font(theme.HEADING, bold=True)),
-            Note(about, size=theme.BODY),
+            Note(words.purpose(target, connects), size=theme.BODY),
             Card(Elided(words.heading(target, hub.host, hide), c.muted), self._lines, gap=4, margins=(theme.GAP, 8)),
             self._remark,
             row(None, self._cancel, self._confirm),

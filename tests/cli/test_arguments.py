@@ -1,6 +1,8 @@
 import csv
 import json
 
+import pytest
+
 from aiusagebar.model.time import HOUR
 from tests.support.logs import ClaudeLog, CodexLog
 
@@ -60,3 +62,22 @@ def test_projects_of_one_name_are_told_apart(home):
         ClaudeLog(home, f"s{session}", cwd=folder).reply(home.now - HOUR, input=5)
     lines = home.run("report", "--by", "project").out.splitlines()
     assert {"code/shop", "other/shop", "docs"} <= {line.split()[0] for line in lines if line.strip()}
+
+
+@pytest.mark.parametrize(
+    ("call", "mistake", "command"),
+    [
+        ("agnets", "There is no command “agnets”. Did you mean agents?", "usagectl"),
+        ("xyzzy\x1b", "There is no command “xyzzy\ufffd”.", "usagectl"),
+        ("report --day 3", "“--day” is not understood here. Did you mean --days?", "usagectl report"),
+        ("why weekly", "“weekly” is not understood here.", "usagectl why"),
+        ("gate --prefer expiring", "--prefer needs --pick", "usagectl gate"),
+    ],
+)
+def test_a_mistake_gets_two_lines_that_lead_to_its_commands_help(home, call, mistake, command):
+    assert home.run(*call.split()) == (2, "", f"{command}: error: {mistake}\nSee {command} --help.\n")
+
+
+@pytest.mark.parametrize(("word", "flag"), [("help", "-h"), ("help why", "why -h"), ("version", "--version")])
+def test_help_and_version_work_as_words(home, word, flag):
+    assert home.run(*word.split()) == (0, home.run(*flag.split()).out, "")

@@ -174,3 +174,11 @@ def test_every_printed_id_is_accepted(home):
     for command in (["agents"], ["history"], ["report", "--by", "session"]):
         untitled = re.findall(r"Untitled \((\S+)\)", home.run(*command).out)
         assert {home.json("focus", each)["session"] for each in sorted(untitled)[:2]} == set(ids[:2])
+
+
+def test_an_order_on_a_session_that_has_ended_says_that_it_waits(home):
+    finished(home)
+    assert "until it is resumed" not in home.run("hold", "s1").err  # with no state files, nothing is known
+    (home.path / ".claude/sessions").mkdir()
+    result = home.run("hold", "s1")
+    assert (result.code, "until it is resumed" in result.err) == (0, True)

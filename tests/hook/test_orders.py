@@ -187,3 +187,14 @@ def test_the_user_is_told_when_the_tool_is_not_connected(home, family, call):
     assert "usagectl connect claude" in home.run(*call.split()).err
     home.json("connect", "claude", "--yes")
     assert home.run(*call.split()).err == ""
+
+
+@pytest.mark.parametrize("agent", [None, "one"])
+def test_a_thread_that_a_hook_stopped_is_no_longer_working(home, agent):
+    ClaudeLog(home, "parent").prompt(home.now - 9000).reply(home.now - 8000)
+    log = ClaudeLog(home, "parent", agent).prompt(home.now - 3000).reply(home.now - 2000, tool="Bash")
+    log.result(home.now - 1000, output="refused")
+    assert home.json("agents")["working"] == 1
+    log.add(home.now - 1000, "attachment", attachment={"type": "hook_stopped_continuation"})
+    reply = home.json("agents")
+    assert (reply["working"], reply["sessions"][0]["threads"][-1]["outcome"]) == (0, "interrupted")

@@ -46,6 +46,9 @@ def test_a_looping_child_ends_within_two_calls_of_its_budget_and_its_family_fini
     assert {path.name for path in claude.project.iterdir()} == {"led", "helped"}
     assert 4 <= len(model.calls("spin")) <= 4 + 2
     assert model.calls("lead")[-1].mentions("was stopped by the user's budget 'runaway'")
+    (session,) = home.json("agents")["sessions"]
+    outcomes = {each["name"]: each["outcome"] for each in session["threads"]}
+    assert outcomes == {"lead": "completed", "spin": "interrupted", "help": "completed"}
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -90,6 +93,7 @@ def test_a_stop_ends_the_turn_and_the_users_next_prompt_goes_through(home, model
     (claude.project / "ordered").touch()
     pane.wait_for("Stopped on your order")
     assert len(model.calls("go")) == 2
+    wait_for(lambda: home.json("agents")["working"] == 0)
     pane.submit("go on")
     pane.wait_for("all done")
     assert {path.name for path in claude.project.iterdir()} == {"began", "ordered", "made"}

@@ -22,6 +22,7 @@ from aiusagebar.tools.repetition import LONGEST_TOOL_NAME
 
 _LOCAL_TEXT = ("<command-", "<local-command-", "<bash-")
 _INTERRUPT = "[Request interrupted by user"
+_STOPPED_BY_HOOK = "hook_stopped_continuation"  # no other line says that such a turn is over
 _SYNTHETIC = "<synthetic>"  # the model of text that Claude Code wrote itself
 _GOES_ON = frozenset({"tool_use", "pause_turn", "max_tokens", "compaction"})
 _BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation", "last-prompt", "mode", "agent-name"})
@@ -239,6 +240,8 @@ class ClaudeReader(LineReader[Record]):
         if kind == "attachment":
             if record.attachment and record.attachment.type == "model_call" and session:
                 self._compaction(record, session, at)
+            elif record.attachment and record.attachment.type == _STOPPED_BY_HOOK and track and track.in_turn:
+                track.end_turn(self._sign_of_life(track, at), at, events.INTERRUPTED)
         elif kind == "system":
             if track and record.subtype == "local_command":
                 track.command = None
