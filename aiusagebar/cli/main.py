@@ -89,5 +89,7 @@ def main() -> "NoReturn":
         if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
             raise
         status = 130
+    if sys.argv[1:2] == ["statusline"]:  # it runs on every message, and leaves Python nothing to tidy up
+        os._exit(status)
     gc.freeze()  # spares the last collection at exit
     sys.exit(status)

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 from itertools import count
 from statistics import median
 
@@ -16,6 +17,8 @@ from tests.support.logs import ClaudeLog
 from tests.support.replies import claude_status_line
 
 BARE, PEER, CACHED_PEER = "a bare Python", "ccusage's with --no-cache", "ccusage's with its cache"
+LIBRARIES = "only importing the libraries"  # no command that opens the store can be quicker
+IMPORTS = "import argparse, sqlite3; from aiusagebar.system.quick_start import load_msgspec; load_msgspec()"
 
 
 def given(home, log, used):
@@ -38,6 +41,7 @@ def turns(home, log, options):
 
     for used in range(1, options.runs + 2):
         run(BARE, BARE_PYTHON)
+        run(LIBRARIES, [sys.executable, "-c", IMPORTS])
         run("--version", [*INSTALLED, "--version"], "usagectl ")
         run("--help", [*INSTALLED, "--help"], "Start here")
         run("statusline, a new figure", [*INSTALLED, "statusline"], f"Claude {used}%", used)
@@ -75,8 +79,9 @@ def measure(corpus, options):
         print(f"{corpus or 'empty'}, {options.runs} turns")
         for name, each in times.items():
             print(f"  {name}: {summary(each)}")
-            others = (BARE, PEER, CACHED_PEER) if name.startswith("statusline") else (BARE,) * name.startswith("--")
-            for other in filter(times.get, others):
+            if name in (BARE, PEER, CACHED_PEER):
+                continue
+            for other in filter(times.get, (BARE, PEER, CACHED_PEER) if name.startswith("statusline") else (BARE,)):
                 print(f"    over {other}: {ratio(each, times[other])}")
         if corpus and options.scans:
             waits, shown = zip(
