@@ -5,10 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import Vendor
-from aiusagebar.model.keys import CHINA as CHINA
 from aiusagebar.model.keys import GLOBAL, Key
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.model.limits import Window as Window
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, KeyService, Lookup, Request, SignIn

@@ -4,14 +4,11 @@ import os
 from collections.abc import Iterable
 
 from aiusagebar.model.accounts import Vendor
-from aiusagebar.model.keys import CHINA as CHINA
 from aiusagebar.model.keys import GLOBAL, Key, KeyPlace
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.model.limits import Window as Window
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, KeyService, Lookup, SignIn
-from aiusagebar.services.base import Request as Request
 from aiusagebar.services.cursor import places
 from aiusagebar.system.host import Host
 

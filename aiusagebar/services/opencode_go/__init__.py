@@ -3,17 +3,10 @@
 from typing import ClassVar
 
 from aiusagebar.model.accounts import Vendor
-from aiusagebar.model.keys import CHINA as CHINA
 from aiusagebar.model.keys import GLOBAL
-from aiusagebar.model.keys import Key as Key
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.model.limits import Window as Window
-from aiusagebar.model.outages import StatusPage as StatusPage
 from aiusagebar.model.problems import Code
 from aiusagebar.services.base import Exchange, KeyService, Request
-from aiusagebar.services.base import Lookup as Lookup
-from aiusagebar.services.base import SignIn as SignIn
-from aiusagebar.system.host import Host as Host
 
 
 class OpenCodeGo(KeyService):

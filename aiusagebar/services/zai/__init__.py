@@ -5,14 +5,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import CHINA, GLOBAL
-from aiusagebar.model.keys import Key as Key
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.model.limits import Window as Window
-from aiusagebar.model.outages import StatusPage as StatusPage
-from aiusagebar.model.problems import Code as Code
 from aiusagebar.services.base import Exchange, KeyService, Request, SignIn
-from aiusagebar.services.base import Lookup as Lookup
-from aiusagebar.system.host import Host as Host
 
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ServiceDemo
