@@ -10,10 +10,11 @@ from aiusagebar.analysis import tiers
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure
 from aiusagebar.model.limits import Balance, BlockReason, Gauge, LimitHit, Status, Tier, Window
+from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Session
-from aiusagebar.model.time import DAY, WEEK, Period
+from aiusagebar.model.time import DAY, LATEST, WEEK, Period
 from aiusagebar.monitor.accounts import folder_in_force
 from aiusagebar.monitor.bar import with_bar_places
 from aiusagebar.monitor.core import Monitor
@@ -31,7 +32,23 @@ def statuses(monitor: Monitor, accounts: Sequence[Account], forecasts: bool = Tr
     sources = {account.id: source for account, source in monitor.configured()}
     with monitor.store.reading():
         found = [_status(monitor, account, sources.get(account.id), forecasts) for account in accounts]
+        found = [each for each in found if not (_is_empty(each) and is_stood_in_for(monitor, each.account, accounts))]
     return with_bar_places(found, monitor.settings.bar.accounts)
+
+
+def _is_empty(status: Status) -> bool:
+    has_nothing = not (status.gauges or status.answered or status.blocked)
+    return has_nothing and all(each.code in (Code.SIGNED_OUT, Code.POLLING_OFF) for each in status.problems)
+
+
+def is_stood_in_for(monitor: Monitor, account: Account, others: Sequence[Account]) -> bool:
+    """Tells whether the settings in an account's folder point its tool at a key of one of the others."""
+    keyed = {each.id for each in others if each.keys and each.id != account.id}
+    own = {source.id for each, source in monitor.configured() if each.id == account.id} if keyed else ()
+    return bool(own) and any(
+        rule.source in own and rule.payer in keyed and rule.evidence is Evidence.SETTINGS and rule.until == LATEST
+        for rule in payers.rules(monitor.store.db)
+    )
 
 
 def logs_not_understood(monitor: Monitor, source: Source) -> bool:

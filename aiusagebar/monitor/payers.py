@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from aiusagebar.collect.derive import settle_outdated
 from aiusagebar.collect.keys import FIRST_KEY
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
-from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
+from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.model.time import LATEST, Period
@@ -26,9 +26,11 @@ def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
         sums = {rule: each for (rule,), each in usage.grouped(db, scope.query, ["rule"])}
         extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
     rows, keys, period = [], payer_keys(monitor), scope.query.period
+    # One setting can make a rule for each provider. The one that has calls speaks for it.
+    told = {replace(rule, provider=OWN_PROVIDER, id=0, since=0) for rule in rules if rule.id in sums}
     for rule in rules:
         is_present_setting = rule.evidence is Evidence.SETTINGS and rule.until == LATEST and not rule.provider
-        in_force = rule.evidence is Evidence.USER or is_present_setting
+        in_force = rule.evidence is Evidence.USER or (is_present_setting and replace(rule, id=0, since=0) not in told)
         in_period = rule.since < period.end and rule.until > period.start
         if rule.source in sources and (rule.id in sums or (in_force and in_period)):
             source, account = sources[rule.source], accounts.get(rule.payer)

@@ -13,7 +13,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.monitor import setup
 from aiusagebar.monitor.core import PAIRED
 from aiusagebar.monitor.doctor.patient import Patient
-from aiusagebar.monitor.limits import logs_not_understood
+from aiusagebar.monitor.limits import is_stood_in_for, logs_not_understood
 from aiusagebar.monitor.offers import offers, without_key
 from aiusagebar.services.base import Lookup
 from aiusagebar.store import logs
@@ -89,15 +89,17 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
     if monitor.settings_problem:  # the file may forbid it
         yield Check(Area.SIGN_IN, Health.NOTE, _("No sign-in is read until the settings are understood."))
         return
-    for account in monitor.accounts():
+    accounts = monitor.accounts()
+    for account in accounts:
         if not account.live:
             live = monitor.settings.service(account.vendor.id).live
             problem = Problem(Code.NEEDS_CONSENT if live is None else Code.SIGNED_OUT if live else Code.POLLING_OFF)
             yield patient.problem(Area.SIGN_IN, problem, account, Health.NOTE)
         elif fault := _sign_in_fault(patient, account):
-            yield patient.problem(
-                Area.SIGN_IN, fault, account, Health.NOTE if fault.code is Code.API_KEY else Health.PROBLEM
+            is_meant = fault.code is Code.API_KEY or (
+                fault.code is Code.SIGNED_OUT and is_stood_in_for(monitor, account, accounts)
             )
+            yield patient.problem(Area.SIGN_IN, fault, account, Health.NOTE if is_meant else Health.PROBLEM)
         else:
             yield Check(Area.SIGN_IN, Health.OK, _("It is signed in."), patient.name(account))
     for offer in offers(monitor):
