@@ -76,6 +76,8 @@ def why(sub: Parser) -> None:
     sub.add_argument(
         "--back", type=values.read_number(0, 10**6), default=0, metavar="N", help=_("the Nth window before the latest")
     )
+    sub.add_argument("--by", choices=["repo", "machine"], help=_("how to group the sessions (default: repo)"))
+    sub.add_argument("--machine", metavar="NAME", help=_("only this machine"))
     sub.add_argument("--offline", action="store_true", help=_("send no request"))
 
 

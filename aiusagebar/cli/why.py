@@ -4,11 +4,16 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
+from aiusagebar.analysis.machine_split import by_machine, only_machine
+from aiusagebar.analysis.split import Split
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.core import PollReason
+from aiusagebar.monitor.filters import exact_value
 from aiusagebar.monitor.insight import WindowView, fullest_first, listed_runs, window_to_explain, window_view
 from aiusagebar.text import causes, formats, insight
 from aiusagebar.text.insight import Line
@@ -37,6 +42,9 @@ def _choose(context: Context) -> list[tuple[Status, Gauge]]:
 
 def why(context: Context) -> None:
     context.refresh(None if context.options.offline else PollReason.USER_VIEWING)
+    names = context.names()
+    here = names.key("machine", context.monitor.machine_name)
+    machine = names.key("machine", exact_value(context.monitor, names, "machine", context.options.machine))
     (status, gauge), *others = _choose(context)
     found = listed_runs(context.monitor, status.account, gauge.window)
     if not found:
@@ -44,22 +52,40 @@ def why(context: Context) -> None:
     wanted = len(found) - 1 - context.options.back
     if wanted < 0:
         raise ProblemError(Code.TOO_FAR_BACK, str(len(found) - 1))
-    view = window_view(context.monitor, status.account, gauge.window, found[wanted].resets_at, context.names())
+    view = window_view(context.monitor, status.account, gauge.window, found[wanted].resets_at, names)
     if view is None:
         raise ProblemError(Code.NO_READINGS)
     if context.options.json:
-        context.print_json(
-            json.why(status.account, gauge, view, insight.caveats(view.split, view.unheard, context.host.now()))
-        )
+        caveats = insight.caveats(view.split, view.unheard, context.host.now())
+        if machine is not None:
+            view = replace(view, split=only_machine(view.split, machine, here))
+        context.print_json(json.why(status.account, gauge, view, caveats))
     else:
-        _show(context, status, gauge, view)
+        is_by_machine = machine is not None or context.options.by == "machine"
+        _show(context, status, gauge, view, _lines(view.split, here if is_by_machine else None, machine))
         _name_others(status, others)
+
+
+def _lines(split: Split, here: str | None, machine: str | None) -> list[Line]:
+    """Returns the rows to show: by machine if this one's name is given, and then perhaps only those of one."""
+    lines = list(insight.lines(by_machine(split, here), by_machine=True) if here else insight.lines(split))
+    elsewhere = [line for line in lines if line.kind == "elsewhere"]
+    lines = lines[: len(lines) - len(elsewhere)]
+    if machine is None:
+        return [*_abridged(lines), *elsewhere]
+    found = next((group for group in _groups(lines, "repo") if group[0].name == plain(machine)), None)
+    return list(_abridged(found)) if found else [Line("repo", plain(machine), 0, "0", "")]
+
+
+def _groups(lines: Sequence[Line], kind: str) -> list[Sequence[Line]]:
+    """Returns each row of this kind with what lies under it."""
+    starts = [index for index, line in enumerate(lines) if line.kind == kind]
+    return [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
 
 
 def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
     """The largest of each kind with what lies under them, and one row for the rest."""
-    starts = [index for index, line in enumerate(lines) if line.kind == kind]
-    groups = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
+    groups = _groups(lines, kind)
     inner, most = _LEVELS[kind]
     kept = groups if len(groups) <= most + 1 else groups[:most]
     for line, *under in kept:
@@ -72,7 +98,7 @@ def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
         yield Line(rest[0].kind, name, points, str(whole or "<1"), "")
 
 
-def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> None:
+def _show(context: Context, status: Status, gauge: Gauge, view: WindowView, lines: Sequence[Line]) -> None:
     from rich.cells import cell_len
     from rich.padding import Padding
     from rich.text import Text
@@ -80,9 +106,6 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
     from aiusagebar.cli.terminal import share_bar, show
 
     now, zone, split = context.host.now(), context.host.zone, view.split
-    lines = list(insight.lines(split))
-    elsewhere = [line for line in lines if line.kind == "elsewhere"]
-    lines = [*_abridged(lines[: len(lines) - len(elsewhere)]), *elsewhere]
     names = [_INDENTS.get(line.kind, "") + line.name for line in lines]
     width = min(_NAME_WIDTH, max(map(cell_len, names), default=0))
     rows: list[Text | Padding] = []
@@ -90,7 +113,7 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView) -> N
         label = Text(name, "" if line.kind in _INDENTS else "bold")
         label.truncate(width, overflow="ellipsis", pad=True)
         colour = "white" if line.kind == "elsewhere" else status.account.vendor.colour
-        bar = share_bar(line.points / split.used_percent, colour)
+        bar = share_bar(line.points and line.points / split.used_percent, colour)
         # Waste is long to tell, so it has lines of its own, and a session's covers that of its threads.
         rows.append(Text.assemble(label, "  ", bar, (f" {line.shown:>3}  ", "bold"), (line.summary, "dim")))
         if line.cause:

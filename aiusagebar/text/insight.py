@@ -69,8 +69,8 @@ def _name(part: Part) -> str:
     return plain(part.name or _("Untitled ({id})").format(id=part.id[:ID_LENGTH]))
 
 
-def lines(split: Split) -> Iterator[Line]:
-    """Yields each repo, then its sessions, each followed by its threads if it has children."""
+def lines(split: Split, by_machine: bool = False) -> Iterator[Line]:
+    """Yields each repo or machine, then its sessions, each followed by its threads if it has children."""
     *repos, elsewhere = _shown(
         [*(part.points for part in split.repos), split.elsewhere], formats.whole_percent(split.used_percent)
     )
@@ -84,7 +84,8 @@ def lines(split: Split) -> Iterator[Line]:
     for repo, (whole, shown) in zip(split.repos, repos, strict=True):
         count = ngettext("{count} session", "{count} sessions", len(repo.parts)).format(count=len(repo.parts))
         why = "" if cause(repo.parts[0]) else cause(repo)  # its largest session would say much the same
-        yield Line("repo", plain(names[repo.name]), repo.points, shown, count, plain(repo.name or ""), cause=why)
+        name = (by_machine and repo.name) or names[repo.name]
+        yield Line("repo", plain(name), repo.points, shown, count, plain(repo.name or ""), cause=why)
         for session, shares in zip(repo.parts, _shown([part.points for part in repo.parts], whole), strict=True):
             yield from _session_lines(session, *shares, cause)
     if split.elsewhere >= _WORTH_NAMING:

@@ -25,6 +25,11 @@ def clock_line(ahead: int) -> str:
     return words.format(duration=formats.age(abs(ahead)))
 
 
+def shares_name(name: str) -> str:
+    words = _("Another machine is also named {machine}, so they show as one. Rename it there: {command}")
+    return words.format(machine=plain(name), command="usagectl config set machine_name NAME")
+
+
 def may_be_missing(name: str, seen_at: int | None, now: int) -> str:
     if seen_at is None:
         return _("{machine} has not answered yet, so its part may be missing.").format(machine=plain(name))

@@ -155,3 +155,14 @@ def test_a_sync_under_way_does_not_bring_back_an_erased_history(home, box, both)
     box.answer_with(f"{remove} >&2; cat {box.path}/export")
     home.run("machines", "sync")
     assert (by_machine(home), listed(home)) == ({"laptop": 7}, {})
+
+
+def test_two_machines_of_one_name_are_pointed_out_until_one_is_renamed(home, box):
+    box.ask_permission()
+    box.run("config", "set", "machine_name", "laptop")
+    box.sync()
+    assert "also named laptop" in home.run("machines").out and "laptop" not in home.run("machines", "--redact").out
+    assert "machine_name_shared" in home.run("doctor", "--offline", "--json").out
+    box.run("config", "set", "machine_name", "wsl")
+    box.sync()
+    assert "also named" not in home.run("machines").out and by_machine(home) == {"wsl": 1000}

@@ -17,6 +17,8 @@ def check_machines(patient: Patient) -> Iterator[Check]:
         name, state = plain(each.name), "; ".join(each.state_lines(patient.host.now()))
         if each.problem:
             yield Check(Area.MACHINE, Health.PROBLEM, f"{each.message} ({state})", name, each.problem.code)
+        elif each.message:
+            yield Check(Area.MACHINE, Health.NOTE, f"{each.message} ({state})", name, "machine_name_shared")
         elif each.machines and all(machine.is_answering for machine in each.machines):
             yield Check(Area.MACHINE, Health.OK, state, name)
         else:

@@ -1,6 +1,7 @@
 """Adds, lists and removes the ways by which other machines are reached."""
 
 import re
+from collections import Counter
 from contextlib import AbstractContextManager
 
 from msgspec import Struct
@@ -36,7 +37,7 @@ class ShownEntry(Struct, frozen=True):
     tried_at: int | None = None
     next_at: int | None = None
     problem: Problem | None = None
-    message: str = ""  # the problem in words
+    message: str = ""  # the problem in words, or else a warning
     machines: list[ShownMachine] = []  # that have answered; a folder can have many
 
     def state_lines(self, now: int) -> list[str]:
@@ -70,14 +71,18 @@ def add(monitor: Monitor, name: str, way: str, target: str, titles: bool = False
 
 
 def list_entries(monitor: Monitor, names: Names) -> list[ShownEntry]:
-    found = [_shown(monitor, name, state, names) for name, state in remotes.states(monitor).items()]
+    uses = Counter([monitor.machine_name, *(each.name for each in remotes.synced(monitor).values())])
+    found = [_shown(monitor, name, state, names, uses) for name, state in remotes.states(monitor).items()]
     unsynced = [name for name in _only_history(monitor) if name not in monitor.settings.machines]
     return found + [ShownEntry(names.key("machine", name)) for name in unsynced]
 
 
-def _shown(monitor: Monitor, name: str, state: SyncState, names: Names) -> ShownEntry:
+def _shown(monitor: Monitor, name: str, state: SyncState, names: Names, uses: Counter[str]) -> ShownEntry:
     entry, now = monitor.settings.machines[name], monitor.host.now()
     way = next(way for way in ("ssh", "command", "folder") if getattr(entry, way))
+    # WSL has the name of its Windows, and a cloned disk that of the original.
+    shared = next((names.key("machine", peer.name) for peer in state.peers if uses[peer.name] > 1), None)
+    warning = words.shares_name(shared) if shared else ""
     return ShownEntry(
         names.key("machine", name),
         way,
@@ -86,7 +91,7 @@ def _shown(monitor: Monitor, name: str, state: SyncState, names: Names) -> Shown
         state.tried_at or None,
         state.tried_at + state.wait or None,
         state.problem,
-        explain(state.problem, monitor.host, hide_names=names.hide) if state.problem else "",
+        explain(state.problem, monitor.host, hide_names=names.hide) if state.problem else warning,
         [
             ShownMachine(names.key("machine", peer.name), state.answers(peer, now), peer.seen_at, peer.ahead)
             for peer in state.peers
