@@ -117,4 +117,5 @@ def _within(detail: Detail, record: AnyRecord, salt: str) -> AnyRecord | None:
             record.model = record.model and without_cloud_account(record.model)
             for call in chain.from_iterable(group.calls for group in record.groups):
                 call.branch, call.model = "", without_cloud_account(call.model)
+                call.used_tool = ""  # it can name the user's own server
     return record

@@ -17,6 +17,8 @@ T = TypeVar("T")
 UNDECODABLE = (ValueError, RecursionError)  # msgspec's errors and UnicodeDecodeError are ValueErrors
 LONGEST_WINDOW = 400 * DAY
 SPEND_ORDER = 1000
+# A backslash or a whole pair, which stay; or half a pair.
+_ESCAPE = rb"(?i)\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))"
 
 
 def decode(content: bytes | msgspec.Raw, shape: type[T], otherwise: Code = Code.REPLY_CHANGED) -> T:
@@ -29,8 +31,18 @@ def decode(content: bytes | msgspec.Raw, shape: type[T], otherwise: Code = Code.
 def try_decode(content: bytes | bytearray | str | msgspec.Raw, shape: type[T]) -> T | None:
     try:
         return msgspec.json.decode(content, type=shape, strict=False)
-    except UNDECODABLE:
+    except (msgspec.ValidationError, RecursionError):
         return None
+    except ValueError:
+        given = content.encode(errors="replace") if isinstance(content, str) else bytes(content)
+        return None if (mended := without_half_characters(given)) == given else try_decode(mended, shape)
+
+
+def without_half_characters(content: bytes) -> bytes:
+    """Replaces each lone half of a surrogate pair in JSON, which a program leaves when it cuts long text short."""
+    if not re.search(rb"\\u[dD][89a-fA-F]", content):
+        return content
+    return re.sub(_ESCAPE, lambda found: rb"\ufffd" if found[1] else found[0], content)
 
 
 def read_json(path: str, shape: type[T], limit: int = 1 << 20) -> T:

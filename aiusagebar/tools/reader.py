@@ -1,6 +1,5 @@
 """What every log reader shares: decoding lines, timestamps, call keys and titles."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
@@ -15,7 +14,7 @@ from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.secrets import without_secrets
 from aiusagebar.model.time import EARLIEST, LATEST, SECOND, WEEK
 from aiusagebar.model.usage import COPY
-from aiusagebar.services.replies import UNDECODABLE, try_decode
+from aiusagebar.services.replies import UNDECODABLE, try_decode, without_half_characters
 
 # Ten times the largest context window: a count past it is a fault, not use.
 MOST_TOKENS = 20_000_000
@@ -32,7 +31,6 @@ _LONG_LINE = 1 << 20
 _LOOKED_AT = 400  # of a title's characters, so that a secret which the cut would split is still seen whole
 
 R = TypeVar("R")
-_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 def call_key(identity: str) -> int:
@@ -88,7 +86,7 @@ class FileReader(Reader, ABC):
 
 def _mended(line: bytes | bytearray) -> bytes:
     """A crash can leave zero bytes before a record, and the tools cut long output in the middle of a character."""
-    return _SURROGATE.sub(b"\\\\ufffd", line.decode(errors="replace").encode()).strip(b"\0\r\n")
+    return without_half_characters(line.decode(errors="replace").encode()).strip(b"\0\r\n")
 
 
 def decode_record(content: bytes, shape: type[R]) -> R | None:

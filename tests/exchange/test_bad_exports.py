@@ -12,6 +12,7 @@ import pytest
 from aiusagebar.model import export as format
 from aiusagebar.model.problems import Code
 from aiusagebar.model.time import HOUR
+from tests.support.damage import ROUNDS, places
 from tests.support.exchange import as_export, cursor_for, export, forget, machine, merge, records, sync
 from tests.support.figures import everything, totals
 from tests.support.logs import ClaudeLog, CodexLog
@@ -185,14 +186,7 @@ def test_no_imported_path_is_looked_at(laptop, remote, tmp_path, monkeypatch):
 ODD_VALUES = [None, True, -1, 0, 3, 1.5, 2**63, 2**62, 10**12, "", "s1", "a1", "\x00", "é" * 300, "../..", [], {}, [[]]]
 
 
-def places(value):
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(inner, dict | list):
-            yield from places(inner)
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("AIUSAGEBAR_TEST_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(3 * ROUNDS))
 def test_no_changed_export_breaks_an_import_or_a_view_or_costs_own_history(laptop, remote, seed):
     chance, content, before = random.Random(seed), export(remote), everything(laptop)
     sound, outcomes = records(content), set()
@@ -205,6 +199,7 @@ def test_no_changed_export_breaks_an_import_or_a_view_or_costs_own_history(lapto
         start = chance.randrange(len(content))
         merge(laptop, content[:start] + chance.randbytes(chance.randrange(4)) + content[start + chance.randrange(9) :])
     assert outcomes == {True, False}
-    for command in ("status --offline", "agents --all", "history --all", "report --all --by repo,model,day", "payers"):
+    views = ("status --offline", "agents --all", "history --all", "report --all --by repo,model,day", "payers")
+    for command in (*views, "advise --all", "plan --all"):
         assert laptop.run(*command.split()).code == 0, command
     assert forget(laptop, remote) and everything(laptop) == before

@@ -266,3 +266,8 @@ def test_a_rescue_keeps_imported_history_and_exchanges_all_again(laptop, remote)
     assert outputs(laptop, "machine") == {"laptop": 1, "server": 20}
     assert sync(laptop, remote).is_whole and sync(remote, laptop).is_whole
     assert outputs(laptop, "payer") == outputs(remote, "payer") == {"claude": 21}
+
+
+def test_a_redacted_export_names_none_of_the_users_servers(laptop):
+    ClaudeLog(laptop).reply(laptop.now, tool="mcp__payroll__query", output=1)
+    assert b"payroll" in export(laptop) and b"payroll" not in export(laptop, detail=Detail.REDACTED)

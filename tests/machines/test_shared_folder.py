@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from aiusagebar.model.time import MINUTE, SECOND
+from aiusagebar.monitor.remotes import unheard
 from aiusagebar.store.ledger import Ledger
 from tests.support.logs import ClaudeLog
 from tests.support.other_machine import OtherMachine
@@ -110,3 +111,14 @@ def test_a_folder_that_is_gone_is_not_made_again_and_a_newer_machine_is_named(ho
     assert "newer AIUsageBar" in home.run("machines", "sync").out
     shutil.rmtree(folder)
     assert home.run("machines", "sync").code == 1 and not folder.exists()
+
+
+def test_a_machine_that_has_left_the_folder_is_no_longer_missed_and_can_be_erased(home, box, folder):
+    ClaudeLog(box).reply(box.now - MINUTE, input=2)
+    join(box, folder)
+    join(home, folder)
+    box.json("machines", "remove", "cloud", "--keep-history")
+    home.now += 11 * MINUTE
+    assert by_machine(home) == {"box": 2} and not unheard(home.monitor(), home.now)
+    home.json("machines", "remove", "box", "--erase-history")
+    assert by_machine(home) == {}

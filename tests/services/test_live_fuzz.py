@@ -29,6 +29,7 @@ from aiusagebar.services.status_pages import read_page
 from aiusagebar.services.zai import live as zai
 from aiusagebar.store.reports import save_poll
 from aiusagebar.text import limits as words
+from tests.support.damage import ROUNDS, places
 from tests.support.home import RECORDED, at
 from tests.support.replies import claude_reply
 from tests.support.server import turn_on
@@ -74,15 +75,9 @@ def originals(kind):
     return [cached % (NOW, reply) for reply in examples("claude/*")]
 
 
-def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from places(value[key])
-
-
 def damaged(contents, count):
     chance = random.Random(7)
-    for _ in range(count):
+    for _ in range(count * ROUNDS):
         content = chance.choice(contents)
         if content.startswith(b"{") and chance.random() < 0.8:
             value = json.loads(content)
@@ -156,7 +151,7 @@ def test_a_damaged_side_reply_is_refused_or_possible(kind, read, is_possible):
             accepted += 1
         except ProblemError as error:
             assert error.problem.code == "reply_changed"
-    assert 100 < accepted < 1000
+    assert 100 < accepted / ROUNDS < 1000
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@
 import json
 import random
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -217,3 +219,11 @@ def test_a_session_that_has_shut_down_has_exited(home):
     home.add_recording("copilot/plain")
     home.now -= 3_600_000
     assert [each["process"] for each in home.json("agents")["sessions"]] == ["exited"]
+
+
+def test_a_schema_that_is_no_text_leaves_the_events_counted(home):
+    truth, path = home.add_recording("copilot/subagents"), home.path / ".copilot/session-store.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA wal_checkpoint")
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE sessions", b"CREATE TA\xffLE sessions"))
+    assert home.json("report", "--all")["totals"]["output"] == truth["totals"]["output"]

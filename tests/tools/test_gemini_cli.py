@@ -113,3 +113,12 @@ def test_its_totals_are_called_a_lower_bound_wherever_they_are_included(home):
     assert NOTE in " ".join(home.run("agents", session["id"]).out.split())
     assert NOTE in home.run("report", "--all", "--csv").err
     assert home.json("report", "--until", "2026-12-25", "--since", "2026-12-01")["lower_bound_tools"] == []
+
+
+def test_output_cut_in_the_middle_of_a_character_loses_no_old_session(home, tmp_path):
+    whole = Home(tmp_path / "whole")
+    whole.add_recording("gemini-cli/old-0-38"), home.add_recording("gemini-cli/old-0-38")
+    (path,) = home.path.rglob("session-*.json")
+    path.write_bytes(path.read_bytes().replace(b'"content": "', rb'"content": "\ud83d ', 1))
+    assert rb"\ud83d " in path.read_bytes()
+    assert home.json("report", "--all")["totals"] == whole.json("report", "--all")["totals"]

@@ -10,21 +10,15 @@ import pytest
 
 from aiusagebar.model.time import DAY, SECOND
 from aiusagebar.tools.reader import MOST_TOKENS
+from tests.support.damage import ROUNDS, places
+from tests.support.exchange import export, machine, merge
 from tests.support.figures import seconds
-from tests.support.home import TOKEN_FIELDS, recordings_of
+from tests.support.home import TOKEN_FIELDS, recordings_of, tokens
 
-ROUNDS = int(os.environ.get("AIUSAGEBAR_TEST_FUZZ_ROUNDS", "1"))
 RECORDINGS = recordings_of("claude", "codex", "copilot", "gemini-cli", "pi")
 NUMBERS = [-1, -(2**63), 10**10, 2**63, 10**30, 1e308, -1e308, float("nan"), float("inf"), 0.5]
 DATES = ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59", "2099-01-01T00:00:00Z"]
 OTHERS = [None, True, 0, "", "\0", "\ud800", "x" * 5000, [], [None], [[]], {}, {"type": None}, "2026-12-25T10:00:00"]
-
-
-def places(value):
-    """Each container with each of its keys, at any depth."""
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from places(value[key])
 
 
 def spoil_value(line, chance):
@@ -66,6 +60,12 @@ def check(home, most_tokens, longest):
     for call in (["status", "--offline"], ["report", "--all", "--by", "block"], ["history", "--all"], ["agents"]):
         assert home.run(*call).code == 0
     report = home.json("report", "--all")
+    if ROUNDS > 1:  # too slow for every run
+        assert home.run("advise", "--all").code == home.run("plan", "--all").code == 0
+        other = machine(home.path.parent, "other")
+        other.now = home.now
+        assert merge(other, export(home)).problem is None
+        assert tokens(other.json("report", "--all")["totals"]) == tokens(report["totals"])
     assert all(0 <= report["totals"][name] <= most_tokens for name in TOKEN_FIELDS)
     assert all("2023" <= row["key"] < "2028" for row in report["rows"])
     for session in home.json("agents", "--all")["sessions"]:

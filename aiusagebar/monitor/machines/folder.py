@@ -29,6 +29,7 @@ def sync_folder(monitor: Monitor, entry: MachineSettings, before: SyncState) -> 
     except ProblemError as error:
         problem = error.problem
     peers = {shared_folder.subfolder_of(folder, each.identity): each for each in before.peers}
+    peers = {subfolder: peers[subfolder] for subfolder in others if subfolder in peers}  # the rest have left
     for subfolder in others:
         try:
             if peer := _read(monitor, subfolder, peers.get(subfolder)):

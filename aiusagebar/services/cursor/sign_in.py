@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -14,6 +13,7 @@ from aiusagebar.services.base import Lookup, SignIn
 from aiusagebar.services.cursor import places
 from aiusagebar.services.replies import account_hash, decode, header_safe, read_sign_in_file, token_claims
 from aiusagebar.system import secrets
+from aiusagebar.system.databases import reading_address
 from aiusagebar.system.host import Host
 
 _WAIT_SECONDS = 1
@@ -40,14 +40,12 @@ def read_sign_in(place: KeyPlace, host: Host, lookup: Lookup) -> SignIn:
 def _read_database(path: str) -> bytes | None:
     if not os.path.isfile(path):  # a named pipe would block
         raise ProblemError(Code.SIGN_IN_UNREADABLE)
-    # Opening a WAL database, even to read, leaves -wal and -shm files unless it is declared immutable.
-    mode = "mode=ro" if os.path.exists(f"{os.path.realpath(path)}-wal") else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, timeout=_WAIT_SECONDS)) as database:
+        with closing(sqlite3.connect(reading_address(path), uri=True, timeout=_WAIT_SECONDS)) as database:
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
             query = "SELECT CAST(value AS BLOB) FROM ItemTable WHERE key = 'cursorAuth/accessToken'"
             row = database.execute(query).fetchone()
-    except sqlite3.Error:
+    except (sqlite3.Error, UnicodeDecodeError):  # SQLite quotes a damaged schema in its message
         raise ProblemError(Code.SIGN_IN_UNREADABLE) from None
     return row[0] if row else None
 

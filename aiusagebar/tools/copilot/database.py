@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -14,12 +13,14 @@ from msgspec import Struct
 from aiusagebar.model.logs import GUESSED
 from aiusagebar.model.time import EARLIEST, SECOND
 from aiusagebar.model.usage import ASIDE, COPY
+from aiusagebar.system.databases import reading_address
 from aiusagebar.tools.copilot.calls import make_call, provider_by_charge, shared_key
 from aiusagebar.tools.copilot.records import Counts
 from aiusagebar.tools.reader import UNKNOWN_MODEL, Count, FileReader, Name, title_from
 
 _TABLE = "assistant_usage_events"
 _LARGEST_VALUE = 1 << 20
+_FAULTS = (sqlite3.Error, UnicodeDecodeError)  # SQLite quotes a damaged schema in its message
 _PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 
 
@@ -55,9 +56,7 @@ class _Cursor(Struct, array_like=True):
 
 
 def _connect(path: str) -> closing[sqlite3.Connection]:
-    # Even a reader leaves -wal and -shm files behind, unless it calls the file immutable. With no WAL, it is closed.
-    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
-    database = sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, timeout=1)
+    database = sqlite3.connect(reading_address(path), uri=True, timeout=1)
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
     database.text_factory = lambda text: text.decode(errors="replace")
     return closing(database)
@@ -74,7 +73,7 @@ def _instant(created_at: object) -> int:
 def times_of_rows(path: str, session: str) -> list[int]:
     """Returns the time of each of a session's rows, or none if the database cannot be read."""
     if os.path.isfile(path):
-        with suppress(sqlite3.Error), _connect(path) as database:
+        with suppress(*_FAULTS), _connect(path) as database:
             rows = database.execute(f"SELECT created_at FROM {_TABLE} WHERE session_id = ?", (session,))
             return [_instant(created_at) for (created_at,) in rows]
     return []
@@ -94,7 +93,7 @@ class DatabaseReader(FileReader):
                 database.execute("BEGIN")  # all queries see the same rows
                 if columns := {column[1] for column in database.execute(f"PRAGMA table_info({_TABLE})")}:
                     self._read_rows(database, columns, modified_at)
-        except sqlite3.Error as error:
+        except _FAULTS as error:
             self.look_again = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
             if not self.look_again:  # once it is mended, it is read from the start
                 self.unreadable, self._cursor = self.unreadable + 1, _Cursor()

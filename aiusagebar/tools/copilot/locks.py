@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from aiusagebar.model.live import LiveSession, Presence
-from aiusagebar.model.time import SECOND
+from aiusagebar.model.time import EARLIEST, LATEST, SECOND
 from aiusagebar.services.replies import epoch_seconds, try_decode
 from aiusagebar.system.files import open_regular, read_small
 from aiusagebar.system.processes import is_same_process
@@ -57,6 +57,7 @@ def read_lock(lock: str) -> LiveSession | None:
         return None
     pid, presence = _holder(lock)
     opened_at = round((epoch_seconds(state.opened_at) or 0) * SECOND)
+    opened_at *= EARLIEST <= opened_at <= LATEST
     return LiveSession(session, presence, pid, opened_at, state.working, None, opened_at)  # its log shows any prompt
 
 

@@ -3,7 +3,6 @@
 The field numbers are known from other readers; Google publishes no schema.
 """
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,6 +16,7 @@ from msgspec import Struct
 
 from aiusagebar.model.time import EARLIEST
 from aiusagebar.model.usage import COPY, Call
+from aiusagebar.system.databases import reading_address
 from aiusagebar.tools.gemini.models import model_name
 from aiusagebar.tools.reader import MOST_TOKENS, UNKNOWN_MODEL, FileReader, call_key
 
@@ -58,10 +58,8 @@ class _Sighting(Struct):
 class ConversationReader(FileReader):
     def read(self, path: str, modified_at: int) -> None:
         conversation = Path(path).stem
-        # Opening a WAL database, even to read, leaves -wal and -shm files unless it is declared immutable.
-        mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
         try:
-            with closing(sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, timeout=2)) as database:
+            with closing(sqlite3.connect(reading_address(path), uri=True, timeout=2)) as database:
                 database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_BLOB)
                 tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
                 if tables and not tables & {"steps", "gen_metadata"}:

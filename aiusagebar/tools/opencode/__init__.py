@@ -9,6 +9,7 @@ from aiusagebar.model.keys import Key
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.payers import PayerSign
 from aiusagebar.model.sources import Source
+from aiusagebar.system.databases import wal_of
 from aiusagebar.system.host import Host
 from aiusagebar.tools.base import PricedAs, Tool
 
@@ -27,7 +28,7 @@ def _key_files(folder: str, host: Host) -> list[str]:
     configs = [f"{variable('XDG_CONFIG_HOME') or '.config'}/opencode/{name}" for name in ("config.json", *names)]
     configs += [file] if (file := variable("OPENCODE_CONFIG")) else []
     configs += [f"{more}/{name}" for name in names] if (more := variable("OPENCODE_CONFIG_DIR")) else []
-    return [os.path.join(folder, "auth.json"), database, f"{database}-wal", *map(host.expand, configs)]
+    return [os.path.join(folder, "auth.json"), database, wal_of(database), *map(host.expand, configs)]
 
 
 class OpenCode(Tool):
