@@ -1,9 +1,11 @@
 """Turns threads' events into time in five states, blind to the vendor."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aiusagebar.model import events
 from aiusagebar.model.events import KIND_MASK, TIME_SHIFT, TOOL_END, TOOL_START
@@ -15,10 +17,14 @@ STALE_AFTER = 30 * MINUTE
 # No step of a turn takes this long: the machine slept, or its clock jumped.
 LONGEST_STEP = DAY
 
+# The loops over every event use these, as looking up an enum's member takes longer than all else that they do.
+_THINKING, _TOOL, _CHILD_WAIT, _OTHER_WAIT, _INPUT_WAIT = map(int, State)
+_STATES, _RUNNING = len(State), Outcome.RUNNING
 _ASKING = 5  # input wait, whatever the children do
 _ENDINGS = {events.TURN_END: Outcome.COMPLETED, events.INTERRUPTED: Outcome.INTERRUPTED, events.FAILED: Outcome.FAILED}
 _QUESTIONS = frozenset({events.QUESTION_START, events.PERMISSION_START})
 _OPENINGS = _QUESTIONS | {events.TURN_START, events.TOOL_START, events.WAIT_START}
+_LARGE_FAMILY, _LARGE_FAMILIES_KEPT = 100, 4
 
 Interval = tuple[int, int]
 
@@ -47,8 +53,8 @@ def _own_time(thread: StoredThread) -> _Own | None:
     spans: list[Span] = []
     if 0 < start - thread.asked_at < STALE_AFTER:
         start = thread.asked_at
-    state: int = State.THINKING
-    since, span_state, outcome = start, state, Outcome.RUNNING
+    state = _THINKING
+    since, span_state, outcome = start, state, _RUNNING
     tools = waits = questions = last_question = 0
     for event in packed[first:]:
         at, kind, spent = event >> TIME_SHIFT, event & KIND_MASK, state
@@ -57,7 +63,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
         elif kind == TOOL_END:
             tools = tools and tools - 1
         elif kind == events.TURN_START:
-            spent, outcome, tools, waits, questions = State.INPUT_WAIT, Outcome.RUNNING, 0, 0, 0
+            spent, outcome, tools, waits, questions = _INPUT_WAIT, _RUNNING, 0, 0, 0
         elif kind in _ENDINGS:
             outcome, tools, waits, questions = _ENDINGS[kind], 0, 0, 0
         elif kind == events.WAIT_START:
@@ -68,25 +74,36 @@ def _own_time(thread: StoredThread) -> _Own | None:
             questions, last_question = questions + 1, kind
         elif kind == events.QUESTION_END:
             questions -= questions > 0
-        elif kind == events.CONTINUED and state == State.INPUT_WAIT:
-            spent, outcome = State.THINKING, Outcome.RUNNING
-        elif kind == events.APPROVED and state == State.TOOL:
+        elif kind == events.CONTINUED and state == _INPUT_WAIT:
+            spent, outcome = _THINKING, _RUNNING
+        elif kind == events.APPROVED and state == _TOOL:
             spent = _ASKING
         if at > last:
             if at - last > LONGEST_STEP:
-                spent = State.INPUT_WAIT
+                spent = _INPUT_WAIT
             if spent != span_state:
                 if last > since:
                     spans.append((since, last, span_state))
                 since, span_state = last, spent
             last = at
         if tools or waits or questions:
-            state, outcome = _ASKING if questions else State.TOOL if tools else State.OTHER_WAIT, Outcome.RUNNING
+            state, outcome = _ASKING if questions else _TOOL if tools else _OTHER_WAIT, _RUNNING
         else:
-            state = State.THINKING if outcome is Outcome.RUNNING else State.INPUT_WAIT
+            state = _THINKING if outcome is _RUNNING else _INPUT_WAIT
     if last > since:
         spans.append((since, last, span_state))
     return _Own(spans, start, last, state, outcome, last_question)
+
+
+def may_be_asking(packed: Sequence[int]) -> bool:
+    """Tells quickly whether a thread's events end in a turn that has had a question, answered or not."""
+    for event in reversed(packed):
+        kind = event & KIND_MASK
+        if kind in _QUESTIONS:
+            return True
+        if kind in _ENDINGS or kind == events.TURN_START:
+            break
+    return False
 
 
 def _extend(own: _Own, end: int, state: int) -> None:
@@ -109,11 +126,11 @@ def _union(intervals: list[Interval]) -> list[Interval]:
 def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], list[int], list[Interval]]:
     """Final spans, time by state, and the stretches in which the thread worked. `busy` is when descendants did."""
     final: list[Span] = []
-    times, working, cursor = [0] * len(State), [], 0
+    times, working, cursor = [0] * _STATES, [], 0
     working_since = -1
     for span in spans:
         start, end, state = span
-        if state <= State.TOOL:
+        if state <= _TOOL:
             if working_since < 0:
                 working_since = start
             times[state] += end - start
@@ -123,7 +140,7 @@ def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], l
             working.append((working_since, start))
             working_since = -1
         if state == _ASKING:
-            state = State.INPUT_WAIT
+            state = _INPUT_WAIT
         else:
             while cursor < len(busy) and busy[cursor][0] < end:
                 overlap_start, overlap_end = max(start, busy[cursor][0]), min(end, busy[cursor][1])
@@ -131,8 +148,8 @@ def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], l
                     if overlap_start > start:
                         final.append((start, overlap_start, state))
                         times[state] += overlap_start - start
-                    final.append((overlap_start, overlap_end, State.CHILD_WAIT))
-                    times[State.CHILD_WAIT] += overlap_end - overlap_start
+                    final.append((overlap_start, overlap_end, _CHILD_WAIT))
+                    times[_CHILD_WAIT] += overlap_end - overlap_start
                     start = overlap_end
                 if busy[cursor][1] > end:
                     break
@@ -146,11 +163,8 @@ def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], l
 
 
 def _most_at_once(intervals: list[Interval]) -> int:
-    most = now = 0
-    for _, step in sorted([(start, 1) for start, _ in intervals] + [(end, -1) for _, end in intervals]):
-        now += step
-        most = max(most, now)
-    return most
+    starts, ends = sorted([start for start, _ in intervals]), sorted([end for _, end in intervals])
+    return max([begun - bisect_right(ends, start) for begun, start in enumerate(starts, 1)], default=0)
 
 
 class _Branch(Struct, gc=False):
@@ -161,6 +175,18 @@ class _Branch(Struct, gc=False):
     working: list[Interval]
     last_at: int
     anyone_working: bool
+    own_spans: list[Span]
+    own_work: list[Interval]
+
+
+# By thread number: a branch, after all that it was worked out from.
+_Finished = dict[int, tuple[tuple[StoredThread, int, ThreadUsage | None], _Branch]]
+
+
+@lru_cache(maxsize=_LARGE_FAMILIES_KEPT)
+def _finished_children(root: int) -> _Finished:
+    """Returns the place where a large session's finished children are kept, as it is built again at each new line."""
+    return {}
 
 
 def build_session(
@@ -172,40 +198,61 @@ def build_session(
         children.setdefault(None if stored.number == root else stored.parent, []).append(stored)
     order = [(children[None][0], 0)]
     for stored, depth in order:
-        order += [(child, depth + 1) for child in children.get(stored.number, ())]
+        if stored.number in children:
+            order += [(child, depth + 1) for child in children[stored.number]]
 
     branches: dict[int, _Branch] = {}
-    spans: dict[int, list[Span]] = {}
-    children_working: list[Interval] = []
+    finished = _finished_children(root) if len(family) >= _LARGE_FAMILY else None
     for stored, depth in reversed(order):
-        below = [branches[each.number] for each in children.get(stored.number, ()) if each.number in branches]
-        own, used = _own_time(stored), usages.get(stored.number)
-        if own is None and used is None and not below:
-            continue
-        branch, spans[stored.number], worked = _branch(stored, depth, own, used, below, now)
-        branches[stored.number] = branch
-        if depth and not branch.thread.warm_up:
-            children_working += worked
+        number, used = stored.number, usages.get(stored.number)
+        if number in children:
+            below = [branches[each.number] for each in children[number] if each.number in branches]
+            branch = _branch(stored, depth, used, below, now)
+        else:
+            branch = _leaf(stored, depth, used, now, finished)
+        if branch:
+            branches[number] = branch
     if root not in branches:
         return None
 
     threads, pending = [], [branches[root]]
+    children_working: list[Interval] = []
     while pending:
         branch = pending.pop()
-        threads.append(branch.thread)
-        pending += sorted(branch.below, key=lambda each: (each.thread.start, each.thread.id), reverse=True)
+        threads.append(replace(branch.thread))  # a copy, as the caller may change it
+        if branch.thread.depth and not branch.thread.warm_up:
+            children_working += branch.own_work
+        if branch.below:
+            pending += sorted(branch.below, key=lambda each: (each.thread.start, each.thread.id), reverse=True)
     head = order[0][0]
     project = next((stored.project for stored, _ in order if stored.project), None)
     most = _most_at_once(children_working)
     return Session(
         head.tool, head.source, project, bool(head.interactive), branches[root].last_at, most, threads,
-        spans if keep_spans else {},
+        {number: branch.own_spans for number, branch in branches.items()} if keep_spans else {},
     )  # fmt: skip
 
 
+def _leaf(
+    stored: StoredThread, depth: int, used: ThreadUsage | None, now: int, finished: _Finished | None
+) -> _Branch | None:
+    """Returns the branch of a thread without children. Once its turn has ended, that no longer depends on the time."""
+    if finished is None or not stored.events or stored.events[-1] & KIND_MASK not in _ENDINGS:
+        return _branch(stored, depth, used, [], now)
+    given, known = (stored, depth, used), finished.get(stored.number)
+    if known and known[0] == given:
+        return known[1]
+    if branch := _branch(stored, depth, used, [], now):
+        finished[stored.number] = given, branch
+    return branch
+
+
 def _branch(
-    stored: StoredThread, depth: int, own: _Own | None, used: ThreadUsage | None, below: list[_Branch], now: int
-) -> tuple[_Branch, list[Span], list[Interval]]:
+    stored: StoredThread, depth: int, used: ThreadUsage | None, below: list[_Branch], now: int
+) -> _Branch | None:
+    own = _own_time(stored)
+    if own is None and used is None and not below:
+        return None
     busy: list[Interval] = []
     last_at = reach = 0
     child_working = False
@@ -249,4 +296,4 @@ def _branch(
         thread.state_since = spans[-1][0] if spans and spans[-1][2] == state else own.end
         thread.warm_up = bool(stored.maybe_warm_up and not stored.asked_at and usage.calls <= 1 and not stored.title
                               and not times[State.TOOL] and own.outcome is Outcome.COMPLETED)  # fmt: skip
-    return _Branch(thread, below, busy + worked, last_at, child_working or thread.working), spans, worked
+    return _Branch(thread, below, busy + worked, last_at, child_working or thread.working, spans, worked)

@@ -47,7 +47,7 @@ def _summary(
         project, folder = projects.note_used(db, session.source, session.project, row.start)
         session = replace(session, project=folder)
     texts = [text for thread in family for text in (thread.title, thread.agent_type, thread.project, thread.id)]
-    texts += [totals[thread.number].branches for thread in family if thread.number in totals]
+    texts += "\n".join([totals[thread.number].branches for thread in family if thread.number in totals]).split("\n")
     search_text = fold("\n".join(dict.fromkeys(filter(None, [*texts, session.project]))))
     return sessions.Summary(session, replace(row, project=session.project), project, search_text)
 

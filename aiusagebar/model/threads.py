@@ -51,7 +51,7 @@ class ThreadUsage(Struct, gc=False):
     first_at: int
     last_at: int
     usage: Usage
-    branches: str = ""  # joined by commas
+    branches: str = ""  # one a line, with repeats
 
 
 class Thread(Struct, array_like=True, gc=False):

@@ -88,9 +88,10 @@ class Agents(Struct, frozen=True):
         return sum(known) if known else None
 
     def group_of(self, session: Session) -> Group:
-        if any(self._is_blocked(thread.number) for thread in session.threads):
+        marked = [thread.number for thread in session.threads if thread.number in self.attention]
+        if any(map(self._is_blocked, marked)):
             return Group.NEEDS_YOU
-        if any(self.attention.get(thread.number) is Reason.MACHINE_SILENT for thread in session.threads):
+        if any(self.attention[number] is Reason.MACHINE_SILENT for number in marked):
             return Group.OUT_OF_REACH
         is_running = any(thread.outcome is Outcome.RUNNING for thread in session.threads)
         if is_running or self.attention.get(session.root.number) not in (None, Reason.TURN_ENDED):
@@ -166,7 +167,8 @@ def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agen
 def blocked_view(monitor: Monitor, names: Names) -> Agents:
     """Returns only the sessions in which a thread may be blocked on the user, and without points."""
     live = LiveState(monitor)
-    found = _build(monitor, _recent_roots(monitor, resolve(monitor, Filters(), names).query, live), live)
+    roots = _recent_roots(monitor, resolve(monitor, Filters(), names).query, live)
+    found = _build(monitor, live.possibly_blocked(roots), live)
     asking = [session for session in found if any(thread.asking for thread in session.threads)]
     return _view(monitor, asking, live, names, Tails(), with_points=False)
 

@@ -5,12 +5,12 @@ thread's events, so that its state, its times and those of its parents all follo
 Another machine finds these things out itself, and reports them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
 from aiusagebar.analysis.attention import RECENT
-from aiusagebar.analysis.clock import STALE_AFTER, build_session
+from aiusagebar.analysis.clock import STALE_AFTER, build_session, may_be_asking
 from aiusagebar.analysis.corrections import Corrections, on_our_clock
 from aiusagebar.collect.tail import Tails
 from aiusagebar.model import events
@@ -80,6 +80,16 @@ class LiveState:
                 found += [(each.tool, each.id) for each in remote.peer.live.sessions if each.is_lasting]
         held = [each for each in self.controls.interventions.values() if each.step is Step.HELD]
         return found + [(each.tool, each.session) for each in held]
+
+    def possibly_blocked(self, roots: Collection[int]) -> set[int]:
+        """Returns those of these sessions that show any sign of a question or a pause, without building them."""
+        paused = {each.id for files in self._files.values() for each in files.values() if each.waits_for}
+        paused.update(self.controls.interventions, self._prompts)
+        for remote in self._remotes.values():
+            if remote.peer and remote.peer.live:
+                paused.update(thread for each in remote.peer.live.sessions for thread in each.pauses)
+        members = threads.family_events(self._monitor.store.db, roots)
+        return {root for root, id_, logged in members if id_ in paused or may_be_asking(logged)}
 
     def remote_for(self, tool: str, session: str, source: int) -> Remote | None:
         """Returns the other machine that a session is on. It can run there while a copy of its log is here."""

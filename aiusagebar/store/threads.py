@@ -47,6 +47,9 @@ _BEST_OFFERS = f"""SELECT child.number, child.parent, links.thread
 _PROJECT = """iif(member = root OR (SELECT machine FROM sources WHERE sources.id = threads.source) IS (
     SELECT machine FROM threads AS top JOIN sources ON sources.id = top.source WHERE top.number = root
 ), project, NULL)"""
+_FAMILY = """WITH RECURSIVE family(root, member) AS (
+    SELECT value, value FROM json_each(?)
+    UNION ALL SELECT root, number FROM family JOIN threads ON parent = member WHERE number != root)"""
 _EVENT_BYTES = 8
 
 
@@ -176,9 +179,7 @@ def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:
 
 def families(db: Db, roots: Collection[int]) -> dict[int, list[StoredThread]]:
     rows = db.execute(
-        f"""WITH RECURSIVE family(root, member) AS (
-               SELECT value, value FROM json_each(?)
-               UNION ALL SELECT root, number FROM family JOIN threads ON parent = member WHERE number != root)
+        f"""{_FAMILY}
            SELECT root, events, number, parent, id, tool, source, {_PROJECT}, title, agent_type, model, effort,
                interactive, maybe_warm_up, opened_at, asked_at, last_at,
                max(copied_until, coalesce((SELECT max(position) FROM claims WHERE thread = member AND lost = 1), 0))
@@ -189,6 +190,13 @@ def families(db: Db, roots: Collection[int]) -> dict[int, list[StoredThread]]:
     for row in rows:
         found.setdefault(row[0], []).append(StoredThread(_unpack(row[1]), *row[2:]))
     return found
+
+
+def family_events(db: Db, roots: Collection[int]) -> list[tuple[int, str, Sequence[int]]]:
+    """Returns only the root, the id and the events of each thread in these families."""
+    query = f"""{_FAMILY} SELECT root, id, events
+        FROM family CROSS JOIN threads ON number = member LEFT JOIN timelines ON timelines.thread = member"""
+    return [(root, id_, _unpack(events)) for root, id_, events in db.execute(query, (as_list(roots),))]
 
 
 def tool_of(db: Db, thread: int) -> str:

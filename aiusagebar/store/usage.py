@@ -107,9 +107,8 @@ def slot_weights(db: Db, query: Query, by: Literal["thread", "session"]) -> list
 
 
 def thread_totals(db: Db, threads: Collection[int]) -> dict[int, ThreadUsage]:
-    sums = f"""SELECT thread, min(first_at), max(last_at), group_concat(DISTINCT branch), {_SUMS}
+    # Not DISTINCT branches: SQLite would make a table for each thread.
+    sums = f"""SELECT thread, min(first_at), max(last_at), group_concat(branch, char(10)), {_SUMS}
         FROM usage WHERE thread {IN_LIST} GROUP BY thread"""
-    return {
-        thread: ThreadUsage(first_at, last_at, Usage(*figures), branches)
-        for thread, first_at, last_at, branches, *figures in db.execute(sums, (as_list(threads),))
-    }
+    rows = db.execute(sums, (as_list(threads),))
+    return {row[0]: ThreadUsage(row[1], row[2], Usage(*row[4:]), row[3]) for row in rows}

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import settings as trials
 from hypothesis import strategies as st
 
-from aiusagebar.analysis.clock import build_session
+from aiusagebar.analysis.clock import build_session, may_be_asking
 from aiusagebar.model import events
-from aiusagebar.model.threads import State, StoredThread
+from aiusagebar.model.threads import State, StoredThread, ThreadUsage
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
+from aiusagebar.model.usage import Usage
 from tests.support.figures import seconds, threads
 from tests.support.home import at
 from tests.support.logs import ClaudeLog, CodexLog
@@ -142,3 +143,27 @@ def test_a_chain_of_children_deeper_than_the_stack_is_one_session(home):
 def test_a_log_that_opens_with_wild_dates_begins_at_its_first_sound_one(home, wild):
     CodexLog(home, wild, id="x").prompt(wild).call(T0).result(s(3)).finish(s(5), output=1)
     assert seconds(threads(home)["x"]) == (2, 3, 0, 0, 0)
+
+
+@given(HAPPENINGS)
+def test_the_quick_look_misses_no_thread_that_asks(happenings):
+    thread = stored(0, None, happenings)
+    assert may_be_asking(thread.events) or not build_session(0, [thread], {}, T0).root.asking
+
+
+def test_a_large_session_follows_each_change_to_a_finished_child():
+    one_second = [(SECOND, events.TURN_END)]
+    family = [stored(0, None, []), *(stored(number, 0, one_second) for number in range(1, 150))]
+
+    def child(usages=None, now=T0 + MINUTE):
+        return next(each for each in build_session(0, family, usages or {}, now).threads if each.number == 7)
+
+    child().heard_at = 0
+    assert (child().heard_at, child().total) == (s(1), SECOND - 7)
+    assert child({7: ThreadUsage(T0, T0, Usage(calls=3))}).usage.calls == 3
+    family[7] = stored(7, 1, one_second)
+    assert (child().depth, child().usage.calls) == (2, 0)
+    family[1] = stored(1, 2, one_second)
+    assert child().depth == 3
+    family[7] = stored(7, 0, [*one_second, (SECOND, events.TURN_START)])
+    assert [child(now=s(later)).end for later in (10, 20)] == [s(10), s(20)]

@@ -95,7 +95,27 @@ class TimedApp(app.App):
         say(
             "table in history", [timed(buttons[name].click) for name in ("by_parent", "by_child", "totals", "sessions")]
         )
-        self._stall("while changing tab or period")
+        for name in ("usage", "history"):
+            timed(partial(self.window.open_tab, name))
+            say(f"filter in {name}", self._filters(timed))
+        self._stall("while changing tab, filter or period")
+        say("tab advice, first opening", [timed(partial(self.window.open_tab, "advice"))])
+        say("period in advice", [timed(partial(choose, dates)) for dates in (7, "all")])
+        model = next(iter(self.window.filters.values["model"]))
+        say("filter in advice", [timed(partial(self.window.filters.narrow, "model", model))])
+
+    def _filters(self, timed):
+        """Sets each filter that has a choice, and the search, and clears each again."""
+        bar, times = self.window.filters, []
+
+        def search():
+            bar.search.setText("fix")
+            bar.search.returnPressed.emit()
+
+        chosen = {name: next(iter(values)) for name, values in bar.values.items() if len(values) > 1}
+        for narrow in (*(partial(bar.narrow, *each) for each in chosen.items()), search):
+            times += [timed(narrow), timed(bar.clear)]
+        return times
 
     def _growing_log(self):
         now = wall_clock()
