@@ -36,6 +36,8 @@ def _stopped_by_limit(thread: Thread, hits: Sequence[LimitHit], now: int) -> Rea
 
 
 def _explains(hit: LimitHit, failed_at: int) -> bool:
+    if hit.has_overage:
+        return False
     if hit.account_wide:
         return hit.at - _SAME_MOMENT <= failed_at < (hit.until or 0)
     # One model's limit explains only a failure that came with it.

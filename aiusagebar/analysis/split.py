@@ -55,6 +55,7 @@ class Split(Struct, frozen=True):
     repos: list[Part]
     rate_known: bool  # without it, use elsewhere at the same time as ours cannot be told apart
     readings: int
+    is_for_any_program: bool = False  # the plan is used through a key or an editor, and not in a chat app
 
 
 def thread_parts(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> tuple[dict[int, Part], float]:

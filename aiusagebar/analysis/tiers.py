@@ -90,7 +90,7 @@ def refusal_stands(refusal: Refusal, cap_resets_at: int | None, last_call_at: in
 
 def blocked(status: Status, refusal: BlockReason | None) -> Blocked | None:
     """Returns what stops all of the account's work: the vendor's refusal, or else a spent window."""
-    spent = [gauge for gauge in status.blocking if gauge.is_spent]
+    spent = [gauge for gauge in status.blocking if gauge.is_spent and not gauge.window.has_overage]
     if refusal is BlockReason.SPEND_CAP:
         spent += [gauge for gauge in status.gauges if gauge.window.minutes is None and gauge.is_spent]
     last = max(spent, key=lambda gauge: gauge.resets_at or LATEST, default=None)

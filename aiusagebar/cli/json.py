@@ -97,6 +97,7 @@ def _window(gauge: Gauge) -> Json:
         "observed_at": iso(gauge.observed_at),
         "at_least": gauge.at_least,
         "account_wide": gauge.window.account_wide,
+        "has_overage": gauge.window.has_overage,
         "weighted": None if gauge.weighted is None else round(gauge.weighted),
         "forecast": gauge.forecast and _forecast(gauge.forecast),
     }

@@ -174,5 +174,7 @@ def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup:
     report = service.fetch(Exchange(sign_in, partial(send, host, service, sign_in), state, now, version))
     state.plan = report.plan or state.plan
     if report.balance is not None:
+        if max(0, report.balance) < settings.alerts.credits_usd <= (state.balance or 0):
+            state.ran_low_at = now
         state.balance, state.balance_at = report.balance, now
     return report

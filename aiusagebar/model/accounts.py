@@ -76,4 +76,5 @@ class PollState(Struct, omit_defaults=True):
     plan_asked_at: int = 0
     balance: float | None = None  # prepaid US dollars
     balance_at: int = 0
+    ran_low_at: int = 0  # when the balance last fell below the user's mark
     memo: str | None = field(default=None, name="project")  # whatever the service needs for its next request

@@ -115,6 +115,7 @@ class WindowShape(Struct, frozen=True, omit_defaults=True):
     order: Count = 0
     name: str = ""
     by_calendar: bool = False
+    has_overage: bool = False
 
 
 class Readings(Record, tag="readings"):

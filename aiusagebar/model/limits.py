@@ -36,6 +36,7 @@ class Window(Struct, frozen=True, gc=False):
     order: int = 0  # of its scope, among the service's
     name: str = ""  # stands in the label in place of the length, where that varies or does not tell windows apart
     by_calendar: bool = False  # it resets on a date, so `minutes` is the length of this period only
+    has_overage: bool = False  # once it is spent, work goes on at extra cost; stored only for a window with a name
 
     @property
     def kind(self) -> str:
@@ -96,9 +97,10 @@ class LimitHit(Struct, frozen=True):
     at: int  # when it was first seen to be spent
     last_seen_at: int
     until: int | None  # its reset, or an earlier reading with room; None if neither is known
+    has_overage: bool = False
 
     def blocked_for(self, now: int) -> int:
-        return max(0, min(now, self.until or now) - self.at)
+        return 0 if self.has_overage else max(0, min(now, self.until or now) - self.at)
 
 
 class Tier(StrEnum):
@@ -239,6 +241,7 @@ class AlertKind(StrEnum):
     UNUSED = "unused"
     FREE_AGAIN = "free_again"
     RUNAWAY = "runaway"
+    LOW_CREDITS = "low_credits"
     REFUSED = "refused"  # never shown: it is noted so that the end of a refusal can be told
 
 
@@ -256,7 +259,7 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     at: int
     account: int
     window: Window
-    points: float = 0  # the threshold, what a runaway took, or what is about to go unused
+    points: float = 0  # the threshold (for credits, in dollars), what a runaway took, or what is about to go unused
     until_at: int | None = None  # when it runs out
     thread: int | None = None  # the runaway, or else the session that has used most of the window
     minutes: int = 0  # in which a runaway took its points

@@ -24,7 +24,7 @@ from aiusagebar.monitor.insight import calls_against, window_view
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import readings, sessions, threads, usage
-from aiusagebar.store.polls import alerts_since, raise_once
+from aiusagebar.store.polls import alerts_since, poll_state, raise_once
 from aiusagebar.system.host import Host
 from aiusagebar.text.control import ID_LENGTH
 from aiusagebar.text.limits import alert_line
@@ -77,7 +77,7 @@ def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> 
     for status in statuses:
         _note_refusal(monitor, status)
         warnings = [each for gauge in status.gauges for each in _warnings(monitor, status, gauge)]
-        for detail, alert in (*_free_again(monitor, status), *warnings):
+        for detail, alert in (*_free_again(monitor, status), *_low_credits(monitor, status), *warnings):
             if raise_once(monitor.store.db, f"{alert.kind} {alert.window.label} {detail}", alert):
                 raised.append(_shown(monitor, status.account, alert, names))
     return raised
@@ -93,6 +93,8 @@ def recent_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) ->
         )
         latest = {alert.kind: alert for alert in alerts_since(monitor.store.db, account.id, now - HOUR)}
         latest.pop(AlertKind.REFUSED, None)
+        if not _has_low_credits(monitor, status):
+            latest.pop(AlertKind.LOW_CREDITS, None)
         shown += [
             _shown(monitor, account, alert, names)
             for alert in latest.values()
@@ -155,7 +157,7 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
         yield last.at, Alert(AlertKind.FREE_AGAIN, now, status.account.id, _NO_WINDOW)
         return
     spent = []
-    for gauge in status.blocking:
+    for gauge in (each for each in status.blocking if not each.window.has_overage):
         series, found = _readings(monitor, status.account, gauge.window)
         spent += [(at, gauge.window, run) for run in found if (at := rules.free_at(run, series))]
     if spent:
@@ -163,6 +165,18 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
         spent_at = max(each.at for each in run.readings if each.used_percent >= 100)
         if 0 <= now - at <= _news(monitor) and not (last and last.at > spent_at):
             yield "", _alert(monitor, status.account, AlertKind.FREE_AGAIN, window, run)
+
+
+def _has_low_credits(monitor: Monitor, status: Status) -> bool:
+    return status.balance is not None and status.balance.usd < monitor.settings.alerts.credits_usd
+
+
+def _low_credits(monitor: Monitor, status: Status) -> Iterator[tuple[object, Alert]]:
+    now, wanted = monitor.host.now(), monitor.settings.alerts
+    if wanted.threshold and _has_low_credits(monitor, status):
+        at = poll_state(monitor.store.db, status.account.id).ran_low_at
+        if 0 <= now - at <= _news(monitor):
+            yield at, Alert(AlertKind.LOW_CREDITS, now, status.account.id, _NO_WINDOW, wanted.credits_usd)
 
 
 def _cap_warnings(monitor: Monitor, account: Account, window: Window) -> Iterator[tuple[object, Alert]]:

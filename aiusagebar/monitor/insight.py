@@ -12,7 +12,7 @@ from aiusagebar.model.limits import Gauge, LimitHit, Status, Window
 from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor import remotes
-from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.core import PAIRED, Monitor
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import pricing, readings, sessions, usage
@@ -50,10 +50,20 @@ def window_to_explain(
 
 
 def fullest_first(monitor: Monitor, statuses: Sequence[Status], label: str = "") -> list[tuple[Status, Gauge]]:
-    """Returns each account's most pressing window, or the one with this label, if it has readings to explain."""
+    """Returns each account's most pressing window, or the one with this label, if it has readings to explain.
+
+    A plan that is used only in an editor or another program whose logs we lack has nothing to tell, so it comes last.
+    """
+
+    def order(pair: tuple[Status, Gauge]) -> tuple[bool, tuple[bool, float]]:
+        (status, gauge), now = pair, monitor.host.now()
+        recent = usage.paid_by(status.account.id, Period(now - (gauge.window.minutes or 0) * MINUTE))
+        has_logs = status.account.vendor.id in PAIRED or bool(usage.last_call_at(monitor.store.db, recent))
+        return has_logs, _fullness(pair)
+
     chosen = [pair for status in statuses if (pair := window_to_explain([status], label, or_binding=True))]
     with_readings = [(status, gauge) for status, gauge in chosen if runs_of(monitor, status.account, gauge.window)]
-    return sorted(with_readings, key=_fullness, reverse=True)
+    return sorted(with_readings, key=order, reverse=True)
 
 
 def _fullness(pair: tuple[Status, Gauge]) -> tuple[bool, float]:
@@ -112,7 +122,8 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
             number: names.heading(heading, number, is_root=roots.get(number, number) == number)
             for number, heading in sessions.headings(db, numbers).items()
         }
-    split = Split(run.used_percent, elsewhere, into_repos(parts, roots, headings), rate is not None, len(run.readings))
+    repos, is_for_any_program = into_repos(parts, roots, headings), account.vendor.id not in PAIRED
+    split = Split(run.used_percent, elsewhere, repos, rate is not None, len(run.readings), is_for_any_program)
     unheard = [(names.key("machine", each.name), each.seen_at) for each in remotes.unheard(monitor, run.resets_at)]
     return WindowView(run, split, unheard, hits)
 

@@ -91,7 +91,7 @@ def _demands(
 def _fit(monitor: Monitor, status: Status, demands: Sequence[rules.Demand], period: Period) -> Fit:
     labels = {gauge.label for gauge in status.blocking if gauge.window.minutes}
     hits = [hit for hit in limit_hits(monitor.store.db, status.account.id) if hit.label in labels]
-    blocks = [Period(hit.at, hit.until or hit.last_seen_at) for hit in hits]
+    blocks = [Period(hit.at, hit.until or hit.last_seen_at) for hit in hits if not hit.has_overage]
     count = sum(period.start <= hit.at <= period.end for hit in hits)
     return Fit(count, rules.covered(blocks, period), rules.unused_percent(demands))
 

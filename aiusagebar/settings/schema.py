@@ -56,6 +56,7 @@ class BarSettings(Table, frozen=True):
 class AlertSettings(Table, frozen=True):
     threshold: bool = True
     thresholds: tuple[Annotated[int, Meta(ge=1, le=100)], ...] = (80, 95)
+    credits_usd: Dollars = 5
     running_out: bool = True
     unused: bool = False
     free_again: bool = True

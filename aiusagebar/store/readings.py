@@ -62,14 +62,15 @@ def doubts(db: Db, account: int, sign_in: str | None = None) -> dict[str, Doubt]
 def known_windows(db: Db, account: int, sign_in: str | None = None) -> list[tuple[Window, int]]:
     """Each window ever reported for a sign-in, by default the present one, as it last read, and when."""
     rows = db.execute(
-        """SELECT at, minutes, used_percent, resets_at, scope, account_wide, scope_order, name, by_calendar
+        """SELECT at, minutes, used_percent, resets_at, scope, account_wide, scope_order, name, by_calendar,
+               has_overage
            FROM windows LEFT JOIN window_names USING (account, label)
            WHERE account = ? AND sign_in = ? ORDER BY scope_order, scope, minutes""",
         (account, sign_in or sign_in_of(db, account)),
     )
     return [
-        (Window(minutes, used, resets_at, scope, bool(wide), order, name or "", bool(by_calendar)), at)
-        for at, minutes, used, resets_at, scope, wide, order, name, by_calendar in rows
+        (Window(minutes, used, resets_at, scope, bool(wide), order, name or "", bool(by_calendar), bool(overage)), at)
+        for at, minutes, used, resets_at, scope, wide, order, name, by_calendar, overage in rows
     ]
 
 

@@ -162,7 +162,8 @@ def _save_figure(db: Db, account: int, sign_in: str, figure: Figure) -> None:
     )
     if window.name:
         db.execute(
-            "REPLACE INTO window_names VALUES (?, ?, ?, ?)", (account, window.label, window.name, window.by_calendar)
+            "REPLACE INTO window_names VALUES (?, ?, ?, ?, ?)",
+            (account, window.label, window.name, window.by_calendar, window.has_overage),
         )
     db.execute("DELETE FROM doubts WHERE account = ? AND sign_in = ? AND label = ?", key)
     if figure.doubt:

@@ -50,7 +50,9 @@ def sentence(cause: Cause | None, part: Makeup) -> str:
 
 def filled_line(hit: LimitHit, now: int, zone: Zone) -> str:
     """A window can have filled at any time since the reading before, hence "by"."""
-    if hit.until is None or hit.until > now:
+    if hit.has_overage:
+        words = _("Full by {time}. Use past the allowance costs extra.")
+    elif hit.until is None or hit.until > now:
         words = _("Full by {time}. It has blocked work for {duration} so far.")
     else:
         words = _("Full by {time}. It blocked work for {duration}.")

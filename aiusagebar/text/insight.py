@@ -94,7 +94,9 @@ def lines(split: Split, by_machine: bool = False) -> Iterator[Line]:
             _("Not in this computer's logs"),
             split.elsewhere,
             elsewhere[1],
-            _("web, phone or another computer"),
+            _("an editor, another program or another computer")
+            if split.is_for_any_program
+            else _("web, phone or another computer"),
         )
 
 
@@ -135,7 +137,7 @@ def points_meaning() -> str:
 
 def caveats(split: Split, unheard: Iterable[tuple[str, int | None]] = (), now: int = 0) -> list[str]:
     notes = [may_be_missing(machine, seen_at, now) for machine, seen_at in unheard]
-    if split.readings < 3:
+    if split.readings < 3 and (split.repos or not split.is_for_any_program):
         notes.append(_("With so few readings, this is little more than a share of the window's tokens."))
     if not split.rate_known and split.repos:
         notes.append(

@@ -237,6 +237,8 @@ def remarks(status: Status) -> list[str]:
         return [_("A percentage needs a baseline: wait for a week of logs, or calibrate in Settings.")]
     if estimates:
         return [_("Estimated from this computer's logs against your own peak; not an official limit.")]
+    if not status.blocked and any(gauge.is_spent and gauge.window.has_overage for gauge in status.gauges):
+        return [_("The allowance is spent. You can go on, at extra cost.")]
     has_figure = status.gauges or status.balance
     return [_("This plan reports no limits.")] if status.answered and not has_figure else []
 
@@ -251,12 +253,14 @@ def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone:
         AlertKind.RUNNING_OUT: _("At this pace {service} reaches its limit ({window}) at about {time}."),
         AlertKind.UNUSED: _("About {points}% of {service}'s limit ({window}) is likely to go unused by {time}."),
         AlertKind.FREE_AGAIN: _("{service} is free to work again."),
+        AlertKind.LOW_CREDITS: _("{service} has less than {amount} of credits left."),
         AlertKind.RUNAWAY: _("{thread} took about {points} points of {service} in {duration}."),
     }[alert.kind]
     line = words.format(
         service=account.title,
         window=window_name(alert.window),
         points=round(alert.points),
+        amount=formats.dollars(alert.points),
         time=formats.moment(alert.until_at or alert.window.resets_at or now, now, zone),
         thread=who,
         duration=formats.duration(alert.minutes * MINUTE),

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, ProblemError
@@ -19,6 +20,7 @@ class _Snapshot(Struct):
     remaining: float | None = None
     percent_remaining: float | None = None
     unlimited: bool = False
+    overage_permitted: bool | None = None
 
 
 class _Reply(Struct):
@@ -46,6 +48,7 @@ def read_reply(content: bytes, now: int) -> LimitReport:
         monthly_window(figure, resets_at, name, account_wide=name == PREMIUM or PREMIUM not in used, order=order)
         for order, (name, figure) in enumerate(used.items())
     )
+    windows = tuple(replace(each, has_overage=bool(buckets[each.name].overage_permitted)) for each in windows)
     return LimitReport(now, now, windows, plan=_plan_name(reply))
 
 

@@ -75,7 +75,9 @@ def read_reply(content: bytes, now: int) -> LimitReport:
     windows = list(_pools(reply.plan_usage, end)) if reply.plan_usage else []
     if start and end and DAY <= end - start <= 31 * DAY:
         windows = [replace(each, minutes=(end - start) // MINUTE) for each in windows]
-    return LimitReport(now, now, (*windows, *_on_demand(reply.spend_limit_usage or _OnDemand(), end)))
+    caps = list(_on_demand(reply.spend_limit_usage or _OnDemand(), end))
+    has_overage = any(cap.used_percent < 100 for cap in caps)
+    return LimitReport(now, now, (*(replace(each, has_overage=has_overage) for each in windows), *caps))
 
 
 def _pools(usage: _PlanUsage, resets_at: int | None) -> Iterator[Window]:

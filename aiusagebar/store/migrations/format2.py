@@ -24,7 +24,8 @@ _ACCOUNT_TABLES = f"""
     CREATE TABLE plans (account INT, sign_in TEXT, plan TEXT NOT NULL, PRIMARY KEY (account, sign_in)) WITHOUT ROWID;
     -- The windows that are not named by their length.
     CREATE TABLE window_names (
-        account INT, label TEXT, name TEXT NOT NULL, by_calendar INT NOT NULL, PRIMARY KEY (account, label)
+        account INT, label TEXT, name TEXT NOT NULL, by_calendar INT NOT NULL, has_overage INT NOT NULL,
+        PRIMARY KEY (account, label)
     ) WITHOUT ROWID;
     -- The readings that other machines have added or lengthened.
     CREATE TABLE imported_readings (

@@ -24,7 +24,8 @@ class AlertsPage(Page):
         levels = self.field(name, ("alerts", "thresholds"), typed.percentages, lambda all_: ", ".join(map(str, all_)))
         needs_you = _("It has waited ten seconds for your permission or your answer.")
         yield group(self.switch(_("An agent needs you"), ("alerts", "needs_you"), needs_you))
-        yield group(self.switch(_("A threshold is crossed"), ("alerts", "threshold")), line(name, levels))
+        crossed = self.switch(_("A threshold is crossed"), ("alerts", "threshold"))
+        yield group(crossed, line(name, levels), *self._credits_line())
         yield group(
             self.switch(_("Running out early"), ("alerts", "running_out"), _("By the forecast, before the reset.")),
             self.switch(_("Quota about to go unused"), ("alerts", "unused")),
@@ -34,6 +35,17 @@ class AlertsPage(Page):
             ),
         )
         yield group(self._command_lines())
+
+    def shape(self) -> object:
+        return self._has_credits()
+
+    def _has_credits(self) -> bool:
+        return bool(self.hub.overview and any(each.balance for each in self.hub.overview.statuses))
+
+    def _credits_line(self) -> Iterator[Item]:
+        if self._has_credits():
+            name = _("Credits left, in dollars")
+            yield line(name, self.field(name, ("alerts", "credits_usd"), typed.dollars, "{:g}".format))
 
     def _command_lines(self) -> Item:
         name, modes = _("Alert command"), QLineEdit.EchoMode
