@@ -13,18 +13,26 @@ from aiusagebar.demo import server
 from aiusagebar.demo.meters import Meter
 from aiusagebar.demo.repos import make_repos
 from aiusagebar.demo.script import Script
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Action, Budget, Each, Intervention, Step
 from aiusagebar.model.demo import Line, ToolDemo
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.monitor.core import PAIRED, VENDORS, Monitor
+from aiusagebar.monitor import connect
+from aiusagebar.monitor.core import VENDORS, Monitor
 from aiusagebar.services.base import KeyService
 from aiusagebar.services.registry import SERVICES
+from aiusagebar.settings import budgets
 from aiusagebar.settings.file import SettingsFile
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.store.reports import save_second_hand
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
+
+_BUDGETS = {
+    "runaway": Budget(each=Each.CHILD, action=Action.STOP, usd=5),
+    "reserve": Budget(each=Each.WINDOW, action=Action.HOLD, percent=90, except_repo=("example.com/acme/shop-api",)),
+    "daily": Budget(each=Each.DAY, action=Action.WARN, usd=100),
+}
 
 
 class Demo:
@@ -42,6 +50,9 @@ class Demo:
             script = Script(self._start, demos, self.host.home)
             self._lines = deque(sorted(_all_lines(script, demos), key=lambda line: line[0]))
             self._stand_in_for_hooks(script)
+            for target in connect.targets(monitor, script.held.tool):
+                if not (change := connect.preview(self.host, target, connects=True)).problem:
+                    connect.apply(self.host, change)
         due: dict[str, list[str]] = defaultdict(list)
         while self._lines and self._lines[0][0] <= now:
             _, name, record = self._lines.popleft()
@@ -91,7 +102,10 @@ def staged(real: Host) -> Iterator[Demo]:
                 os.makedirs(os.path.join(home, *tool.default_folder), exist_ok=True)
         make_repos(home)
         file = SettingsFile(host.settings_path, tuple(VENDORS))
-        file.change({("services", name, "live"): True for name in (*PAIRED, *by_key)})  # the demo never polls
+        shown = (name for name, each in SERVICES.items() if each.demo())
+        file.change({("services", name, "live"): True for name in shown})  # the demo never polls
+        for name, budget in _BUDGETS.items():
+            budgets.save(host.budgets_path, name, budget)
         file.change({("machine_name",): "laptop", ("machines", server.NAME, "ssh"): f"me@{server.NAME}.example"})
         try:
             own = SettingsFile(real.settings_path, tuple(VENDORS)).load()

@@ -19,7 +19,7 @@ _WAITS_NAMED = 4  # in one notification
 _OUTCOME_COUNTS = {
     Outcome.RUNNING: N_("{count} running"),
     Outcome.COMPLETED: N_("{count} done"),
-    Outcome.INTERRUPTED: N_("{count} stopped"),
+    Outcome.INTERRUPTED: N_("{count} interrupted"),
     Outcome.FAILED: N_("{count} failed"),
 }
 

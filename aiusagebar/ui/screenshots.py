@@ -44,10 +44,9 @@ class Tour(QObject):
             yield "session", app.window
         app.open_settings()
         yield "settings", app.settings
-        app.open_settings("payers")
-        yield "payers", app.settings
-        app.open_settings("machines")
-        yield "machines", app.settings
+        for page in ("services", "connections", "machines", "budgets", "payers"):
+            app.open_settings(page)
+            yield page, app.settings
         app.open_welcome()
         yield "welcome", app.welcome
 

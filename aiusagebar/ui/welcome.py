@@ -81,7 +81,7 @@ class Welcome(QDialog):
             gap=2,
         )
         read = _(
-            "Each tool's logs on this computer, for tokens and times, and the sign-in that the tool has stored. "
+            "Each tool's logs on this machine, for tokens and times, and the sign-in that the tool has stored. "
             "The history keeps numbers, folders and short titles, never commands, replies or a sign-in."
         )
         sent = _(
@@ -186,7 +186,7 @@ class Welcome(QDialog):
         if shown.state is not ConnectionState.NOT_CONNECTED:
             words = connection_words.state_sentence(shown, hub.host, hub.settings.hide_names)
         elif setup.has_hooks(shown.target.tool):
-            words = _("Connect it to hold, stop and budget its agents.")
+            words = _("Connect it to hold its agents and give them budgets.")
         else:
             words = _("Connect it to add AIUsageBar's status line.")
         if len(own) > 1:

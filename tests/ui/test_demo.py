@@ -21,6 +21,9 @@ def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start)
     shown = words(screen.tab("now"))
     assert all(sign in shown for sign in ("2 need you", "git push origin", "Held on your order · same command"))
     assert "on build-server" in shown and "synced" in words(screen.settings("machines"))
+    assert "Copilot 34%" in screen.app.tray.content.line
+    budgets = words(screen.settings("budgets"))
+    assert "Stop at $5.00 for each child" in budgets and "No tool is connected" not in budgets
     assert "Stop commands that repeat" in words(screen.tab("advice"))
     history = screen.tab("history")
     for table in ("Sessions", "By parent", "By child", "Totals"):

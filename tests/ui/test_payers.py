@@ -33,7 +33,7 @@ def test_a_correction_moves_a_periods_calls_and_can_be_undone(home, start):
 def test_the_machine_can_be_named(home, start):
     ClaudeLog(home).reply(home.now - DAY, input=1)
     screen = start()
-    screen.type(screen.settings("general"), "This machine's name", "laptop")
+    screen.type(screen.settings("machines"), "This machine's name", "laptop")
     assert [row["key"] for row in home.json("report", "--by", "machine")["rows"]] == ["laptop"]
 
 

@@ -119,4 +119,4 @@ def test_the_popover_explains_its_tick_and_its_points(home, server, start):
     sign_in(home, "claude")
     server.reply("claude", claude_reply(15, home.now + HOUR))
     shown = words(start().popover())
-    assert "of 15 points" in shown and "The tick marks an even pace. A point is 1% of a limit." in shown
+    assert "of 15 points" in shown and "The mark is an even pace. A point is 1% of a limit." in shown

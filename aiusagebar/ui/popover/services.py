@@ -172,4 +172,4 @@ def key(sections: list[tuple[Section, bool]]) -> str:
     """Explains the pace tick and "points", where they show. Each section comes with whether it is brief."""
     has_ticks = any(line.pace is not None for section, _brief in sections for line in section.lines)
     has_points = any(section.mostly and not brief for section, brief in sections)
-    return " ".join([_("The tick marks an even pace.")] * has_ticks + [_("A point is 1% of a limit.")] * has_points)
+    return " ".join([_("The mark is an even pace.")] * has_ticks + [_("A point is 1% of a limit.")] * has_points)

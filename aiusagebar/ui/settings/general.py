@@ -44,7 +44,8 @@ class GeneralPage(Page):
             line(_("Start at login"), LoginSwitch(hub, self.said.emit)),
         )
         rescan = _("Reads every log again. History whose logs are gone stays.")
-        yield from self._this_machine()
+        if hub.host.platform in ("darwin", "win32"):
+            yield self._protected_folders()
         yield group(
             self.count(_("Minutes between polls"), ("poll_minutes",), 1, 1440),
             self.switch(_("Check for outages"), ("check_outages",), _("Asks the vendors' public status pages.")),
@@ -54,18 +55,9 @@ class GeneralPage(Page):
             path = plain(hub.host.shorten(hub.host.settings_path))
             yield Note(_("Changes apply at once, and are kept in {path}.").format(path=path))
 
-    def _this_machine(self) -> Iterator[Item]:
-        host, lines = self.hub.host, []
-        if not self.hub.settings.hide_names:
-            name = _("This machine's name")
-            field = self.field(name, ("machine_name",), lambda text: text or None, str, plain(host.name), 180)
-            field.setMaxLength(64)
-            lines.append(line(name, field, note=_("Reports and filters show this name.")))
-        if host.platform in ("darwin", "win32"):
-            note = _(
-                "Lets repos be looked up in Documents, Desktop, Downloads, cloud and network folders. "
-                "The system may ask for your permission."
-            )
-            lines.append(self.switch(_("Look in protected folders"), ("look_in_protected_folders",), note))
-        if lines:
-            yield group(*lines)
+    def _protected_folders(self) -> Item:
+        note = _(
+            "Lets repos be looked up in Documents, Desktop, Downloads, cloud and network folders. "
+            "The system may ask for your permission."
+        )
+        return group(self.switch(_("Look in protected folders"), ("look_in_protected_folders",), note))

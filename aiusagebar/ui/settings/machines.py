@@ -61,8 +61,9 @@ class MachinesPage(Page):
             return
         yield row(Button(_("Add a machine…"), self._open_form), None)
         name = _("This machine's name")
-        field = self.field(name, ("machine_name",), lambda text: text or None, plain, self.hub.host.name, 200)
-        yield group(line(name, field))
+        field = self.field(name, ("machine_name",), lambda text: text or None, plain, plain(self.hub.host.name), 200)
+        field.setMaxLength(64)
+        yield group(line(name, field, note=_("Reports and filters show this name.")))
 
     def _line(self, index: int, shown: ShownEntry) -> Item:
         c, state = theme.colours(), Note()

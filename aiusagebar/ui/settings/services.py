@@ -123,7 +123,7 @@ class ServicesPage(Page):
         switch.clicked.connect(answer)
         self.keep(lambda: switch.setChecked(bool(self.hub.settings.service(service).live)))
         if extra.offer is None:
-            return line(name, switch, note=_("No key or sign-in for it was found on this computer."))
+            return line(name, switch, note=_("No key or sign-in for it was found on this machine."))
         return line(
             name, switch, note=f"{plain(offer_words.found_in(extra.offer))}\n{offer_words.what_is_sent(extra.offer)}"
         )

@@ -17,7 +17,7 @@ from aiusagebar.ui.widgets.labels import tip
 from aiusagebar.ui.widgets.rows import ROOT, Index
 
 _PAD = 8
-_MEASURED_ROWS = 40
+_MEASURED_ROWS, _FIRST_IN_SIGHT = 40, 15
 _LEAST_NAME, _STATES_WIDTH = 76, 112
 _BEST_NAME = {"title": 480, "repo": 240, "project": 320, "branch": 320, "model": 320}
 _LETTER = 7.5  # a usual one's width
@@ -207,7 +207,8 @@ class Table(QTableView):
         least_title = min(halves) if len(words) > 1 or column.title.isascii() else min(whole, whole / 2 + 24)
         if column.kind == "states":
             return _STATES_WIDTH, _STATES_WIDTH * 1.2
-        sample = self.rows[:: max(1, len(self.rows) // _MEASURED_ROWS)]
+        step = max(1, len(self.rows) // _MEASURED_ROWS)
+        sample = [*self.rows[:_FIRST_IN_SIGHT], *self.rows[_FIRST_IN_SIGHT::step]]
         cells = max((paint.width_of(column.text(row)) for row in sample), default=0) + 8 * (
             len(self.rows) > len(sample)
         )

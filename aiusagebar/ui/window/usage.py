@@ -60,7 +60,7 @@ class UsageTab(FilteredTab):
 
     def _chart_card(self) -> Card:
         self.measure = Segments(_("Measure"), {key: measure.name for key, measure in self._measures.items()})
-        self.stacking = Segments(_("Stack by"), {"service": _("By service"), "model": _("By model")})
+        self.stacking = Segments(_("Stack by"), {"service": _("By tool"), "model": _("By model")})
         self.measure.chosen.connect(self._measure_changed)
         self.stacking.chosen.connect(self._draw)
         self._title, self._legend, self.chart = (

@@ -1,4 +1,4 @@
-"""The daily chart, stacked by service or by model."""
+"""The daily chart, stacked by tool or by model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
@@ -52,7 +52,7 @@ def measures() -> dict[str, Measure]:
 def draw_days(
     chart: Chart, days: Sequence[Day], measure: Measure, colours: Mapping[str | None, str] | None, chosen: date | None
 ) -> list[tuple[str, str]]:
-    """By model if there are `colours` for them, else by service. Returns each layer's name and colour."""
+    """By model if there are `colours` for them, else by tool. Returns each layer's name and colour."""
     layers: dict[str | None, tuple[str, str]]
     if colours is None:
         layers = {name: (vendor.name, vendor.colour) for name, vendor in VENDORS.items()}
