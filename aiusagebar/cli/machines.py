@@ -70,12 +70,14 @@ def _remove(context: Context, name: str) -> int:
             context.warn(_("Nothing was removed."))
             return 1
         keep = {"": True, "y": True, "yes": True, "n": False, "no": False}.get(answer.strip().lower())
-    entries.remove(context.monitor, name, keep)
+    kept = entries.remove(context.monitor, name, keep)
+    if kept and not keep:
+        context.warn("usagectl: " + _("The history of a machine that is still reached in another way was not erased."))
     shown = "…" if context.hide else plain(name)
     if context.options.json:
-        context.print_json({"removed": shown, "history_kept": keep})
+        context.print_json({"removed": shown, "history_kept": kept})
     else:
-        line = _("{machine} was removed. Its history stays.") if keep else _("{machine} was removed, with its history.")
+        line = _("{machine} was removed. Its history stays.") if kept else _("{machine} was removed, with its history.")
         print(line.format(machine=shown))
     return 0
 

@@ -63,7 +63,9 @@ class _Tools:
             raise ToolError("The calling session could not be found. Give its id as `session`, or use `report`.")
         return json.spent(self._ask("agents", "--", session))
 
-    def report(self, days: int = 1, by: Literal["day", "repo", "model", "session", "payer"] = "repo") -> json.Json:
+    def report(
+        self, days: int = 1, by: Literal["day", "repo", "model", "session", "payer", "machine"] = "repo"
+    ) -> json.Json:
         """Tokens and dollars at list prices of all sessions, over the last `days` local days. 1 is today."""
         return self._ask("report", f"--days={days}", f"--by={by}")
 

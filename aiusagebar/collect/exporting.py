@@ -50,7 +50,7 @@ def write(
     """Streams the export. The mark is set first: what changes meanwhile may be sent twice, but is never missed."""
     history = OwnHistory(store.db, sender.sources, sender.accounts)
     with store.writing() as db:
-        parts = _parts(history)
+        parts = _parts(history, sender.name)
         revision, token = cursors.set_mark(db, {name: digest for name, (digest, _) in parts.items()}, now)
     lines, result = LineWriter(stream), Exported(f"{revision}-{token}-{detail[0]}", True, 0)
     with store.reading() as db:
@@ -75,11 +75,12 @@ def write(
     return result
 
 
-def _parts(history: OwnHistory) -> dict[str, _Part]:
+def _parts(history: OwnHistory, machine: str) -> dict[str, _Part]:
     """Returns all but the threads, by names that stay the same when they change."""
     small: dict[str, AnyRecord] = {f"source {each.id}": each for each in history.sources()}
     small |= {f"project {each.until} {each.folder}": each for each in history.projects()}
-    parts: dict[str, _Part] = {name: (_digest(each), partial(iter, [each])) for name, each in small.items()}
+    # The name is in the header, but a shared folder gets an export only if it has records.
+    parts: dict[str, _Part] = {name: (_digest((machine, each)), partial(iter, [each])) for name, each in small.items()}
     for day, figures in history.days_with_readings().items():
         parts[f"readings {day}"] = _digest(figures), partial(history.readings, day)
     for each in history.limits():

@@ -65,6 +65,7 @@ def test_the_server_only_reads_answers_as_the_commands_do_and_ends_with_its_inpu
         assert [each["cost_usd"] for each in spent["threads"]] == [0.5, 1]
         assert "Secret" not in json.dumps(spent)
         assert client.call("report", days=2)["totals"]["input"] == 300_000
+        assert [row["input"] for row in client.call("report", days=2, by="machine")["rows"]] == [300_000]
         assert "could not be found" in client.call("spent")
         assert "--help" in client.call("spent", session="--help")  # as the id that matches nothing
         assert "invalid choice" in client.call("status", service="nobody")

@@ -166,3 +166,10 @@ def test_two_machines_of_one_name_are_pointed_out_until_one_is_renamed(home, box
     box.run("config", "set", "machine_name", "wsl")
     box.sync()
     assert "also named" not in home.run("machines").out and by_machine(home) == {"wsl": 1000}
+
+
+def test_remove_does_not_claim_to_erase_a_machine_that_is_reached_in_another_way(home, box, both):
+    home.json("machines", "add", "again", "--command", home.json("machines")["machines"][0]["target"])
+    result = home.run("machines", "remove", "again", "--erase-history", "--json")
+    assert json.loads(result.out)["history_kept"] is True and "was not erased" in result.err
+    assert by_machine(home) == {"laptop": 7, "box": 1000}

@@ -122,3 +122,11 @@ def test_a_machine_that_has_left_the_folder_is_no_longer_missed_and_can_be_erase
     assert by_machine(home) == {"box": 2} and not unheard(home.monitor(), home.now)
     home.json("machines", "remove", "box", "--erase-history")
     assert by_machine(home) == {}
+
+
+def test_a_new_name_arrives_with_nothing_else_new(home, box, folder):
+    ClaudeLog(box).reply(home.now - MINUTE, input=2)
+    join(box, folder), join(home, folder)
+    box.run("config", "set", "machine_name", "rack")
+    box.json("machines", "sync")
+    assert by_machine(home) == {"rack": 2}

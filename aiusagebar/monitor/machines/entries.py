@@ -118,8 +118,8 @@ def merging(monitor: Monitor, name: str) -> AbstractContextManager[bool]:
     return monitor.store.lock(f"merge-{sync_states.key_of(name)}")
 
 
-def remove(monitor: Monitor, name: str, keep_history: bool) -> None:
-    """The history of a machine that is still reached in another way always stays."""
+def remove(monitor: Monitor, name: str, keep_history: bool) -> bool:
+    """Returns whether any history stays. That of a machine which is still reached in another way always does."""
     host, entry = monitor.host, monitor.settings.machines.get(name)
     with merging(monitor, name):
         identities = set(_only_history(monitor).get(name, ()))
@@ -129,5 +129,7 @@ def remove(monitor: Monitor, name: str, keep_history: bool) -> None:
             sync_states.forget(host, name)
         if entry and entry.folder:
             shared_folder.withdraw(shared_folder.subfolder_of(host.expand(entry.folder), exchange.own_id(monitor)))
-        for identity in () if keep_history else identities - remotes.synced(monitor).keys():
+        erased = set() if keep_history else identities - remotes.synced(monitor).keys()
+        for identity in erased:
             exchange.forget_machine(monitor, identity)
+    return keep_history or erased != identities
