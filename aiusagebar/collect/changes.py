@@ -1,12 +1,13 @@
 """Compares the logs that a walk finds with those that the store knows."""
 
+import marshal
 import os
 from collections.abc import Collection
 from itertools import count
 
 from msgspec import Struct
 
-from aiusagebar.collect.walk import Listing
+from aiusagebar.collect.walk import Found, Listing
 from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.logs import Log, LogState
 from aiusagebar.model.problems import Code
@@ -14,6 +15,8 @@ from aiusagebar.model.sources import Source
 from aiusagebar.store import logs
 from aiusagebar.store.sql import Db
 from aiusagebar.system.files import open_regular
+
+_PLAIN_MARSHAL = 2  # later versions write equal values differently, by how the objects are shared
 
 
 class Job(Struct, array_like=True, gc=False):
@@ -38,40 +41,59 @@ class Changes:
     def __init__(self, db: Db) -> None:
         self._db, self._numbers = db, count(logs.next_number(db))
         self._sums: dict[int, int] | None = None
+        self._tallies: dict[int, logs.Tally] = {}
         self._met: dict[int, int] = {}
         self._gone: list[int] = []
         self.jobs: list[Job] = []
+        self.new_tallies: dict[int, logs.Tally] = {}
 
     def expect_every_directory(self) -> None:
         """Prepares for a full walk, after which any stored directory that was not compared counts as gone."""
-        self._sums = logs.directory_sums(self._db)
+        self._sums, self._tallies = logs.directory_sums(self._db), logs.tallies(self._db)
 
-    def compare(self, source: Source, listing: Listing) -> None:
+    def compare(self, source: Source, listing: Listing, reader_version: int) -> None:
         """Adds a job for each log in the listing that is new or has changed."""
         tool = source.tool.id
-        place = int.from_bytes(blake2b(os.fsencode(tool + listing.prefix), digest_size=8).digest(), signed=True)
+        place = _digest(os.fsencode(tool + listing.prefix))
         if place in self._met:  # two sources can name the same directory
             return
         directory = self._met[place] = place ^ source.id  # so that a change of source has it read again
         known_sum = logs.directory_sum(self._db, directory) if self._sums is None else self._sums.get(directory)
-        if known_sum == sum(found.stamp for found in listing.logs):
+        digest = _digest(marshal.dumps((listing.logs, reader_version), _PLAIN_MARSHAL))
+        if self._tallies.get(directory) == (digest, known_sum):
+            return
+        stamps = [_stamp(found, reader_version) for found in listing.logs]
+        self.new_tallies[directory] = digest, sum(stamps)
+        if known_sum == sum(stamps):
             return
         known = {} if known_sum is None else logs.in_directory(self._db, directory)
-        for found in listing.logs:
-            path = os.fsencode(listing.prefix + found.name)
+        for (name, size, modified_ns, _), stamp in zip(listing.logs, stamps, strict=True):
+            path = os.fsencode(listing.prefix + name)
             number, known_stamp = known.pop(path, (0, 0))
-            if found.stamp == known_stamp:
+            if stamp == known_stamp:
                 continue
             before = logs.state_of(self._db, number) if number else None
             if before is None or before.problem != Code.LOG_UNREADABLE or _opens(path):
                 log = Log(number or next(self._numbers), directory, path, source.id)
-                self.jobs.append(Job(log, tool, found.stamp, found.size, found.modified_ns // 1_000_000, before))
+                self.jobs.append(Job(log, tool, stamp, size, modified_ns // 1_000_000, before))
         self._gone += [number for number, _ in known.values()]
 
     def gone(self, sources: Collection[int]) -> list[int]:
         """Returns the numbers of the stored logs that no longer exist."""
         missed = self._sums.keys() - self._met.values() if self._sums else ()
         return self._gone + (logs.in_directories(self._db, missed, sources) if missed else [])
+
+
+def _digest(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
+
+
+def _stamp(found: Found, reader_version: int) -> int:
+    """Returns a number that changes whenever the log has to be read."""
+    name, size, modified_ns, companion = found
+    facts = f"{name} {size} {modified_ns} {companion} {reader_version}".encode(errors="surrogatepass")
+    # Five bytes, so that SQLite can add up a folder's stamps. The stamp 0 means that a log is not read to its end.
+    return int.from_bytes(blake2b(facts, digest_size=5).digest()) + 1
 
 
 def _opens(path: bytes) -> bool:

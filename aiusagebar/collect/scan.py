@@ -117,17 +117,21 @@ class Scanner:
                 self._watches.clear()
             changes.expect_every_directory()
         for key, source in places.items():
-            walk = Walk(TOOLS[source.tool.id], since)
+            tool = TOOLS[source.tool.id]
+            walk = Walk(tool, since)
             for count, listing in enumerate(walk.trees(key[1]) if everywhere else self._watches[key].look(walk), 1):
-                changes.compare(source, listing)
+                changes.compare(source, listing, tool.reader_version)
                 if count % _LISTINGS_PER_SIGN_OF_LIFE == 0:
                     self._store.note_progress("scan")
             if everywhere and watching:
                 self._watches[key] = Watch(list(key[1]), walk, since)
             result.unlisted += walk.unlisted
-        if gone := changes.gone([source.id for source in sources]):
+        gone = changes.gone([source.id for source in sources])
+        if gone or (everywhere and changes.jobs):  # tallies only save time, so they are no reason to write
             with self._store.writing() as db:
-                logs.forget(db, gone)
+                if gone:
+                    logs.forget(db, gone)
+                logs.save_tallies(db, changes.new_tallies)
         return changes.jobs
 
     def _read(

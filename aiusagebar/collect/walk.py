@@ -1,25 +1,21 @@
-"""Finds logs, and tells from their name, size and time which have changed."""
+"""Finds logs, each with its size and time."""
 
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator
+from operator import itemgetter
 
 from msgspec import Struct
 
-from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.time import DAY
 from aiusagebar.tools.base import Tool
 
 _FRESH_FOLDERS = 200
 
-
-class Found(Struct, gc=False):
-    """One log, as a walk sees it."""
-
-    name: str
-    size: int
-    modified_ns: int
-    stamp: int  # changes whenever the log has to be read
+# A log's name, its size, its time of change in nanoseconds, and what is known of the file that is read with it.
+# It is a plain tuple, since every command makes one for each log.
+Found = tuple[str, int, int, object]
+_time_of_change = itemgetter(2)
 
 
 class Listing(Struct, gc=False):
@@ -62,7 +58,7 @@ class Walk:
             ending, companion_ending = self._tool.companion
             is_accompanied = self._tool.companion_changes and path.endswith(ending)
             companion = _time_and_size(path.removesuffix(ending) + companion_ending) if is_accompanied else None
-            return Listing(path, [self._found("", status, companion)]), []
+            return Listing(path, [("", status.st_size, status.st_mtime_ns, companion)]), []
         if (status.st_dev, status.st_ino) in self._seen and status.st_ino:  # a link has led back here
             return Listing(path, []), []
         self._seen.add((status.st_dev, status.st_ino))
@@ -73,16 +69,17 @@ class Walk:
         with os.scandir(path) as listing:
             entries = list(listing)
         tool, prefix = self._tool, path + os.sep
+        suffixes, changes_with = tool.log_suffixes, tool.changes_with
         ending, companion_ending = tool.companion
         files, folders = [], []
         companions: dict[str, object] = {}  # by their logs' names
         for entry in entries:
             name = entry.name
             try:
-                if name.endswith(tool.log_suffixes) and entry.is_file():
+                if name.endswith(suffixes) and entry.is_file():
                     # Not entry.stat(): on Windows that lags behind a file that is still open for writing.
                     files.append((name, os.stat(entry.path)))
-                    if elsewhere := tool.changes_with(entry.path):
+                    if elsewhere := changes_with(entry.path):
                         companions[name] = _time_and_size(elsewhere)
                 elif entry.is_dir():
                     folders.append(prefix + name)
@@ -92,16 +89,10 @@ class Walk:
                 if not os.access(path, os.X_OK):  # the folder may be listed, but not entered
                     raise
                 continue  # it vanished, or is a loop of links
-        logs = [self._found(name, status, companions.get(name)) for name, status in files]
-        if any(log.modified_ns >= self._recent_ns for log in logs):
+        logs = [(name, status.st_size, status.st_mtime_ns, companions.get(name)) for name, status in files]
+        if logs and max(map(_time_of_change, logs)) >= self._recent_ns:
             self.busy.add(path)
         return Listing(prefix, logs), folders
-
-    def _found(self, name: str, status: os.stat_result, companion: object = None) -> Found:
-        facts = f"{name} {status.st_size} {status.st_mtime_ns} {companion} {self._tool.reader_version}"
-        # Five bytes, so that SQLite can add up a folder's stamps. The stamp 0 means that a log is not read to its end.
-        checksum = blake2b(facts.encode(errors="surrogatepass"), digest_size=5).digest()
-        return Found(name, status.st_size, status.st_mtime_ns, int.from_bytes(checksum) + 1)
 
 
 def _time_and_size(path: str) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """How far each log has been read, and what could not be read in it."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -13,6 +13,9 @@ _STATE = ", ".join(LogState.__struct_fields__)
 _COLUMNS = Log.__struct_fields__ + LogState.__struct_fields__
 _SAVE = f"REPLACE INTO logs ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 _HAS_FAULTS = "(unreadable > 0 OR problem != '')"
+
+# A digest of a directory's listing, and the sum of the stamps in that listing. It spares a scan working out each stamp.
+Tally = tuple[int, int]
 
 
 class Fault(Struct, frozen=True):
@@ -30,6 +33,17 @@ def directory_sums(db: Db) -> dict[int, int]:
 def directory_sum(db: Db, directory: int) -> int | None:
     total: int | None = db.execute("SELECT sum(stamp) FROM logs WHERE directory = ?", (directory,)).fetchone()[0]
     return total
+
+
+def tallies(db: Db) -> dict[int, Tally]:
+    """Each directory's latest tally."""
+    rows = db.execute("SELECT directory, digest, stamps FROM tallies")
+    return {directory: (digest, stamps) for directory, digest, stamps in rows}
+
+
+def save_tallies(db: Db, by_directory: Mapping[int, Tally]) -> None:
+    rows = [(directory, *tally) for directory, tally in by_directory.items()]
+    db.executemany("REPLACE INTO tallies (directory, digest, stamps) VALUES (?, ?, ?)", rows)
 
 
 def in_directory(db: Db, directory: int) -> dict[bytes, tuple[int, int]]:
@@ -65,6 +79,7 @@ def forget(db: Db, gone: Collection[int]) -> None:
     numbers = (as_list(gone),)
     db.execute(f"DELETE FROM logs WHERE number {IN_LIST}", numbers)
     db.execute(f"UPDATE threads SET log = NULL WHERE log {IN_LIST}", numbers)
+    db.execute("DELETE FROM tallies WHERE directory NOT IN (SELECT directory FROM logs)")
 
 
 def how_many(db: Db) -> int:

@@ -235,6 +235,15 @@ def test_with_no_news_a_scan_opens_no_log_and_writes_no_row(home, opened, option
     assert (result.bytes_read, result.put_off, opened, monitor.store.db.total_changes) == (0, False, [], rows)
 
 
+def test_a_folder_that_was_listed_but_left_unread_is_read_by_the_next_scan(home, monkeypatch):
+    log, monitor = ClaudeLog(home).reply(home.now - 2, output=1), home.monitor()
+    monitor.scan()
+    log.reply(home.now - 1, output=10)
+    monkeypatch.setattr("aiusagebar.collect.scan.SMALL", 0)
+    assert monitor.scan(small=True).put_off
+    assert totals(home)["output"] == 11
+
+
 def test_the_now_view_reads_only_what_was_appended(home):
     log = ClaudeLog(home).prompt(home.now - HOUR)
     log.reply(home.now - HOUR, tool="Read").result(home.now - HOUR, output="x" * 2_000_000)

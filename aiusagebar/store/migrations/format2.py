@@ -158,6 +158,8 @@ SCHEMA = f"""
         output REAL, priced INT, approximate INT, since INT, until INT, above INT, up_to INT, search REAL,
         PRIMARY KEY (model, speed, region, since, above)
     ) WITHOUT ROWID;
+    -- What the stamps of a directory's logs add up to, while its listing has this digest.
+    CREATE TABLE tallies (directory INTEGER PRIMARY KEY, digest INT NOT NULL, stamps INT NOT NULL);
     -- Threads whose sums are to be made again, from a time on.
     CREATE TABLE outdated (thread INTEGER PRIMARY KEY, since INT NOT NULL);
     -- Sums of a thread's calls in one quarter of an hour, in a part for each rule of who paid, model and branch.
@@ -186,7 +188,7 @@ HISTORY_TABLES = (
     "machine_facts", "thread_versions", "copies", "imported_readings", "marks", "thread_changes", "part_changes",
     "payers", "payer_checks", "repos", "projects",
 )  # fmt: skip
-DERIVED_TABLES = ("rates", "outdated", "usage", "sessions", "summaries")
+DERIVED_TABLES = ("rates", "tallies", "outdated", "usage", "sessions", "summaries")
 OWN_TABLE = "calls"  # no earlier format has it
 
 # Account N of format 1 becomes account N and source N, and its values in `meta` get columns.
