@@ -4,7 +4,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import absent_tools, app, exchange, hook, migration, questions, scan, statusline, sync
+from tests.benchmarks import (
+    absent_tools,
+    app,
+    exchange,
+    growth,
+    hook,
+    long_report,
+    migration,
+    questions,
+    scan,
+    statusline,
+    sync,
+)
 from tests.support.figures import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -18,7 +30,12 @@ with tempfile.TemporaryDirectory() as folder:
     for scale, corpus in corpora.items():
         make_corpus(corpus, scale)
     scan.main([*corpora.values(), *(["--ccusage", options.ccusage] if options.ccusage else [])])
-    questions.main([])
+    year = str(Path(folder, "year"))
+    make_corpus(year, 1, "--months", 12, "--terse")
+    growth.main([*corpora.values()])
+    growth.main([corpora[1], year, "--also-without-old-logs"])
+    questions.main([year])
+    long_report.main([])
     if options.release:
         migration.main([options.release, *corpora.values()])
     exchange.main([*corpora.values()])

@@ -5,8 +5,6 @@ CORPUS is a home made by `make_corpus.py --months 12 --terse`, and is only read.
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 from datetime import UTC
 from statistics import median
@@ -14,7 +12,7 @@ from statistics import median
 from aiusagebar.cli.values import GROUPINGS
 from aiusagebar.model.time import DAY, day_of
 from tests.benchmarks.measuring import ask, scratch_home, timed
-from tests.support.figures import MAKE_CORPUS, corpus_truth
+from tests.support.figures import corpus_truth, make_corpus
 from tests.support.home import USAGECTL
 
 AIM_SECONDS = 1
@@ -75,7 +73,7 @@ def main(arguments=None):
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder:
         if not options.corpus:
-            subprocess.run([sys.executable, MAKE_CORPUS, folder, "--months", "12", "--terse"], check=True)
+            make_corpus(folder, 1, "--months", 12, "--terse")
         with scratch_home(options.corpus or folder) as home:
             measure(home, options.runs)
 

@@ -42,8 +42,8 @@ def everything(home):
     }
 
 
-def make_corpus(folder, scale):
-    subprocess.run([sys.executable, MAKE_CORPUS, folder, "--scale", str(scale)], check=True)
+def make_corpus(folder, scale, *flags):
+    subprocess.run([sys.executable, MAKE_CORPUS, folder, "--scale", str(scale), *map(str, flags)], check=True)
     return corpus_truth(folder)
 
 
