@@ -23,6 +23,7 @@ def refresh(sub: Parser) -> None:
     sub.add_argument("--progress-lines", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--looking", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--logs-only", action="store_true", help=argparse.SUPPRESS)  # until the welcome page is answered
+    sub.add_argument("--polls-only", action="store_true", help=argparse.SUPPRESS)  # the app has read the logs itself
 
 
 def report(sub: Parser) -> None:

@@ -30,6 +30,9 @@ def refresh(context: Context) -> None:
     if options.rescan:
         context.monitor.read_logs_again()
     reason = PollReason.USER_VIEWING if options.looking else PollReason.TIMER if options.due else PollReason.REFRESH
+    if options.polls_only:
+        context.monitor.poll(context.accounts(), reason)
+        return
     scanned = context.refresh(None if options.logs_only else reason)
     if options.progress_lines:  # for the app, which reads the store itself
         return

@@ -1,8 +1,8 @@
 """Holds the store and the settings, and collects."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
@@ -254,6 +254,17 @@ class Monitor:
         progress: "Progress | None" = None,
     ) -> "Scanned":
         """Scans and, unless `poll_reason` is None, meanwhile polls these accounts and checks for their outages."""
+        with self._polling(accounts, poll_reason, outages):
+            return self.scan(wait=wait, reprices=reprices, progress=progress)
+
+    def poll(self, accounts: Sequence[Account], poll_reason: PollReason) -> None:
+        """Polls these accounts and checks for their outages, without a scan."""
+        with self._polling(accounts, poll_reason, outages=True):
+            pass
+
+    @contextmanager
+    def _polling(self, accounts: Sequence[Account], poll_reason: PollReason | None, outages: bool) -> Iterator[None]:
+        """The requests are under way while the block runs."""
         from aiusagebar.collect.outages import OutageChecks
         from aiusagebar.collect.poll import Polls
 
@@ -263,14 +274,13 @@ class Monitor:
             if poll_reason and not self.store.is_snapshot:
                 under_way.append(Polls(self.store, self.host, self.settings, accounts, poll_reason))
                 under_way.append(OutageChecks(self.store, self.host, self.settings, accounts if outages else ()))
-            scanned = self.scan(wait=wait, reprices=reprices, progress=progress)
+            yield
         except Exception:  # damage too: an answer must be in the store before that is set aside
             for each in under_way:
                 each.finish()
             raise
         for each in under_way:
             each.finish()
-        return scanned
 
     def folder_problems(self, source: Source) -> list[Problem]:
         """Returns the folders that the settings name for a source and that do not exist."""

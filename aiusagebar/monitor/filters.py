@@ -115,15 +115,15 @@ class _Values:
         self.sources = monitor.sources(past=True)
 
     def in_history(self, name: FilterName) -> list[str]:
-        db, everything = self._monitor.store.db, Query(sources=tuple(each.id for each in self.sources))
+        ask, everything = self._monitor.store.remembered, Query(sources=tuple(each.id for each in self.sources))
         if name == "repo" or name == "project":
-            return sessions.places(db, name)
+            return ask(sessions.places, name)
         if name == "model" or name == "branch" or name == "agent":
-            return usage.distinct(db, everything, name)
+            return ask(usage.distinct, everything, name)
         if name == "payer":
             keys = payer_keys(self._monitor)
-            return sorted({keys[payer] for payer in usage.distinct(db, everything, "payer") if payer in keys})
-        used = set(usage.distinct(db, everything, "source"))
+            return sorted({keys[payer] for payer in ask(usage.distinct, everything, "payer") if payer in keys})
+        used = set(ask(usage.distinct, everything, "source"))
         return list(dict.fromkeys(source_key(each, name) for each in self.sources if each.id in used))
 
     def _allowed(self, name: FilterName) -> list[str]:

@@ -25,7 +25,7 @@ def habit_of(monitor: Monitor, account: int, window: Window, models: Sequence[st
     now = monitor.host.now()
     since = now - memory(window.minutes or 0)
     found = [run for run in _runs_since(monitor, account, window, since) if run.start >= since]
-    slots = usage.slots(monitor.store.db, usage.paid_by(account, Period(since), models))
+    slots = monitor.store.remembered(usage.slots, usage.paid_by(account, Period(since), models))
     start = min([now, *(run.readings[0].at for run in found), *(slot.first_at for slot in slots[:1])])
     spent = Spent(slots)
     return learn(found, spent, Period(start, now), monitor.host.zone), spent

@@ -43,6 +43,7 @@ class News(Struct, frozen=True):
     raised: list[ShownAlert]
     refresh_is_due: bool  # a poll, or more of the logs than the app should read itself
     sighting: Sighting
+    logs_are_left: bool  # the app has not been able to read them all itself
 
 
 def names_in_force(monitor: Monitor) -> Names:
@@ -64,6 +65,10 @@ class Upkeep:
     def note_scan(self, now: int) -> None:
         """Another process has just read the logs. Our own walk stays due: it renews the folders that are watched."""
         self._glanced_at, self._scan_problem = now, None
+
+    def note_poll(self) -> None:
+        """Another process has just polled. An alert on its readings must know the latest calls."""
+        self._glanced_at = 0
 
     def note_new_settings(self) -> None:
         """An account or a price may be new."""
@@ -97,7 +102,7 @@ class Upkeep:
             start_alert_command(monitor.host, monitor.settings, as_message(alert, monitor.host))
         problems = [each for each in (monitor.settings_problem, failure, self._notice) if each]
         due = due and not monitor.settings_problem
-        return News(replace(overview, problems=problems), raised, due, self.watch(monitor))
+        return News(replace(overview, problems=problems), raised, due, self.watch(monitor), put_off or bool(failure))
 
     def watch(self, monitor: Monitor) -> Sighting:
         """Does the little that is also done between ticks. The tick or the doctor reports what cannot be read."""

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
-from typing import TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, Problem, ProblemError
@@ -14,6 +14,8 @@ from aiusagebar.store.sql import DamageError, Db, StaleCacheError, error_code, i
 from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+_MOST_REMEMBERED = 32
 SCAN_PATIENCE_SECONDS = 10  # with a scan that makes no progress
 # Files beside the store that mean that a rescue is half done.
 _UNFINISHED_RESCUE = (".rescued", ".to-rescue")
@@ -34,6 +36,8 @@ class Store:
         self._inode = self._version = 0
         self.is_snapshot = False
         self.set_aside: Problem | None = None
+        self._answers: dict[object, Any] = {}
+        self._answered_at: object = None  # the value of `changes` for which they hold
 
     @property
     def db(self) -> Db:
@@ -51,6 +55,7 @@ class Store:
         return version_of(self.db) == VERSION
 
     def close(self) -> None:
+        self._answers.clear()
         if self._db is not None:
             self._db.close()
             self._db = None
@@ -141,6 +146,18 @@ class Store:
     def changes(self) -> tuple[int, int, int]:
         """Returns a value that differs whenever any process has written."""
         return self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes, self._inode
+
+    def remembered(self, read: Callable[[Db, *Arguments], T], *arguments: *Arguments) -> T:
+        """Runs a query, unless it has been answered since the last write. Not for use within `writing`.
+
+        The answer is shared, so it must not be changed.
+        """
+        if (changes := self.changes()) != self._answered_at or len(self._answers) >= _MOST_REMEMBERED:
+            self._answers, self._answered_at = {}, changes
+        if (read, arguments) not in self._answers:
+            self._answers[read, arguments] = read(self.db, *arguments)
+        answer: T = self._answers[read, arguments]
+        return answer
 
     def back_up_daily(self, now: int) -> None:
         from aiusagebar.store.backup_paths import daily_path

@@ -199,7 +199,8 @@ class Hub(QObject):
             if is_first:
                 self.tick()
         elif poll_reason and (is_first or (news.refresh_is_due and not self._is_resting)):
-            self.refresher.start(poll_reason)
+            reads_logs = is_first or news.logs_are_left or poll_reason is not PollReason.TIMER
+            self.refresher.start(poll_reason, reads_logs)
         if not gc.isenabled() and gc.get_count()[0] > 1000:
             gc.collect()  # here, since a Qt object must not be finalised on the worker's thread
 
@@ -243,7 +244,9 @@ class Hub(QObject):
         self.has_read_logs = True
         self._failed_at = self.host.now() if self.refresher.failure else 0
         self._soon.stop()
-        if not self.refresher.failure:
+        if not self.refresher.reads_logs:
+            self._upkeep.note_poll()
+        elif not self.refresher.failure:
             self._upkeep.note_scan(self.host.now())
         # After an upgrade under the running app, each child leaves work that this older code would hand to the next.
         self.tick(may_refresh=False)

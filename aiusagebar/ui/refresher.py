@@ -38,6 +38,7 @@ class Refresher(QObject):
         super().__init__(parent)
         self._host = host
         self.poll_reason: PollReason | None = None  # of the child that is running
+        self.reads_logs = True  # whether the latest child does more than poll
         self.progress: float | None = None  # of a large scan
         self.failure: str | None = None
         self.rescan_is_wanted = False
@@ -56,7 +57,7 @@ class Refresher(QObject):
         self._ended = QTimer(self, singleShot=True, interval=0)
         self._ended.timeout.connect(self._finish)
 
-    def start(self, poll_reason: PollReason) -> None:
+    def start(self, poll_reason: PollReason, reads_logs: bool = True) -> None:
         if not self.may_poll and self._has_run and not self.rescan_is_wanted:  # a poll is due at every tick till then
             if poll_reason is PollReason.REFRESH:
                 self.permission_needed.emit()
@@ -69,6 +70,8 @@ class Refresher(QObject):
         self.poll_reason, self._last_words, self._has_run = poll_reason, "", True
         flags = _FLAGS[poll_reason] if self.may_poll else ["--logs-only"]
         flags = [*flags, "--rescan"] if self.rescan_is_wanted else flags
+        self.reads_logs = reads_logs or self.rescan_is_wanted or not self.may_poll or self.failure is not None
+        flags = flags if self.reads_logs else [*flags, "--polls-only"]
         self.rescan_is_wanted = False
         start_usagectl(self._process, self._host, ["refresh", "--progress-lines", *flags])
         self._silence.start()
