@@ -35,8 +35,13 @@ def short_id(thread_id: str) -> str:
 def distinct_ids(ids: Iterable[str]) -> dict[str, str]:
     """Shortens each id that stays unlike the others. Time-ordered ids of one millisecond differ only near the end."""
     short = {each: short_id(each) for each in ids}
-    counts = Counter(short.values())
-    return {whole: start if counts[start] == 1 else plain(whole) for whole, start in short.items()}
+    # A child that is named after its parent needs its whole id, but leaves the parent's short.
+    named_after = {whole for whole in short if "/" in whole and whole.partition("/")[0] in short}
+    counts = Counter(start for whole, start in short.items() if whole not in named_after)
+    return {
+        whole: start if counts[start] == 1 and whole not in named_after else plain(whole)
+        for whole, start in short.items()
+    }
 
 
 def thread_name(thread: Thread) -> str:

@@ -125,6 +125,12 @@ def test_resume_takes_the_start_of_the_id_of_a_session_with_children(home):
     assert f"pi --session {session}" in home.run("resume", session[:13], "--print").out
 
 
+def test_children_that_are_named_after_a_session_leave_its_id_short_and_usable(home):
+    session = home.add_recording("pi/subagents")["threads"][0]["id"]
+    assert f"  {session[:13]} · pi" in home.run("agents", "--all").out
+    assert f"{session}/" in home.run("agents", session[:13]).out
+
+
 def test_a_gateways_model_has_about_the_price_that_its_maker_asks(home):
     home.add_recording("pi/sign-ins")
     rows = {row["key"]: row for row in home.json("report", "--all", "--by", "model")["rows"]}

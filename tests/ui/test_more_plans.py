@@ -28,3 +28,14 @@ def test_a_plan_that_no_logged_tool_uses_is_not_said_to_be_used_elsewhere(home, 
     home.run("refresh")
     shown = words(start().popover())
     assert "21%" in shown and "logs" not in shown
+
+
+def test_the_mark_for_low_credits_can_be_set_once_there_are_credits(home, server, start):
+    screen = start()
+    assert "Credits left" not in words(screen.settings("alerts"))
+    turn_on(home, "openrouter")
+    server.reply("openrouter", example("openrouter/uncapped-free"))
+    server.reply("openrouter-credits", example("openrouter-credits/balance"))
+    home.run("refresh")
+    screen.tick().type(screen.settings("alerts"), "Credits left, in dollars", "$12.50")
+    assert screen.hub.settings.alerts.credits_usd == 12.5
