@@ -5,26 +5,24 @@ import re
 _GAP = "…"
 _NOT_ONLY_PROSE = re.compile(r"[\d:=_!@#$%^&*+-]|AKIA|ASIA|ABIA|ACCA|AIza|eyJ|[A-Za-z/]{20}")  # a quick first look
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key|_(?:pass|pwd|key))"
-_BY_SHAPE = re.compile(
-    "|".join(
-        (
-            # The user and password of an address; a title that was cut short may end in the middle of them.
-            r"(?<=://)(?:[^\s/:@]*:(?!\d+/)\S*(?=@)|[^\s/:@\[]*:(?!\d*(?:\W|$))[^\s@]+$)",
-            r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{6}\S*",
-            r"\b(?:gl(?:pat|dt|rt|ptt)-|gh[opsur]_|github_pat_|xox[a-z]-|[sr]k_(?:live|test)_|sk-(?:ant|proj|or)-)\S+",
-            r"\b(?:AIza|eyJ|ya29\.)[\w-]{8}\S*",
-            r"\b(?:sk-|hf_|npm_|pypi-|gsk_|xai-|whsec_)[A-Za-z0-9]{16}\S*",
-            r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\S*",
-            r"[0-9a-fA-F]{24}\S*",
-        )
+# The next two are compiled only when a title needs them: that is slow, and every hook loads this module.
+_BY_SHAPE = "|".join(
+    (
+        # The user and password of an address; a title that was cut short may end in the middle of them.
+        r"(?<=://)(?:[^\s/:@]*:(?!\d+/)\S*(?=@)|[^\s/:@\[]*:(?!\d*(?:\W|$))[^\s@]+$)",
+        r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{6}\S*",
+        r"\b(?:gl(?:pat|dt|rt|ptt)-|gh[opsur]_|github_pat_|xox[a-z]-|[sr]k_(?:live|test)_|sk-(?:ant|proj|or)-)\S+",
+        r"\b(?:AIza|eyJ|ya29\.)[\w-]{8}\S*",
+        r"\b(?:sk-|hf_|npm_|pypi-|gsk_|xai-|whsec_)[A-Za-z0-9]{16}\S*",
+        r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\S*",
+        r"[0-9a-fA-F]{24}\S*",
     )
 )
 # After ":" or "is" comes ordinary prose too, so there the value must hold a digit or a symbol, or be quoted.
-_BY_NAME = re.compile(
+_BY_NAME = (
     rf"""({_SECRET_NAME}["']?\s*=(?!=)\s*|--password\s+|\bmysql\w* (?:\S+ )*?-p(?!…)|{_SECRET_NAME}["']?:\s*(?=["'])"""
     rf"""|(?:{_SECRET_NAME}["']?(?::\s*|\s+is\s+)|\bbearer\s+)(?=\S{{6}})(?=\S*[\d!@#$%^&*+]))"""
-    r"""(?:"[^"]*"?|'[^']*'?|\S+)""",
-    re.I,
+    r"""(?:"[^"]*"?|'[^']*'?|\S+)"""
 )
 _LONG_RUN = re.compile(r"([A-Za-z0-9_+/=-]{20,})\S*")
 _PART = re.compile(r"[A-Za-z0-9]+")
@@ -39,7 +37,7 @@ def without_secrets(title: str) -> str:
     """Returns the title with "…" in place of each key or password. Cleaning it again changes nothing."""
     if not _NOT_ONLY_PROSE.search(title):
         return title
-    title = _BY_NAME.sub(rf"\1{_GAP}", _BY_SHAPE.sub(_GAP, title))
+    title = re.sub(_BY_NAME, rf"\1{_GAP}", re.sub(_BY_SHAPE, _GAP, title), flags=re.I)
     return _LONG_RUN.sub(_cleaned_run, title)
 
 
