@@ -335,6 +335,7 @@ def _session_row(row: SessionRow) -> Json:
         "start": iso(row.start),
         "folder": row.project,
         "repo": row.repo,
+        "machine": row.machine,
         "title": row.title,
         "seconds": _times(row.times, row.total),
         "calls": row.usage.calls,

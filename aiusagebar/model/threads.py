@@ -148,6 +148,7 @@ class SessionRow(Struct, frozen=True, array_like=True, gc=False):
     most_at_once: int
     source: int = 0
     repo: str | None = None  # not stored
+    machine: str | None = None  # not stored; None for this one
 
     @property
     def child_models(self) -> list[str]:

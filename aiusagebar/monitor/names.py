@@ -91,12 +91,12 @@ class Names:
         return replace(session, project=project, repo=repo, threads=threads)
 
     def session_row(self, row: SessionRow, heading: Heading) -> SessionRow:
-        """Also gives the row its heading's project and repo."""
+        """Also gives the row its heading's project, repo and machine."""
         shown = self.heading(heading, row.number, is_root=True)
         if self.hide:
             sums = [replace(each, model=self.key("model", each.model)) for each in row.child_sums]
             row = replace(row, model=self.key("model", row.model), child_sums=sums)
-        return replace(row, project=shown.project, repo=shown.repo, title=shown.title)
+        return replace(row, project=shown.project, repo=shown.repo, title=shown.title, machine=shown.machine)
 
 
 def shown_account(account: Account, hide: bool) -> Account:

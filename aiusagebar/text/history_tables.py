@@ -1,6 +1,6 @@
 """The columns of the History tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -35,6 +35,11 @@ def _decimal(value: float | None) -> str:
     return formats.UNKNOWN if value is None else f"{value:.1f}"
 
 
+def _machine_column() -> Column:
+    """It is empty for this machine's sessions."""
+    return Column("machine", _("Machine"), lambda row: row.machine or "", lambda row: plain(row.machine or ""), "name")
+
+
 def child_model_columns() -> list[Column]:
     return [
         model_column(),
@@ -52,7 +57,7 @@ def history_titles() -> dict[str, str]:
 
 
 def history_columns(
-    table: str, rows: Iterable[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool
+    table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool
 ) -> list[Column]:
     tool, cached = optional(3, tool_column(vendors)), figure_column("cached_share", _("Cached"), formats.share)
     if table == "sessions":
@@ -76,6 +81,7 @@ def history_columns(
         return [
             title_column(attrgetter("id")),
             repo_column(rows),
+            *([optional(2, _machine_column())] if any(row.machine for row in rows) else []),
             start_column(zone),
             tool,
             optional(2, share),
@@ -142,7 +148,7 @@ def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, 
         known = {column.key: column for column in columns}
         known |= {"id": figure_column("id", "", str), "folder": Column("folder", "", attrgetter("project"), str)}
         columns = [*map(known.__getitem__, _SESSIONS_CSV), *map(seconds, State), *map(count, Outcome)]
-        columns += [known["repo"], known["cost_usd"]]
+        columns += [known["repo"], known["cost_usd"], _machine_column()]
     elif table != "totals":  # the window writes these two as one
         columns[1:2] = [figure_column("model", "", str), figure_column("effort", "", str)]
     return as_csv(columns, rows)

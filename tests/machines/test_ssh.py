@@ -1,6 +1,7 @@
 """Two homes, with a real OpenSSH server between them."""
 
 import json
+import os
 import subprocess
 import time
 
@@ -52,7 +53,8 @@ def test_a_recorded_session_shows_in_why_and_now_and_its_prompt_raises_an_alert(
     box.install_usagectl()
     wait_until(lambda: alerts, seconds=60)
     assert [(each.session, each.machine, each.reason) for each in alerts] == [("far", "box", "permission")]
-    assert 20 + time.monotonic() - began < 30
+    if "AIUSAGEBAR_TEST_SSHD" in os.environ:  # as in .ci/run, where no other test competes for the processors
+        assert 20 + time.monotonic() - began < 30
 
 
 def test_orders_and_the_attach_command_reach_the_other_side(home, box, ssh):

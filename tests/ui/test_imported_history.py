@@ -19,6 +19,7 @@ def test_its_account_and_sessions_show_and_usage_narrows_to_it(home, server, sta
     screen = start()
     shown = words(screen.tab("limits"))
     assert "Claude·rack" in shown and "64%" in shown and "on rack" in shown
+    assert "rack" in words(screen.tab("history").table)
     tab = screen.tab("usage")
     assert tab.page.total.input == 9500
     screen.choose(tab.bar, "Machine", "rack")

@@ -1,4 +1,4 @@
-"""A window's points, by machine and for one machine."""
+"""A window's points and the history's sessions, by machine."""
 
 import re
 
@@ -44,3 +44,11 @@ def test_json_keeps_one_machines_rows_and_a_wrong_name_is_refused(laptop):
         assert {row["session"]: round(row["points"], 6) for row in found["rows"]} == expected
     refused = laptop.run("why", "--offline", "--machine", "rakc")
     assert refused.code == 1 and "Nearest: rack" in refused.err
+
+
+def test_history_names_a_sessions_machine_where_there_is_another(laptop):
+    found = {row["id"]: row["machine"] for row in laptop.json("history")["sessions"]}
+    assert found == {"Here": None, "Far": "rack", "Farther": "rack", "Old": "idle"}
+    assert laptop.run("history", "--csv").out.count(",rack") == 2
+    assert "rack" in laptop.run("history").out and "rack" not in laptop.run("history", "--redact").out
+    assert "Machine" not in laptop.run("history", "--machine", "laptop").out
