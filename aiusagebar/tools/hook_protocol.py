@@ -37,7 +37,7 @@ class _Returned(Struct, rename="camel"):
 
 def read_call(content: bytes) -> HookCall | None:
     """Returns None for an event that is not ours."""
-    if (given := try_decode(content, _Input)) is None:
+    if (given := try_decode(content, _Input)) is None or "\0" in f"{given.transcript_path}{given.cwd}":
         raise ProblemError(Code.BAD_HOOK_INPUT)
     moment = {event: moment for moment, event in _EVENTS.items()}.get(
         given.hook_event_name.replace("SubagentStop", "Stop")

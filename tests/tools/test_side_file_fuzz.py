@@ -102,3 +102,8 @@ def test_damaged_input_is_refused_by_the_hook_or_judged(home, tool, monkeypatch)
 def test_half_a_character_in_a_tools_input_does_not_let_an_agent_past_the_hook():
     given = rb'{"hook_event_name": "PreToolUse", "session_id": "s1", "tool_input": {"content": "cut \ud83d"}}'
     assert read_call(given).thread == "s1"
+
+
+def test_a_path_that_no_file_can_have_is_bad_input_to_the_hook():
+    with pytest.raises(ProblemError):
+        read_call(rb'{"hook_event_name": "PreToolUse", "session_id": "s1", "transcript_path": "/\u0000"}')
