@@ -91,12 +91,12 @@ def lines(split: Split, by_machine: bool = False) -> Iterator[Line]:
     if split.elsewhere >= _WORTH_NAMING:
         yield Line(
             "elsewhere",
-            _("Not in this computer's logs"),
+            _("Not in the logs"),
             split.elsewhere,
             elsewhere[1],
-            _("an editor, another program or another computer")
+            _("an editor, another program or another machine")
             if split.is_for_any_program
-            else _("web, phone or another computer"),
+            else _("web, phone or another machine"),
         )
 
 
@@ -104,7 +104,7 @@ def _session_lines(session: Part, whole: int, shown: str, cause: Callable[[Part]
     waste, children = _waste(session), session.sub_agents
     notes = list(waste)
     if children:
-        words = ngettext("{count} sub-agent used {points}", "{count} sub-agents used {points}", len(children))
+        words = ngettext("{count} child used {points}", "{count} children used {points}", len(children))
         notes.insert(0, words.format(count=len(children), points=points(sum(child.points for child in children))))
     note, detail = " · ".join(filter(None, [machine_line(session.machine), *notes])), _rebuilds(session)
     yield Line(
@@ -153,13 +153,13 @@ def mostly(split: Split) -> str | None:
     first, *_rest, last = [*lines(split)] * 2
     total = formats.whole_percent(split.used_percent)
     if not split.repos or split.elsewhere > split.repos[0].points:
-        return _("About {points} of {total} points are not in this computer's logs").format(
+        return _("About {points} of {total} points are not in the logs").format(
             points=last.shown, total=total
         )
     count = sum(len(session.sub_agents) for session in split.repos[0].parts)
     share = _("about {points} of {total} points").format(points=first.shown, total=total)
     if count:
-        share += ", " + ngettext("{count} sub-agent", "{count} sub-agents", count).format(count=count)
+        share += ", " + ngettext("{count} child", "{count} children", count).format(count=count)
     words = (
         _("Mostly {project} ({share})") if first.points > split.used_percent / 2 else _("Led by {project} ({share})")
     )

@@ -236,7 +236,7 @@ def remarks(status: Status) -> list[str]:
     if any(gauge.used_percent is None for gauge in estimates):
         return [_("A percentage needs a baseline: wait for a week of logs, or calibrate in Settings.")]
     if estimates:
-        return [_("Estimated from this computer's logs against your own peak; not an official limit.")]
+        return [_("Estimated from the logs against your own peak; not an official limit.")]
     if not status.blocked and any(gauge.is_spent and gauge.window.has_overage for gauge in status.gauges):
         return [_("The allowance is spent. You can go on, at extra cost.")]
     has_figure = status.gauges or status.balance

@@ -40,7 +40,7 @@ def test_a_person_reads_the_same_split_and_what_cannot_be_known(home, worked):
     out = home.run("why").out
     rows = [line for line in out.splitlines() if "░" in line]
     assert [row.rpartition("░")[2].split()[0] for row in rows] == ["20", "20", "15", "5", "10", "10", "7"]
-    assert rows[-1].startswith("Not in this computer's logs")
+    assert rows[-1].startswith("Not in the logs")
     assert "use elsewhere at the same time counts as local" in out
     assert "\x1b" not in out
 

@@ -49,7 +49,7 @@ def test_remote_calls_take_their_share_by_session_and_child(laptop, remote, serv
     sync(laptop, remote)
     assert points(laptop) == {"here": 5, "there": 10, "child": 15}
     assert [row["machine"] for row in laptop.json("why", "--offline")["rows"]] == ["server", "server", None]
-    assert "on server · 1 sub-agent used 15" in laptop.run("why", "--offline").out
+    assert "on server · 1 child used 15" in laptop.run("why", "--offline").out
     assert "server" not in laptop.run("why", "--offline", "--redact").out
 
 

@@ -111,7 +111,7 @@ def test_until_the_logs_are_read_no_view_says_that_use_was_elsewhere_or_that_nob
 
     def claims():
         shown = "\n".join(map(words, views))
-        return [shown.count("in this computer's logs") > 0, "No agent is working" in shown]
+        return [shown.count("in the logs") > 0, "No agent is working" in shown]
 
     assert claims() == [True, True]
     screen.hub.has_read_logs = False
