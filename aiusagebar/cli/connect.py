@@ -70,8 +70,9 @@ def _change(context: Context, connects: bool) -> int:
             context.warn_of(change.problem)
         elif not options.json:
             print(words.heading(change.target, host, hide), *words.change_lines(change, hide), sep="\n  ")
-            if change.edits:
-                print(words.purpose(change.target, connects), flush=True)
+    if not options.json:
+        for purpose in dict.fromkeys(words.purpose(change.target, connects) for change in changes if change.edits):
+            print(purpose, flush=True)
     if not changes and not options.json:
         print(_("There is nothing to change."))
 

@@ -153,9 +153,7 @@ def mostly(split: Split) -> str | None:
     first, *_rest, last = [*lines(split)] * 2
     total = formats.whole_percent(split.used_percent)
     if not split.repos or split.elsewhere > split.repos[0].points:
-        return _("About {points} of {total} points are not in the logs").format(
-            points=last.shown, total=total
-        )
+        return _("About {points} of {total} points are not in the logs").format(points=last.shown, total=total)
     count = sum(len(session.sub_agents) for session in split.repos[0].parts)
     share = _("about {points} of {total} points").format(points=first.shown, total=total)
     if count:

@@ -117,3 +117,9 @@ def test_until_the_logs_are_read_no_view_says_that_use_was_elsewhere_or_that_nob
     screen.hub.has_read_logs = False
     screen.hub.changed.emit()
     wait_until(lambda: claims() == [False, False], seconds=10)
+
+
+def test_a_window_with_no_percentage_has_no_pace_to_keep(home, start):
+    ClaudeLog(home).prompt(home.now - HOUR).reply(home.now - HOUR + 1000, input=1000)
+    shown = words(start().popover())
+    assert "1,000 weighted · resets in about" in shown and "even pace" not in shown

@@ -64,7 +64,7 @@ def describe(hub: Hub, status: Status, split: Split | None) -> Section:
             words.figure(gauge),
             limits.figure_colour(gauge),
             gauge.used_percent,
-            None if pace is None else round(pace),
+            None if pace is None or gauge.used_percent is None else round(pace),
             ahead if runs_out else "",
             ahead if gauge in status.blocking and not runs_out else "",
             gauge.is_nearly_full,
@@ -132,7 +132,7 @@ class GaugeLine(QWidget):
             if line.is_marked:
                 _warning_sign(painter, QPointF(rect.right() - width - 9, rect.center().y()), line.figure_colour)
                 width += 16
-            rect.setRight(rect.right() - max(42, width + 10))
+            rect.setRight(rect.right() - max(0 if line.percent is None else 42, width + 8))
             room = max(rect.width() / 2, rect.width() - paint.width_of(self._resets, small) - 8)
             rect.setLeft(paint.text(painter, QRectF(0, 0, room, 20), line.name) + 8)
             paint.text(painter, rect, self._resets, theme.colours().muted, small, paint.RIGHT)
@@ -169,7 +169,7 @@ def build(hub: Hub, section: Section, brief: bool) -> QVBoxLayout:
 
 
 def key(sections: list[tuple[Section, bool]]) -> str:
-    """Explains the pace tick and "points", where they show. Each section comes with whether it is brief."""
-    has_ticks = any(line.pace is not None for section, _brief in sections for line in section.lines)
+    """Explains the pace mark and "points", where they show. Each section comes with whether it is brief."""
+    has_marks = any(line.pace is not None for section, _brief in sections for line in section.lines)
     has_points = any(section.mostly and not brief for section, brief in sections)
-    return " ".join([_("The mark is an even pace.")] * has_ticks + [_("A point is 1% of a limit.")] * has_points)
+    return " ".join([_("The mark is an even pace.")] * has_marks + [_("A point is 1% of a limit.")] * has_points)

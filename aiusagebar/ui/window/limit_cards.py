@@ -45,7 +45,7 @@ class LimitCard(Pressable):
         self._tier, self._plan = words.tier_name(gauge, now, zone), plain(status.plan or "")
         if status.balance and not gauge:
             self._tier = _("Credits left")
-        self.pace = gauge.pace(now) if gauge else None
+        self.pace = gauge.pace(now) if gauge and gauge.used_percent is not None else None
         self.say(", ".join(filter(None, (self._title, self._figure, self.resets, self._tier, self._plan))))
         self.setToolTip(tip("\n".join(filter(None, (self.words, limits.pace_tip(self.pace))))))
 
