@@ -11,6 +11,7 @@ FIRST_RETRY, LONGEST_RETRY = 15 * SECOND, 10 * MINUTE
 BUSY_HEARTBEAT, IDLE_HEARTBEAT = MINUTE, 5 * MINUTE
 _SLACK, FOLDER_SLACK = MINUTE, 5 * MINUTE  # for a slow answer, and for a slow sync service
 _CLOCK_NOISE = 2 * SECOND
+AT_REST = ""  # in place of a name: the machines at rest, which one process syncs together
 
 
 class Peer(Struct, frozen=True):

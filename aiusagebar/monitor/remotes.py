@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from aiusagebar.model.live_report import LiveReport
-from aiusagebar.model.sync import Peer, SyncState
+from aiusagebar.model.sync import AT_REST, IDLE_PACE, Peer, SyncState
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.settings.schema import MachineSettings
 from aiusagebar.store import sources, sync_states
@@ -37,7 +37,27 @@ def states(monitor: Monitor) -> dict[str, SyncState]:
 
 
 def due_for_sync(monitor: Monitor) -> list[str]:
-    return [name for name, state in states(monitor).items() if state.is_due(monitor.host.now())]
+    """Returns names, with AT_REST for those that can share a process: its start is most of what a sync costs."""
+    found, now = states(monitor), monitor.host.now()
+    together = _at_rest(monitor, found)
+    due = (AT_REST if name in together else name for name, state in found.items() if state.is_due(now))
+    return list(dict.fromkeys(due))
+
+
+def at_rest(monitor: Monitor) -> list[str]:
+    return _at_rest(monitor, states(monitor))
+
+
+def _at_rest(monitor: Monitor, found: dict[str, SyncState]) -> list[str]:
+    """Returns those that can be synced together. One that is well overdue, as behind one that hangs, goes alone."""
+    now, entries = monitor.host.now(), monitor.settings.machines
+    names = [
+        name
+        for name, state in found.items()
+        if state.wait == IDLE_PACE and not state.problem and not entries[name].folder
+        if IDLE_PACE / 4 <= now - state.tried_at < IDLE_PACE * 1.25
+    ]
+    return names if len(names) > 1 else []
 
 
 def synced(monitor: Monitor) -> dict[str, Remote]:

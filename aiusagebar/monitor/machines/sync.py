@@ -15,8 +15,8 @@ from aiusagebar.collect import transport
 from aiusagebar.model.export import LARGEST_EXPORT
 from aiusagebar.model.live_report import LiveReport
 from aiusagebar.model.problems import Code, Problem, ProblemError
-from aiusagebar.model.sync import Peer, SyncState, clock_ahead, pace_for, retry_after
-from aiusagebar.monitor import exchange
+from aiusagebar.model.sync import AT_REST, Peer, SyncState, clock_ahead, pace_for, retry_after
+from aiusagebar.monitor import exchange, remotes
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.machines.entries import merging
 from aiusagebar.monitor.machines.folder import sync_folder
@@ -32,21 +32,27 @@ _Asked = tuple[int, int]  # when a machine was asked, and when its answer had co
 
 
 def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> dict[str, Problem]:
-    """Syncs one entry or all, and returns what went wrong. All are asked at once, so none waits for one that hangs."""
-    if name is not None and name not in monitor.settings.machines:
+    """Syncs one entry, those AT_REST or all, and returns what went wrong.
+
+    All are asked at once, so none waits for one that hangs.
+    """
+    if name is not None and name not in monitor.settings.machines and not (only_due and name == AT_REST):
         raise ProblemError(Code.NO_SUCH_MACHINE, name)
     host, cancelled = monitor.host, threading.Event()
-    chosen = {each: entry for each, entry in sorted(monitor.settings.machines.items()) if name in (None, each)}
+    resting = remotes.at_rest(monitor) if name == AT_REST else []
+    entries = sorted(monitor.settings.machines.items())
+    chosen = {each: entry for each, entry in entries if name in (None, each) or each in resting}
     cursors = {each.id: each.cursor for each in exchange.known_machines(monitor)}
     problems: dict[str, Problem | None] = {}
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(len(chosen) or 1)
         fetching: dict[Future[_Asked], tuple[str, IO[bytes]]] = {}
-        folders = []
+        folders, claims = [], {each: stack.enter_context(ExitStack()) for each in chosen}
         output: IO[bytes]
         try:
             for each, entry in chosen.items():
-                if only_due and not _claim_if_due(monitor, each, stack):
+                if only_due and not _claim_if_due(monitor, each, claims[each], early=each in resting):
+                    claims[each].close()
                     continue
                 if entry.folder:
                     folders.append(each)
@@ -60,6 +66,7 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
             for future in as_completed(fetching):
                 each, output = fetching[future]
                 problems[each] = _settle(monitor, each, chosen[each], partial(_merge, monitor, future, output))
+                claims[each].close()  # it may be due again while another still hangs
         except OSError as error:
             raise write_failure(error, host.data_dir) from None
         finally:
@@ -68,10 +75,11 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
     return {each: problem for each, problem in problems.items() if problem}
 
 
-def _claim_if_due(monitor: Monitor, name: str, stack: ExitStack) -> bool:
-    """Tells whether a machine is due, and no other timer is at it."""
+def _claim_if_due(monitor: Monitor, name: str, stack: ExitStack, early: bool) -> bool:
+    """Tells whether a machine is due or may go `early`, and no other timer is at it."""
     is_free = stack.enter_context(monitor.store.lock(f"sync-{sync_states.key_of(name)}", wait=False))
-    return is_free and sync_states.load(monitor.host, name, monitor.settings.machines[name]).is_due(monitor.host.now())
+    state = sync_states.load(monitor.host, name, monitor.settings.machines[name])
+    return is_free and (early or state.is_due(monitor.host.now()))
 
 
 def _fetch(host: Host, entry: MachineSettings, cursor: str | None, output: IO[bytes], stop: threading.Event) -> _Asked:
