@@ -10,7 +10,10 @@ from aiusagebar.text.language import LANGUAGES
 UNUSED_MODULES = [
     "tkinter", "setuptools", "pkg_resources", "pytest", "_pytest", "hypothesis", "mypy", "readline",
     "pyqtgraph.examples", "pyqtgraph.opengl", "pyqtgraph.jupyter", "matplotlib", "scipy", "IPython", "zstandard",
-    "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtDesigner", "mcp",
+    "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtDesigner", "PySide6.QtTest", "mcp",
+    # Parts of libraries that load only when they are used: highlighting, Markdown, command lines and unused maths.
+    "pygments", "markdown_it", "httpx._main", "httpx2._main", "pydoc_data", "pydantic.v1", "pyqtgraph.flowchart",
+    "numpy.random", "numpy.fft", "numpy.polynomial", "numpy.f2py", "numpy.testing",
 ]  # fmt: skip
 ONLY_FOR_THE_APP = ["aiusagebar.ui", "PySide6", "shiboken6", "pyqtgraph", "numpy", "AppKit", "Foundation", "objc"]
 

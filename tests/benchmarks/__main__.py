@@ -24,12 +24,13 @@ parser.add_argument("--ccusage", metavar="PATH", help="its native binary; withou
 parser.add_argument("--release", metavar="PATH", help="a checkout of commit 6e9abe1 with a .venv, for the migration")
 parser.add_argument("--idle-minutes", default="10", help="for each corpus; 0 leaves that measure out")
 options = parser.parse_args()
+peer = ["--ccusage", options.ccusage] if options.ccusage else []
 
 with tempfile.TemporaryDirectory() as folder:
     corpora = {scale: str(Path(folder, f"scale-{scale}")) for scale in (1, 10)}
     for scale, corpus in corpora.items():
         make_corpus(corpus, scale)
-    scan.main([*corpora.values(), *(["--ccusage", options.ccusage] if options.ccusage else [])])
+    scan.main([*corpora.values(), *peer])
     year = str(Path(folder, "year"))
     make_corpus(year, 1, "--months", 12, "--terse")
     growth.main([*corpora.values()])
@@ -39,7 +40,7 @@ with tempfile.TemporaryDirectory() as folder:
     if options.release:
         migration.main([options.release, *corpora.values()])
     exchange.main([*corpora.values()])
-    statusline.main([*corpora.values()])
+    statusline.main([*corpora.values(), *peer])
     absent_tools.main([])
     sync.main([*corpora.values()])
     hook.main([*corpora.values()])
