@@ -8,6 +8,7 @@ from operator import itemgetter
 from msgspec import Struct
 
 from aiusagebar.model.time import DAY
+from aiusagebar.system.databases import wal_of
 from aiusagebar.tools.base import Tool
 
 _FRESH_FOLDERS = 200
@@ -57,7 +58,8 @@ class Walk:
         if stat.S_ISREG(status.st_mode):
             ending, companion_ending = self._tool.companion
             is_accompanied = self._tool.companion_changes and path.endswith(ending)
-            companion = _time_and_size(path.removesuffix(ending) + companion_ending) if is_accompanied else None
+            beside = path.removesuffix(ending) + companion_ending
+            companion = _time_and_size(wal_of(path) if beside == f"{path}-wal" else beside) if is_accompanied else None
             return Listing(path, [("", status.st_size, status.st_mtime_ns, companion)]), []
         if (status.st_dev, status.st_ino) in self._seen and status.st_ino:  # a link has led back here
             return Listing(path, []), []

@@ -347,10 +347,12 @@ def test_a_database_of_another_shape_is_reported_and_not_taken_for_an_empty_one(
     assert home.json("report", "--all")["unreadable_lines"] == 1
 
 
-def test_the_wal_of_a_database_that_is_a_link_is_read(home):
+def test_the_wal_of_a_database_that_is_a_link_is_read_and_watched(home):
     database, link = OpenCodeDatabase(home, "disk/moved.db"), home.path / ".local/share/opencode/opencode.db"
     link.parent.mkdir(parents=True)
     link.symlink_to(database.path)
     session = database.session(home.now - HOUR)
     one_turn(database, session, home.now - HOUR)
     assert totals(home)["output"] == 10
+    one_turn(database, session, home.now - MINUTE, output=5)
+    assert totals(home)["output"] == 15
