@@ -170,7 +170,8 @@ class Monitor:
     def sources(self, past: bool = False) -> list[Source]:
         """Returns those that are read. With `past`, also those of which only history is left."""
         found = self.local_sources()
-        for each in sources.with_history(self.store.db, except_for={source.id for source in found}) if past else ():
+        read = frozenset(source.id for source in found)
+        for each in self.store.remembered(sources.with_history, read) if past else ():
             if each.tool in TOOLS and self.settings.service(each.tool).enabled:
                 name, machine = os.path.basename(each.folder), each.machine_name or self.machine_name
                 found.append(Source(TOOLS[each.tool].vendor, name, each.folder, each.folder, (), machine, each.id))

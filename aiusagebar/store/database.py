@@ -87,8 +87,13 @@ class Store:
                 self._rebuild(db)
             return work()
 
-    def writing(self) -> AbstractContextManager[Db]:
-        return transaction(self.db)
+    @contextmanager
+    def writing(self) -> Iterator[Db]:
+        try:
+            with transaction(self.db) as db:
+                yield db
+        finally:
+            self._answers.clear()  # `changes` does not tell of a rollback
 
     def reading(self) -> AbstractContextManager[Db]:
         """Lets several queries see the same moment."""
@@ -148,10 +153,7 @@ class Store:
         return self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes, self._inode
 
     def remembered(self, read: Callable[[Db, *Arguments], T], *arguments: *Arguments) -> T:
-        """Runs a query, unless it has been answered since the last write. Not for use within `writing`.
-
-        The answer is shared, so it must not be changed.
-        """
+        """Runs a query, unless it has been answered since the last write. The answer must not be changed."""
         if (changes := self.changes()) != self._answered_at or len(self._answers) >= _MOST_REMEMBERED:
             self._answers, self._answered_at = {}, changes
         if (read, arguments) not in self._answers:

@@ -32,7 +32,7 @@ def tools_and_folders(db: Db) -> dict[int, tuple[str, str]]:
     return {number: (tool, os.fsdecode(folder)) for number, tool, folder in rows}
 
 
-def with_history(db: Db, except_for: set[int]) -> list[StoredSource]:
+def with_history(db: Db, except_for: frozenset[int]) -> list[StoredSource]:
     """Returns the other sources that have sessions or calls. A session that goes on elsewhere leaves calls behind."""
     everyone = db.execute(
         "SELECT sources.id, machine, name, tool, folder FROM sources LEFT JOIN machines ON machines.id = machine"

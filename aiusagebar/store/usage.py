@@ -10,7 +10,8 @@ from aiusagebar.model.usage import Slot, Usage
 from aiusagebar.store.query import COLUMNS, Column, where
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
-_SUMS = ", ".join(f"sum({name})" for name in Usage.__struct_fields__)
+_SUMS = ", ".join(f"sum({name}) AS {name}" for name in Usage.__struct_fields__)
+_OF_SESSION = (COLUMNS["project"], COLUMNS["repo"])
 
 
 def paid_by(payer: int, period: Period, models: Sequence[str] | None = None) -> Query:
@@ -34,9 +35,17 @@ def grouped(
         rows = """json_each(:spans) AS span CROSS JOIN usage
             ON slot >= json_extract(span.value, '$[0]') AND slot < json_extract(span.value, '$[1]')"""
         condition = f"({condition}) IS TRUE"  # keeps SQLite from seeking by the whole period for each span
+    rows = f"{rows} WHERE {condition}"
+    if any(key in _OF_SESSION for key in keys):  # these are looked up once for each session, not for each row
+        others = {key: f"key_{number}" for number, key in enumerate(keys) if key not in _OF_SESSION}
+        rows = f"({_sums_by(['session', *(f'{key} AS {name}' for key, name in others.items())], rows)})"
+        keys = [others.get(key, key) for key in keys]
+    return [(row[: len(keys)], Usage(*row[len(keys) :])) for row in db.execute(_sums_by(keys, rows), values)]
+
+
+def _sums_by(keys: Sequence[str], rows: str) -> str:
     groups = ", ".join(str(number + 1) for number in range(len(keys)))
-    found = db.execute(f"SELECT {', '.join(keys)}, {_SUMS} FROM {rows} WHERE {condition} GROUP BY {groups}", values)
-    return [(row[: len(keys)], Usage(*row[len(keys) :])) for row in found]
+    return f"SELECT {', '.join(keys)}, {_SUMS} FROM {rows} GROUP BY {groups}"
 
 
 def total(db: Db, query: Query) -> Usage | None:

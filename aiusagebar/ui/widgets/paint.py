@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
@@ -23,7 +24,12 @@ def dot(painter: QPainter, x: float, y: float, colour: str, side: float = 8, rad
 
 
 def width_of(words: str, font: QFont | None = None) -> float:
-    return QFontMetricsF(font or theme.font()).horizontalAdvance(words) + 1
+    return _measured(words, QFont(font or theme.font()))  # a copy, as the caller's font may change
+
+
+@lru_cache(maxsize=2048)
+def _measured(words: str, font: QFont) -> float:
+    return QFontMetricsF(font).horizontalAdvance(words) + 1
 
 
 def text(
