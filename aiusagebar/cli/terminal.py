@@ -102,17 +102,15 @@ def show_table(
             output.print(Text(text, style) if style else bars.get(text, text), end="", soft_wrap=True)
         return captured.get()
 
-    cells = [[bar(c.times(row)) if c.kind == "states" else c.text(row) for c in columns] for row in rows]
+    rows = list(rows)
+    cells = [list(map(bar, map(c.times, rows)) if c.kind == "states" else map(c.text, rows)) for c in columns]
     last = list(total or [""] * len(columns))
-    widths = [
-        max(map(cell_len, {*column.title.split(), last[index], *(row[index] for row in cells)}))
-        for index, column in enumerate(columns)
-    ]
+    widths = [max(map(_width, {*column.title.split(), last[n], *cells[n]})) for n, column in enumerate(columns)]
     first = next((n for n in range(nested) if _fits_whole(columns[n:], widths[n:], output.width - 2 * bool(n))), nested)
-    headings = [" · ".join(row[:first]) for row in cells]
+    headings = [""] * len(rows)
     if first:
-        for row in cells:
-            row[first] = f"  {row[first]}"
+        headings = [" · ".join(parts) for parts in zip(*cells[:first], strict=True)]
+        cells[first] = [f"  {text}" for text in cells[first]]
         last[first], widths[first] = last[0], max(widths[first] + 2, cell_len(last[0]))
     tables = _lay_out(columns[first:], widths[first:], output.width)
     for layout in tables:
@@ -122,13 +120,14 @@ def show_table(
         for _, column, width in placed:
             header.add_column(Text(column.title), justify="right" if column.kind == "number" else "left", width=width)
         show(*([] if layout is tables[0] else [""]), header)
+        fitted: list[Iterable[str]] = []
+        for index, column, width in placed:
+            texts = [_fitted(text, column, width) for text in cells[index]]
+            fitted.append(map(painted, texts) if column.kind == "states" else texts)
         lines, above = [], ""
-        for row, heading in zip(cells, headings, strict=True):
+        for parts, heading in zip(zip(*fitted, strict=True), headings, strict=True):
             if heading != above:
                 lines.append(painted(above := heading, "bold"))
-            parts = (
-                painted(_fitted(row[i], c, w)) if c.kind == "states" else _fitted(row[i], c, w) for i, c, w in placed
-            )
             lines.append("  ".join(parts).rstrip())
         if total:
             lines.append(painted("  ".join(_fitted(last[i], c, w) for i, c, w in placed).rstrip(), "bold"))
@@ -136,8 +135,13 @@ def show_table(
     return [columns[first + index] for index in dict.fromkeys(index for layout in tables for index in layout)]
 
 
+def _width(text: str) -> int:
+    """Returns how many of the terminal's cells a text takes. Most need not be looked up letter by letter."""
+    return len(text) if text.isascii() and text.isprintable() else cell_len(text)
+
+
 def _fitted(text: str, column: Column, width: int) -> str:
-    if (spare := width - cell_len(text)) < 0:
+    if (spare := width - _width(text)) < 0:
         return set_cell_size(text, width - 1) + "…"
     return " " * spare + text if column.kind == "number" else text + " " * spare
 

@@ -37,7 +37,7 @@ def local(at: int, zone: Zone) -> datetime:
 
 
 def iso(at: int | None) -> str | None:
-    return None if at is None else local(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return None if at is None else f"{local(at, UTC).isoformat()[:19]}Z"  # strftime takes thrice as long
 
 
 def day_of(at: int, zone: Zone) -> date:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from operator import itemgetter
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from aiusagebar.analysis.grouping import group_by
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN
 from aiusagebar.model.problems import Code, Problem
+from aiusagebar.model.sources import Source
 from aiusagebar.model.time import DAY, SLOT, Period, day_of, days_in, days_period, iso
 from aiusagebar.model.usage import Usage, total_of
 from aiusagebar.monitor.core import Monitor
@@ -72,19 +74,27 @@ def report(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[Row]:
         roots = {values[columns.index("session")] for values, _ in found} if "session" in by else set()
         headings = sessions.headings(db, roots)
 
-    def key(name: By, values: tuple[Any, ...]) -> Any:
+    def keys_of(name: By) -> list[Any]:
+        """Returns the key in one grouping for each of the sums that were found."""
         if first_days is not None and name in _CALENDAR:
-            return _calendar_key(name, first_days[values[-1]][0])
+            return [_calendar_key(name, first_days[values[-1]][0]) for values, _ in found]
         if name in _OF_SOURCE:
-            return source_key(sources[values[0]], name)
-        value = values[columns.index(name)]
-        return payers.get(value, PAYER_KEYS[UNKNOWN]) if name == "payer" else value
+            return [source_key(sources[values[0]], name) for values, _ in found]
+        index = columns.index(name)
+        stored = [values[index] for values, _ in found]
+        return [payers.get(each, PAYER_KEYS[UNKNOWN]) for each in stored] if name == "payer" else stored
+
+    groups: dict[tuple[Any, ...], tuple[list[Source], list[Usage]]] = {}
+    for keys, (values, sums) in zip(zip(*map(keys_of, by), strict=True), found, strict=True):
+        own, parts = groups.setdefault(keys, ([], []))
+        own.append(sources[values[0]])
+        parts.append(sums)
 
     rows, names = [], scope.names
-    for keys, group in group_by(found, lambda each: tuple([key(name, each[0]) for name in by])).items():
-        sums, own = total_of([sums for _, sums in group]), [sources[values[0]] for values, _ in group]
-        tool = own[0].tool.id if all(each.tool is own[0].tool for each in own) else None
-        shown = [names.key(name, value) for name, value in zip(by, keys, strict=True)]
+    for keys, (own, parts) in groups.items():
+        sums = total_of(parts) if len(parts) > 1 else parts[0]
+        tool = own[0].tool.id if len(own) == 1 or all(each.tool is own[0].tool for each in own) else None
+        shown = list(map(names.key, by, keys))
         if "session" not in by:
             rows.append(Row(tuple(shown), sums, tool))
             continue
@@ -128,18 +138,16 @@ def _first_days(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[tuple[
 
 def _in_order(rows: list[Row], by: Sequence[By]) -> list[Row]:
     """Sorts by the first grouping, and within each of its keys by the next."""
-    weights: dict[tuple[str | None, ...], float] = {}
-    for row in rows:
-        for depth in range(1, len(by) + 1):
-            weights[row.keys[:depth]] = weights.get(row.keys[:depth], 0) + row.usage.weighted
-
-    def place(row: Row) -> list[tuple[float, str]]:
-        return [
-            (0 if name in _CALENDAR else -weights[row.keys[: index + 1]], row.keys[index] or "")
-            for index, name in enumerate(by)
-        ]
-
-    return sorted(rows, key=place)
+    places: list[Iterable[float | str]] = []
+    for index, name in enumerate(by):
+        if name not in _CALENDAR:
+            weights: dict[tuple[str | None, ...], float] = {}
+            leading = [row.keys[: index + 1] for row in rows]
+            for keys, row in zip(leading, rows, strict=True):
+                weights[keys] = weights.get(keys, 0) + row.usage.weighted
+            places.append([-weights[keys] for keys in leading])
+        places.append([row.keys[index] or "" for row in rows])
+    return [row for _, row in sorted(zip(zip(*places, strict=True), rows, strict=True), key=itemgetter(0))]
 
 
 def daily(monitor: Monitor, scope: Scope) -> list[Day]:

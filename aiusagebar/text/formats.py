@@ -87,7 +87,7 @@ def age(length: int) -> str:
 
 
 def clock(at: int, zone: Zone, seconds: bool = False) -> str:
-    return local(at, zone).strftime("%H:%M:%S" if seconds else "%H:%M")
+    return local(at, zone).time().isoformat("seconds" if seconds else "minutes")
 
 
 def day(value: date, skeleton: str = "MMMd") -> str:
