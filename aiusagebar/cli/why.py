@@ -14,7 +14,7 @@ from aiusagebar.model.limits import Gauge, Status
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.core import PollReason
 from aiusagebar.monitor.filters import exact_value
-from aiusagebar.monitor.insight import WindowView, fullest_first, listed_runs, window_to_explain, window_view
+from aiusagebar.monitor.insight import WindowView, fullest_first, latest_runs, window_to_explain, window_view
 from aiusagebar.text import causes, formats, insight
 from aiusagebar.text.insight import Line
 from aiusagebar.text.language import _
@@ -46,7 +46,7 @@ def why(context: Context) -> None:
     here = names.key("machine", context.monitor.machine_name)
     machine = names.key("machine", exact_value(context.monitor, names, "machine", context.options.machine))
     (status, gauge), *others = _choose(context)
-    found = listed_runs(context.monitor, status.account, gauge.window)
+    found = latest_runs(context.monitor, status.account, gauge.window, context.options.back + 1)
     if not found:
         raise ProblemError(Code.NO_READINGS)
     wanted = len(found) - 1 - context.options.back

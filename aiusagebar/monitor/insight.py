@@ -9,7 +9,7 @@ from aiusagebar.analysis.shares import Spent, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Gauge, LimitHit, Status, Window
-from aiusagebar.model.time import DAY, MINUTE, WEEK, Period
+from aiusagebar.model.time import DAY, EARLIEST, MINUTE, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 from aiusagebar.monitor import remotes
 from aiusagebar.monitor.core import PAIRED, Monitor
@@ -62,7 +62,7 @@ def fullest_first(monitor: Monitor, statuses: Sequence[Status], label: str = "")
         return has_logs, _fullness(pair)
 
     chosen = [pair for status in statuses if (pair := window_to_explain([status], label, or_binding=True))]
-    with_readings = [(status, gauge) for status, gauge in chosen if runs_of(monitor, status.account, gauge.window)]
+    with_readings = [pair for pair in chosen if latest_runs(monitor, pair[0].account, pair[1].window, 1)]
     return sorted(with_readings, key=order, reverse=True)
 
 
@@ -80,6 +80,19 @@ def listed_runs(monitor: Monitor, account: Account, window: Window, since: int =
     """Those to choose from, the current one last. An idle window's sliding reset makes empty ones."""
     found = sorted(runs_of(monitor, account, window, since), key=lambda run: run.readings[-1].at)
     return [run for run in found if run is found[-1] or any(each.used_percent for each in run.readings)]
+
+
+def latest_runs(monitor: Monitor, account: Account, window: Window, count: int) -> list[Run]:
+    """Returns the last `count` of the listed runs, or all if there are fewer. It reads no further back than it must."""
+    length = (window.minutes or 0) * MINUTE
+    reach = (count + 1) * length
+    while reach and (since := monitor.host.now() - reach) > EARLIEST:
+        # A run that ended sooner than this may have begun before the readings that were fetched.
+        whole = [run for run in listed_runs(monitor, account, window, since) if run.readings[-1].at > since + length]
+        if len(whole) >= count:
+            return whole[-count:]
+        reach *= 4
+    return listed_runs(monitor, account, window)[-count:]
 
 
 def priced_calls(db: Db, account: int, period: Period) -> tuple[list[PricedCall], dict[int, int]]:
