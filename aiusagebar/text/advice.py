@@ -141,10 +141,18 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
             by_hand = _("Name {model} as the model in your sub-agents' definitions.").format(
                 model=finding.cheaper_model
             )
-            unless = _("A sub-agent that names its own model keeps it.")
-            return setting(remedies.child_model(finding.cheaper_model), f"{unless} {remark}") or [
-                Step(f"{by_hand} {remark}")
-            ]
+            reach = _("It moves long sub-agents too, unless they name a model of their own.")
+            steps = setting(remedies.child_model(finding.cheaper_model), f"{reach} {remark}")
+            if steps and (kind := remedies.inheriting_child) and kind in finding.child_types:
+                words = _("That setting does not reach {type}, so also add this line to {file}.")
+                line = _("When you start a sub-agent of the type {type}, set its model to {model}.")
+                steps.append(
+                    Step(
+                        words.format(type=kind, file=remedies.instructions_file),
+                        line.format(type=kind, model=remedies.short_name(finding.cheaper_model)),
+                    )
+                )
+            return steps or [Step(f"{by_hand} {remark}")]
 
 
 def _budget(finding: Finding, tool: Tool) -> list[Step]:

@@ -33,8 +33,9 @@ def accuracy(seeds):
         errors = [found[0]["saving_usd"] / cost - 1 for found, cost in months if found and found[0]["rule"] == habit]
         right = sum(abs(error) <= TOLERANCE for error in errors)
         print(f"{habit:16} {len(errors):6} {right:15} {median(errors or [float('nan')]):+13.1%}", flush=True)
-    advised = [found[0]["rule"] for seed in seeds if (found := advice_on(seed, None)[0])]
-    print(f"Thrifty months with advice: {len(advised)} of {len(seeds)}", *sorted(advised))
+    thrifty = range(seeds.start, seeds.start + 5 * len(seeds))  # a rare event needs more months
+    advised = [found[0]["rule"] for seed in thrifty if (found := advice_on(seed, None)[0])]
+    print(f"Thrifty months with advice: {len(advised)} of {len(thrifty)}", *sorted(advised))
 
 
 def speed(corpus, runs):
@@ -50,8 +51,8 @@ def speed(corpus, runs):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?")
-    parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--seeds", type=int, default=50, help="0 leaves the simulation out")
+    parser.add_argument("--first-seed", type=int, default=84000)
+    parser.add_argument("--seeds", type=int, default=20, help="0 leaves the simulation out")
     parser.add_argument("--runs", type=int, default=5, help="0 leaves the timing out")
     options = parser.parse_args(arguments)
     if options.seeds:

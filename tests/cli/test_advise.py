@@ -130,16 +130,26 @@ def test_short_children_are_priced_on_a_cheaper_model_that_was_never_used(home):
     play(home, [{"output": 1000}] * 20, agent="judge", agentType="code-reviewer")
     [advice] = home.json("advise")["advice"]
     assert (advice["subject"], advice["saving_usd"]) == ("claude-sonnet-5", 3)  # 200,000 x (25 - 10)
-    assert "your call" in advice["action"]
+    assert "your call" in advice["action"] and "Explore" not in advice["action"]
+    play(home, [{"output": 10_000}], agent="scout", agentType="Explore")
+    assert "of the type Explore, set its model to sonnet" in home.json("advise")["advice"][0]["action"]
+
+
+@pytest.mark.parametrize(("children", "expected"), [(5, {}), (10, {"child_model": 3})])
+def test_a_few_dear_children_are_no_habit_though_they_cost_as_much_as_many(home, children, expected):
+    play(home, [{"output": 2_000_000}])  # $50, so the saving is 5% of the cost
+    for number in range(children):
+        play(home, [{"output": 200_000 // children}], agent=f"a{number}")
+    assert savings(home) == expected
 
 
 def test_no_token_is_saved_twice(home):
     """Each call is a repeat, with a long context, that rebuilds the cache, by a short child on a dear model."""
     play(home, [{"output": 1}])
-    play(home, [{"given": {"command": "make"}, "write": 400_000}] * 20, agent="a", ago=DAY, every=10 * MINUTE)
+    play(home, [{"given": {"command": "make"}, "write": 400_000}] * 6, agent="a", ago=DAY, every=10 * MINUTE)
     found = home.json("advise")
-    assert found["advice"][0]["saving_usd"] == 45  # 18 x 2.5
-    assert 45 < found["saving_usd"] < found["cost_usd"] == approx(50, abs=0.01)
+    assert found["advice"][0]["saving_usd"] == 10  # 4 x 2.5
+    assert 10 < found["saving_usd"] < found["cost_usd"] == approx(15, abs=0.01)
 
 
 def test_a_finding_under_two_dollars_or_three_percent_is_left_out(home):

@@ -41,6 +41,7 @@ def connect(home):
 
 def test_claude_code_gets_the_figures_of_status_and_its_own_spending(home, model, claude, connect):
     connect("claude")
+    claude.environ["CLAUDE_CODE_MCP_STARTUP_WAIT_MS"] = "30000"  # print mode gives a server only two seconds
     now = wall_clock()
     usagectl(home, "statusline", given=json.dumps(claude_status_line(37, now + HOUR, 61, now + 50 * HOUR)).encode())
     steps = (Call(f"mcp__aiusagebar__{name}", {}) for name in ("status", "spent"))

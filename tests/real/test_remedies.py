@@ -37,6 +37,27 @@ def test_claude_codes_child_model_cache_and_result_limit(home, model, claude, ta
     assert parent.mentions("12500\n12501") != taken
 
 
+def test_claude_codes_explore_moves_only_if_its_parent_names_the_model(home, model, claude):
+    take(home, "claude", CLAUDE.child_model("claude-sonnet-5"))
+    tasks = {"plain": {}, "named": {"model": CLAUDE.short_name("claude-sonnet-5")}}
+    kind = {"subagent_type": CLAUDE.inheriting_child, "run_in_background": False}
+    starts = [Call("Agent", {"description": name, "prompt": name, **kind, **more}) for name, more in tasks.items()]
+    model.script("lead", *starts, Say("done"))
+    for name in tasks:
+        model.script(name, Say("found"))
+    assert claude.run("lead")[0] == 0
+    assert ["sonnet" in model.calls(name)[0].body["model"] for name in tasks] == [False, True]
+
+
+def test_codexs_child_model_reaches_a_child_that_forks_its_parent(home, model, codex):
+    take(home, "codex", CODEX.child_model("gpt-5.6-terra"))
+    fork = Call("spawn_agent", {"task_name": "help", "message": "help", "fork_turns": "all"}, "collaboration")
+    model.script("lead", fork, WAIT, Say("done"))
+    model.script("help", Say("helped"))
+    assert codex.run("lead")[0] == 0
+    assert any(each.body["model"] == "gpt-5.6-terra" for each in model.requests)
+
+
 @both_ways
 def test_codexs_child_model_waits_and_result_limit(home, model, codex, taken):
     settings = [CODEX.child_model("gpt-5.6-terra"), CODEX.longer_waits(), CODEX.result_limit("", KEPT_RESULT)]

@@ -21,6 +21,7 @@ class Finding(Struct):
     lean_start: int = 0
     short_cache: bool = False  # one long wait would outlast the cache
     models: Counter[str] = field(default_factory=Counter)  # children on each
+    child_types: set[str] = set()
     cheaper_model: str = ""
     in_children: bool = False  # the longer cache or the budget is for children
     longer_cache_usd: float = 0  # what a cache of an hour would save, after its dearer writes

@@ -56,6 +56,7 @@ def child_model(tool: str, chains: Sequence[Chain], cheaper: Cheaper) -> Iterato
                 if not seen:
                     findings[model].note(call, 0)
                     findings[model].models[call.model] += 1
+                    findings[model].child_types.add(chain.start.agent_type)
                     seen = True
     return iter(findings.values())
 

@@ -7,10 +7,12 @@ from aiusagebar.analysis.advice import context, needless_calls, prices
 from aiusagebar.analysis.advice.finding import Finding
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.waste import rebuilt_tokens
-from aiusagebar.model.advice import Chain, ThreadStart, Trend
+from aiusagebar.model.advice import Chain, Rule, ThreadStart, Trend
 from aiusagebar.model.usage import AFTER_COMPACTION
 
 LEAST_USD, LEAST_SHARE = 2, 0.03
+# Anyone goes to lunch, or gives a child the dear model, now and then. A few such cases must cost more to be a habit.
+_OCCASIONAL, _FEW_CASES, _LEAST_SHARE_OF_FEW = (Rule.CACHE_REBUILD, Rule.CHILD_MODEL), 10, 0.1
 _KEPT_CONTEXT = 0.7  # a context that shrinks to less has been compacted or cleared, even if the log does not say so
 _CLEAR_CHANGE = 0.2
 
@@ -23,18 +25,23 @@ def find_habits(
     cheaper: prices.Cheaper,
 ) -> list[Finding]:
     """Returns all findings, the largest first, and changes the chains. The worthwhile ones share no token."""
-    least, found = max(LEAST_USD, LEAST_SHARE * cost_usd), []
+    found = []
     for tool, own in group_by(chains, lambda chain: chain.start.tool).items():
         for chain in own:
             _compare_neighbours(chain)
         own_starts = [each for each in starts if each.tool == tool]
         for findings in _rules(tool, own, own_starts, usual_start(tool), cheaper):
             for finding in [each for each in findings if each.usd > 0]:
-                finding.is_worthwhile = finding.usd >= least
+                finding.is_worthwhile = _is_worthwhile(finding, cost_usd)
                 if finding.is_worthwhile:
                     finding.apply()
                 found.append(finding)
     return sorted(found, key=lambda finding: -finding.usd)
+
+
+def _is_worthwhile(finding: Finding, cost_usd: float) -> bool:
+    is_occasional = finding.rule in _OCCASIONAL and finding.count < _FEW_CASES
+    return finding.usd >= max(LEAST_USD, (_LEAST_SHARE_OF_FEW if is_occasional else LEAST_SHARE) * cost_usd)
 
 
 def _rules(

@@ -16,10 +16,14 @@ def _setting(name: str, value: object) -> str:
 class ClaudeRemedies(Remedies):
     settings_file = "settings.json"
     instructions_file = "CLAUDE.md"
+    inheriting_child = "Explore"
     compact_command, context_command = "/compact", "/context"
 
     def cheaper_model(self, model: str) -> str:
         return "claude-sonnet-5" if "opus" in model or "fable" in model else ""
+
+    def short_name(self, model: str) -> str:
+        return "sonnet" if "sonnet" in model else model
 
     def child_model(self, model: str) -> str:
         return _setting("env", {"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet"}) if "sonnet" in model else ""
