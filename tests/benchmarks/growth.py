@@ -15,7 +15,13 @@ from tests.support.figures import corpus_truth, make_corpus
 from tests.support.logs import CodexLog
 
 # Each command, and a key that its answer must fill.
-COMMANDS = {"status": "services", "gate": "window", "agents": "sessions", "why": "rows", "report --days 30": "rows"}
+COMMANDS = {
+    "status": "services",
+    "gate --service codex": "window",  # the one that has official readings; all logs are scanned all the same
+    "agents": "sessions",
+    "why": "rows",
+    "report --days 30": "rows",
+}
 
 
 def prepare(home):
