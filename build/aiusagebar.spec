@@ -28,13 +28,14 @@ data += [(f"{ICON}.png", "aiusagebar/icons")]
 data += copy_metadata("genai-prices")  # its version tells the store when to price the calls again
 
 
-def analyse(script, hidden=(), excluded=()):
+def analyse(script, hidden=(), excluded=(), first=()):
     found = Analysis(
         [os.path.join(SPECPATH, script)],
         pathex=[str(ROOT)],
         datas=data,
         hiddenimports=list(hidden),
         excludes=[*contents.UNUSED_MODULES, *excluded],
+        runtime_hooks=[os.path.join(SPECPATH, each) for each in first],
     )
     found.binaries = [entry for entry in found.binaries if not contents.is_unused(entry[0])]
     found.datas = [entry for entry in found.datas if not contents.is_unused(entry[0])]
@@ -69,7 +70,7 @@ def executable(found, name, console):
 
 # usagectl imports a command's module by name.
 commands = [f"aiusagebar.cli.{path.stem}" for path in ROOT.glob("aiusagebar/cli/[!_]*.py")]
-cli = analyse("start_cli.py", hidden=commands, excluded=contents.ONLY_FOR_THE_APP)
+cli = analyse("start_cli.py", hidden=commands, excluded=contents.ONLY_FOR_THE_APP, first=["start_quickly.py"])
 app = analyse("start_app.py")
 
 # The last executable decides whether macOS treats the bundle as a console program.

@@ -32,7 +32,7 @@ def given(home, log, used):
 
 def turns(home, log, options):
     """Runs each command once in a turn, so that all meet the same load. Returns each one's times."""
-    times = {}
+    times, usagectl = {}, [os.path.abspath(options.usagectl)] if options.usagectl else INSTALLED
 
     def run(name, command, expected="", used=None):
         seconds, out = options.clock(home, command, input=given(home, log, used))
@@ -42,11 +42,11 @@ def turns(home, log, options):
     for used in range(1, options.runs + 2):
         run(BARE, BARE_PYTHON)
         run(LIBRARIES, [sys.executable, "-c", IMPORTS])
-        run("--version", [*INSTALLED, "--version"], "usagectl ")
-        run("--help", [*INSTALLED, "--help"], "Start here")
-        run("statusline, a new figure", [*INSTALLED, "statusline"], f"Claude {used}%", used)
-        run("statusline, a repeat", [*INSTALLED, "statusline"], f"Claude {used}%", used)
-        run("statusline, no limits in the input", [*INSTALLED, "statusline"], f"Claude {used}%")
+        run("--version", [*usagectl, "--version"], "usagectl ")
+        run("--help", [*usagectl, "--help"], "Start here")
+        run("statusline, a new figure", [*usagectl, "statusline"], f"Claude {used}%", used)
+        run("statusline, a repeat", [*usagectl, "statusline"], f"Claude {used}%", used)
+        run("statusline, no limits in the input", [*usagectl, "statusline"], f"Claude {used}%")
         if options.ccusage:
             peer = [os.path.abspath(options.ccusage), "statusline", "--offline"]
             run(PEER, [*peer, "--no-cache"], "today", used)
@@ -95,6 +95,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*")
     parser.add_argument("--ccusage", metavar="PATH", help="its native binary; without it, there is no comparison")
+    parser.add_argument("--usagectl", metavar="PATH", help="another copy to time in the turns, such as a bundle's")
     parser.add_argument("--runs", type=int, choices=range(1, 99), default=20, metavar="N")
     parser.add_argument("--scans", type=int, default=3, help="first scans during which the status line is timed")
     add_clock_option(parser)
