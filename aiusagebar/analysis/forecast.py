@@ -22,6 +22,7 @@ _RANGE = 1.2816  # standard deviations on each side that hold 80%
 # A user is taken to be away once this share of a usual week's use has not happened.
 _AWAY_AFTER, _AWAY_LASTS = 0.15, 5 * DAY
 _IDLE_POINTS = 1
+_UNUSUAL = 2  # times the usual use of a whole window
 _FURTHEST = 45 * DAY  # a later reset would take long to plot, and is likely a mistake
 _NOTHING = 1e-6
 _NO_HABIT, _NO_LOGS = Habit(), Spent(())
@@ -50,6 +51,8 @@ def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LO
     """Returns None without enough to go on. `spent` has the calls in the logs, up to now."""
     readings, lookback, week = steady(run), _lookback(run), habit.week
     last, is_long = readings[-1], run.resets_at - run.start > LONG
+    if week and is_long and last.used_percent > _UNUSUAL * week.between(run.start, run.resets_at):
+        week = None  # a crunch after light weeks: they say nothing about the rest of it
     has_pace = last.at - readings[1].at >= lookback // 3 and last.at - readings[0].at >= lookback * 3 // 4
     if not (can_forecast(run, now) and 0 < last.used_percent < 100 and (has_pace or (week and is_long))):
         return None

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aiusagebar.analysis.forecast import forecast
-from aiusagebar.analysis.habit import Habit
+from aiusagebar.analysis.habit import Habit, Week
 from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.shares import Spent
 from aiusagebar.model.limits import Reading
@@ -34,6 +34,12 @@ def test_the_recent_rate_counts_for_more_than_the_average():
     # 0.6 of no use at all, and 0.4 of 40 points in four days, for another three.
     found = forecast(run((2, 40), (4, 40), length=WEEK, unit=DAY), 4 * DAY)
     assert (found.at_reset.percent, found.points_a_day) == (pytest.approx(52), 20)
+
+
+def test_a_crunch_after_light_weeks_goes_by_its_own_pace():
+    light_weeks = Habit(week=Week((5 / 168,) * 168, 1, UTC))
+    crunch = forecast(run((1, 20), (2, 40), length=WEEK, unit=DAY), 2 * DAY, light_weeks)
+    assert crunch.runs_out_at == pytest.approx(5 * DAY, abs=MINUTE)
 
 
 def test_a_burst_is_not_averaged_away():

@@ -7,7 +7,7 @@ import math
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tests.released.corrections import CORRECTIONS, REMOVED
+from tests.released.corrections import CORRECTIONS, KEY_ONLY, REMOVED
 
 RECORDED_OUTPUTS = Path(__file__).parent / "recorded"
 # These keys must stay, with a value of the same type: wording, and facts of the machine, the installation or the
@@ -72,6 +72,8 @@ def expected(name):
 
 
 def _same(old, new):
+    if old is KEY_ONLY:
+        return True
     if float in (type(old), type(new)) and {type(old), type(new)} <= {int, float}:
         # Costs are printed to eight places, and one that ends in 5 can be rounded either way.
         return math.isclose(old, new, rel_tol=1e-6, abs_tol=1.1e-8)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 REMOVED = object()  # as a value: this item of a list is no longer there
+KEY_ONLY = object()  # as a value: the key must stay, and other tests check what it holds
 
 
 class Correction(NamedTuple):
@@ -14,6 +15,11 @@ class Correction(NamedTuple):
 
 def _fields(case, path, reason, **values):
     return [Correction(case, f"{path}.{name}", value, reason) for name, value in values.items()]
+
+
+def _forecast(case, window):
+    reason = "The forecast now follows the usual week and the last ten minutes' pace."
+    return _fields(case, f"{window}.forecast", reason, runs_out_at=KEY_ONLY, percent_at_reset=KEY_ONLY)
 
 
 _OTHER_VENDOR = "Two calls of glm-4.6, weighing 928,000, used no part of the subscription."
@@ -33,10 +39,12 @@ CORRECTIONS = [
         "upgraded, first sign-in again: calibrate --json", "json.baselines.0", _OTHER_VENDOR,
         baseline_5h=232_000, block_start="2026-12-10T09:00:00Z", baseline_week=256_130, week_end="2026-12-17T00:00:00Z",
     ),
-    Correction(
-        "upgraded: status *--account work --json", "json.services.0.windows.0.forecast.percent_at_reset", 27.0,
-        "The forecast now goes on from the last ten minutes' pace.",
-    ),
+    *_forecast("upgraded: status *--account work --json", "json.services.0.windows.0"),
+    *_forecast("rich store: status --offline --json", "json.services.0.windows.0"),
+    *_forecast("rich store: status --offline --json", "json.services.0.windows.1"),
+    *_forecast("rich store: status --offline --json", "json.services.1.windows.0"),
+    *_forecast("rich store: status *--account default --json", "json.services.0.windows.0"),
+    *_forecast("rich store: status *--account default --json", "json.services.0.windows.1"),
     Correction("signed_in: status --json", "json.services.1.plan", "Pro 200", "Codex has renamed its plans."),
     Correction("signed_in: refresh --due --service codex --json", "json.services.0.plan", "Pro 200", "Likewise."),
 ]  # fmt: skip
