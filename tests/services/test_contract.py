@@ -48,7 +48,8 @@ def test_services_can_be_told_apart():
 
 @pytest.mark.parametrize("name", SERVICES)
 def test_the_manual_names_every_server_and_variable(name):
-    service, manual = SERVICES[name], "".join((DOCS / page).read_text("utf-8") for page in ("privacy.md", "network.md"))
+    service = SERVICES[name]
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("privacy.md", "accounts.md"))
     named = [service.api_host, *([service.status_page.host] if service.status_page else [])]
     named += [*service.hosts.values(), *service.variables] if name in KEY_SERVICES else []
     assert [each for each in named if each not in manual] == []

@@ -146,5 +146,6 @@ def test_a_link_into_a_dotfiles_folder_stays_a_link(home):
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text("utf-8")
     listed = {key.rpartition(".")[2] for key in re.findall(r"^\| `([^`]+)`", manual, re.MULTILINE)}
-    fields = {field.name for table in schema.Table.__subclasses__() for field in msgspec.structs.fields(table)}
-    assert listed == fields - {"bar", "alerts", "services", "accounts", "plans", "prices"}
+    fields = [field for table in schema.Table.__subclasses__() for field in msgspec.structs.fields(table)]
+    # A table of further settings has a section in the manual, and no row.
+    assert listed == {field.name for field in fields if schema.__name__ not in str(field.type)}
