@@ -9,7 +9,7 @@ from msgspec import Struct
 from aiusagebar.analysis.habit import LONG, Habit, Week
 from aiusagebar.analysis.meter import Run, level_at, steady
 from aiusagebar.analysis.shares import Spent
-from aiusagebar.model.forecast import Forecast, Level
+from aiusagebar.model.forecast import Forecast, ForecastPoint
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import DAY, HOUR, MINUTE
 
@@ -72,12 +72,14 @@ def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LO
         pace = _RECENT_WEIGHT * _pace(readings, lookback) + (1 - _RECENT_WEIGHT) * _pace(readings, last.at)
         steps = _evenly(pace, last.at, run.resets_at, tuning.step)
     scatter, used = tuning.scatter * (week.scatter if week and is_long else 1), last.used_percent
-    path, use = [Level(last.at, used, used, used)], _Use(0, 0)
+    path, use = [ForecastPoint(last.at, used, used, used)], _Use(0, 0)
     for at, points, by_chance in _sums(steps, last.at, burst):
         use = _Use(points, scatter * by_chance + (tuning.doubt * points) ** 2)
-        path.append(Level(at, used + use.at(-_RANGE), used + use.at(0), used + use.at(_RANGE)))
+        path.append(ForecastPoint(at, used + use.at(-_RANGE), used + use.at(0), used + use.at(_RANGE)))
     earliest, middle, latest = (_full_at(path, line, now) for line in ("high", "percent", "low"))
-    capped = tuple(Level(each.at, min(100, each.low), min(100, each.percent), min(100, each.high)) for each in path)
+    capped = tuple(
+        ForecastPoint(each.at, min(100, each.low), min(100, each.percent), min(100, each.high)) for each in path
+    )
     return Forecast(capped, middle, earliest, latest, use.chance_above(100 - used), week is not None, is_long)
 
 
@@ -138,7 +140,7 @@ class _Use:
         return math.erfc(deviations / math.sqrt(2)) / 2
 
 
-def _full_at(path: Sequence[Level], line: str, now: int) -> int | None:
+def _full_at(path: Sequence[ForecastPoint], line: str, now: int) -> int | None:
     """Returns when one of the path's three lines reaches 100; a minute from now, if it should have by then."""
     for before, after in pairwise(path):
         if (top := getattr(after, line)) >= 100:

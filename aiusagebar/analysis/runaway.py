@@ -8,7 +8,8 @@ from statistics import median
 from msgspec import Struct
 
 from aiusagebar.analysis.meter import Run, level_at, steady
-from aiusagebar.model.limits import Cause, Reading
+from aiusagebar.model.alerts import RunawayCause
+from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SLOT, WEEK, Period
 from aiusagebar.model.usage import PricedCall
 
@@ -44,7 +45,7 @@ class Runaway(Struct, frozen=True):
     points: float
     since: int
     until: int
-    cause: Cause | None = None
+    cause: RunawayCause | None = None
     by_session: bool = False  # the points are those of all the session's threads
 
 
@@ -138,6 +139,8 @@ def _share(spenders: Mapping[int, Sequence[PricedCall]], spender: int) -> float:
     return _weight(spenders[spender]) / sum(map(_weight, spenders.values()))
 
 
-def _cause(calls: Sequence[PricedCall]) -> Cause:
+def _cause(calls: Sequence[PricedCall]) -> RunawayCause:
     last = max(calls, key=lambda call: call.at)
-    return Cause(len(calls), last.input + last.cache_write + last.cache_read, len({call.thread for call in calls}))
+    return RunawayCause(
+        len(calls), last.input + last.cache_write + last.cache_read, len({call.thread for call in calls})
+    )

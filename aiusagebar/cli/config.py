@@ -14,7 +14,7 @@ from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.monitor.core import PAIRED, VENDORS
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.settings.mistakes import key_path, typed_value
+from aiusagebar.settings.arguments import key_path, typed_value
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.text.language import _
 from aiusagebar.text.limits import label_for

@@ -2,7 +2,7 @@
 
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
-from aiusagebar.model.control import BUDGET_FILTERS, Action, Budget, Each
+from aiusagebar.model.control import BUDGET_FILTERS, Action, Budget, BudgetScope
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor import budgets, control
 from aiusagebar.monitor.control import Target
@@ -117,7 +117,7 @@ def budget(context: Context) -> None:
     if options.action == "set":
         context.scan()
         typed = Budget(
-            each=Each(options.each),
+            each=BudgetScope(options.each),
             action=Action(options.on_reaching),
             usd=options.usd,
             points=options.points,

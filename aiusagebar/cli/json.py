@@ -13,7 +13,7 @@ from aiusagebar.model.problems import Problem
 from aiusagebar.model.threads import Outcome, Session, SessionRow, State, Thread
 from aiusagebar.model.time import HOUR, SECOND, iso
 from aiusagebar.model.usage import Usage
-from aiusagebar.tools.vendors import omitting_calls
+from aiusagebar.tools.vendors import tools_that_omit_calls
 
 if TYPE_CHECKING:  # a command loads only the views that it shows
     from aiusagebar.analysis.blocks import Peaks
@@ -289,7 +289,7 @@ def agents(view: "Agents") -> Json:
         "working": view.working,
         "needs_you": len(view.needs_you),
         "sessions": sessions,
-        "lower_bound_tools": omitting_calls(each.tool for each in view.sessions),
+        "lower_bound_tools": tools_that_omit_calls(each.tool for each in view.sessions),
     }
 
 
@@ -401,7 +401,7 @@ def history(found: "History", table: str | None) -> Json:
         "totals": (found.totals, _total_row),
     }
     content: Json = {name: list(map(write, rows)) for name, (rows, write) in tables.items() if table in (None, name)}
-    if omitting := omitting_calls(each.tool for each in found.sessions):  # otherwise every key is a table
+    if omitting := tools_that_omit_calls(each.tool for each in found.sessions):  # otherwise every key is a table
         content["lower_bound_tools"] = omitting
     return content
 

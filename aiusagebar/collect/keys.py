@@ -9,7 +9,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.keys import Key, KeyPlace
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
-from aiusagebar.services.base import Lookup, SignIn
+from aiusagebar.services.base import SignIn, SignInContext
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
@@ -93,7 +93,7 @@ def sign_in_file(account: Account, host: Host) -> str:
     return account.keys[0].file if account.keys and not os.path.exists(own) else own
 
 
-def read_sign_in(account: Account, host: Host, lookup: Lookup) -> SignIn:
+def read_sign_in(account: Account, host: Host, lookup: SignInContext) -> SignIn:
     """Returns the sign-in in the account's folder, or else the first of its keys that has not expired."""
     service, expired, failure = SERVICES[account.vendor.id], None, None
     for place in (*[None] * account.has_folder, *account.keys):

@@ -14,7 +14,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE
-from aiusagebar.services.base import Exchange, Lookup, SignIn
+from aiusagebar.services.base import PollContext, SignIn, SignInContext
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
@@ -116,7 +116,7 @@ def _poll(
     """Polls the account, and returns the report that it has saved, if any."""
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
     state.sign_in_stamp = stamp_of(sign_in_file(account, host))
-    lookup = Lookup(state, may_prompt=poll_reason is PollReason.REFRESH)
+    lookup = SignInContext(state, may_prompt=poll_reason is PollReason.REFRESH)
     if must_wait(state, host.now()):
         with suppress(ProblemError):  # the wait stays the problem to tell of
             _read_sign_in(store, host, account, lookup)
@@ -140,7 +140,7 @@ def _poll(
     return report and replace(report, first_at=now, last_at=now)
 
 
-def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) -> SignIn:
+def _read_sign_in(store: Store, host: Host, account: Account, lookup: SignInContext) -> SignIn:
     sign_in = read_sign_in(account, host, lookup)
     state, now = lookup.state, host.now()
     state.token_expires_at = sign_in.expires_at if sign_in.expires_at and 0 < sign_in.expires_at < 2 * now else None
@@ -153,7 +153,7 @@ def _read_sign_in(store: Store, host: Host, account: Account, lookup: Lookup) ->
 
 
 def _try_asking(
-    store: Store, host: Host, settings: Settings, account: Account, lookup: Lookup
+    store: Store, host: Host, settings: Settings, account: Account, lookup: SignInContext
 ) -> tuple[LimitReport | None, Problem | None]:
     try:
         return _ask(store, host, settings, account, lookup), None
@@ -161,7 +161,7 @@ def _try_asking(
         return None, error.problem
 
 
-def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup: Lookup) -> LimitReport:
+def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup: SignInContext) -> LimitReport:
     sign_in = _read_sign_in(store, host, account, lookup)
     service, state, now = SERVICES[account.vendor.id], lookup.state, host.now()
     if sign_in.expires_at is not None and sign_in.expires_at <= now:
@@ -171,7 +171,7 @@ def _ask(store: Store, host: Host, settings: Settings, account: Account, lookup:
     from aiusagebar.collect.http import send
 
     version = settings.service(account.vendor.id).client_version or service.default_client_version
-    report = service.fetch(Exchange(sign_in, partial(send, host, service, sign_in), state, now, version))
+    report = service.fetch(PollContext(sign_in, partial(send, host, service, sign_in), state, now, version))
     state.plan = report.plan or state.plan
     if report.balance is not None:
         if max(0, report.balance) < settings.alerts.credits_usd <= (state.balance or 0):

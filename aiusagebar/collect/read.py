@@ -144,7 +144,7 @@ class _LogRead:
         job, base = self._job, self._base
         threads, reports = reader.take()
         state = LogState(
-            job.stamp if finished and not reader.look_again else 0,
+            job.stamp if finished and not reader.needs_retry else 0,
             job.modified_at,
             self._tool.reader_version,
             offset,

@@ -13,7 +13,7 @@ from aiusagebar.demo import server
 from aiusagebar.demo.meters import Meter
 from aiusagebar.demo.repos import make_repos
 from aiusagebar.demo.script import Script
-from aiusagebar.model.control import Action, Budget, Each, Intervention, Step
+from aiusagebar.model.control import Action, Budget, BudgetScope, Intervention, InterventionKind
 from aiusagebar.model.demo import Line, ToolDemo
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import SECOND
@@ -29,9 +29,11 @@ from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
 
 _BUDGETS = {
-    "runaway": Budget(each=Each.CHILD, action=Action.STOP, usd=5),
-    "reserve": Budget(each=Each.WINDOW, action=Action.HOLD, percent=90, except_repo=("example.com/acme/shop-api",)),
-    "daily": Budget(each=Each.DAY, action=Action.WARN, usd=100),
+    "runaway": Budget(each=BudgetScope.CHILD, action=Action.STOP, usd=5),
+    "reserve": Budget(
+        each=BudgetScope.WINDOW, action=Action.HOLD, percent=90, except_repo=("example.com/acme/shop-api",)
+    ),
+    "daily": Budget(each=BudgetScope.DAY, action=Action.WARN, usd=100),
 }
 
 
@@ -76,7 +78,7 @@ class Demo:
         ledger, asking, held = Ledger(self.host), script.asking, script.held
         session = (held.parent or held).id
         ledger.note_permission_prompt(asking.id, asking.at + SECOND)
-        ledger.note(Intervention(Step.HELD, held.at + SECOND, held.tool, session, held.id, pid=os.getpid()))
+        ledger.note(Intervention(InterventionKind.HELD, held.at + SECOND, held.tool, session, held.id, pid=os.getpid()))
 
 
 def _all_lines(script: Script, demos: Mapping[str, ToolDemo]) -> Iterator[Line]:

@@ -11,7 +11,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.hook.judge import Judge
-from aiusagebar.model.control import Action, Breach, Budget, Each, HookCall, HookReply, Intervention, Moment, Step, Unit
+from aiusagebar.model.control import (
+    Action,
+    Breach,
+    Budget,
+    BudgetScope,
+    HookCall,
+    HookEvent,
+    HookReply,
+    Intervention,
+    InterventionKind,
+    Unit,
+)
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
 from aiusagebar.monitor.core import Monitor
@@ -69,15 +80,15 @@ class Guard:
 
     def answer(self) -> HookReply:
         call = self._call
-        if call.moment is Moment.BEFORE_TOOL:
+        if call.moment is HookEvent.BEFORE_TOOL:
             return self._before_tool()
-        if call.moment is Moment.TURN_END:
+        if call.moment is HookEvent.TURN_END:
             return self._at_turn_end()
         with self._watchdog():
-            if call.moment is Moment.PERMISSION:
+            if call.moment is HookEvent.PERMISSION:
                 self._ledger.note_permission_prompt(call.thread, self._host.now())
                 return HookReply()
-            if call.moment is Moment.USER_PROMPT:
+            if call.moment is HookEvent.USER_PROMPT:
                 self._ledger.take_deferred_hold(call.thread)
                 self._end_stops()
             return HookReply(for_model=self._news_of_children(call.child))
@@ -87,9 +98,11 @@ class Guard:
         ledger, session = self._ledger, self._call.session
         for order in ledger.orders():
             done = ledger.intervention(order.thread) if order.session == session else None
-            if order.action is Action.STOP and (order.thread == session or (done and done.step is Step.STOPPED)):
+            if order.action is Action.STOP and (
+                order.thread == session or (done and done.step is InterventionKind.STOPPED)
+            ):
                 ledger.withdraw(order)
-        if (done := ledger.intervention(session)) and done.step is not Step.HELD:
+        if (done := ledger.intervention(session)) and done.step is not InterventionKind.HELD:
             ledger.forget(session)
 
     def _news_of_children(self, child: str | None) -> str:
@@ -113,7 +126,7 @@ class Guard:
             from aiusagebar.text.control import END_YOUR_TURN
 
             self._ledger.defer_hold(call.thread)
-            return HookReply(stop=END_YOUR_TURN, for_user=self._teller.line(self._done(Step.HELD, verdict)))
+            return HookReply(stop=END_YOUR_TURN, for_user=self._teller.line(self._done(InterventionKind.HELD, verdict)))
         line = self._end(verdict)
         return HookReply(stop=line, for_user=line if call.thread != call.session or not self._tool.can_stop else "")
 
@@ -130,13 +143,15 @@ class Guard:
     def _new_warnings(self, verdict: _Verdict) -> list[str]:
         is_first_time = self._ledger.is_first_time
         breaches = [each for each in verdict.warnings if is_first_time(each.identity)]
-        lines = [self._teller.tell(self._done(Step.WARNED, replace(verdict, breach=each))) for each in breaches]
+        lines = [
+            self._teller.tell(self._done(InterventionKind.WARNED, replace(verdict, breach=each))) for each in breaches
+        ]
         unpriced = [name for name in verdict.lack_a_price if is_first_time(f"unpriced {name} {verdict.session}")]
         return lines + [self._teller.unpriced_line(name) for name in unpriced]
 
     def _end(self, verdict: _Verdict) -> str:
         """Notes that the thread's turn ends here, and returns why."""
-        done = self._done(Step.HOLD_EXPIRED if self._holds(verdict) else Step.STOPPED, verdict)
+        done = self._done(InterventionKind.HOLD_EXPIRED if self._holds(verdict) else InterventionKind.STOPPED, verdict)
         self._ledger.note(done)
         if done.thread != done.session:
             self._ledger.leave_for_parent(done)
@@ -172,7 +187,7 @@ class Guard:
 
     def _keep_noted(self, verdict: _Verdict) -> None:
         """The causes of a hold can change, and another hook of the same thread may have ended its note."""
-        held, noted = self._done(Step.HELD, verdict), self._ledger.intervention(self._call.thread)
+        held, noted = self._done(InterventionKind.HELD, verdict), self._ledger.intervention(self._call.thread)
         if self._held is None or self._held.causes != held.causes or bool(self._held.breach) != bool(held.breach):
             self._held, noted = replace(held, pid=os.getpid()), None
             self._teller.tell(self._held)
@@ -184,7 +199,9 @@ class Guard:
         with suppress(OSError, ProblemError):
             order = self._ledger.order_for({self._call.thread, self._call.session})
             if self._held or (order and self._ledger.is_first_time(f"failed {order.thread} {order.at}")):
-                self._teller.tell(self._done(Step.HOLD_FAILED, _Verdict(repo=self._held.repo if self._held else None)))
+                self._teller.tell(
+                    self._done(InterventionKind.HOLD_FAILED, _Verdict(repo=self._held.repo if self._held else None))
+                )
                 return True
         return False
 
@@ -226,10 +243,12 @@ class Guard:
         if in_force:
             from aiusagebar.system.shell import start_detached, usagectl_command
 
-            needs_limits = any(each.unit is not Unit.USD or each.each is Each.WINDOW for each in in_force.values())
+            needs_limits = any(
+                each.unit is not Unit.USD or each.each is BudgetScope.WINDOW for each in in_force.values()
+            )
             start_detached([*usagectl_command(), "status", "--json", *([] if needs_limits else ["--offline"])])
 
-    def _done(self, step: Step, verdict: _Verdict) -> Intervention:
+    def _done(self, step: InterventionKind, verdict: _Verdict) -> Intervention:
         call, cannot_stop = self._call, verdict.action is Action.STOP and not self._tool.can_stop
         return Intervention(
             step,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from aiusagebar.hook.unsaved import Unsaved, unsaved_calls
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.control import Breach, Budget, Each, HookCall, Unit
+from aiusagebar.model.control import Breach, Budget, BudgetScope, HookCall, Unit
 from aiusagebar.model.limits import Gauge
 from aiusagebar.model.paths import folder_identity
 from aiusagebar.model.payers import PAYER_KEYS, UNKNOWN
@@ -46,7 +46,7 @@ class Judge:
 
     def breaches(self, budgets: Mapping[str, Budget]) -> list[Breach]:
         near = {name: budget for name, budget in budgets.items() if self._covers_thread(budget)}
-        self._whole_session = any(each.each is not Each.CHILD and each.percent is None for each in near.values())
+        self._whole_session = any(each.each is not BudgetScope.CHILD and each.percent is None for each in near.values())
         if not near:
             return []
         self._pairs, self._accounts, self._sources  # noqa: B018 - these can write, which must not begin inside a read
@@ -91,7 +91,7 @@ class Judge:
         return self._call.thread != self.root_id
 
     def _covers_thread(self, budget: Budget) -> bool:
-        if self._own is None or (budget.each is Each.CHILD and not self._is_child):
+        if self._own is None or (budget.each is BudgetScope.CHILD and not self._is_child):
             return False
         source, repos = self._own[1], [each.lower() for each in budget.except_repo]
         return (
@@ -163,11 +163,11 @@ class Judge:
             if (last := max(reached, key=lambda gauge: gauge.resets_at or 0, default=None)) is None:
                 return None
             return Breach(name, budget, last.used_percent or 0, self._window_name(last), last.resets_at)
-        period, subject = Period(), self._call.thread if budget.each is Each.CHILD else self.root_id
-        if budget.each is Each.DAY:
+        period, subject = Period(), self._call.thread if budget.each is BudgetScope.CHILD else self.root_id
+        if budget.each is BudgetScope.DAY:
             zone = self._monitor.host.zone
             period, subject = last_days(1, self._now, zone), str(day_of(self._now, zone))
-        elif budget.each is Each.WINDOW:
+        elif budget.each is BudgetScope.WINDOW:
             window = min(self._gauges, key=lambda gauge: gauge.window.minutes or 0, default=None)
             if window is None or window.resets_at is None or window.window.minutes is None:
                 return None
@@ -194,7 +194,7 @@ class Judge:
     def _amount(self, name: str, budget: Budget, period: Period) -> float | None:
         """Returns None for points while the payer's tokens per point are not known."""
         if budget.unit is Unit.USD:  # whoever pays, but a window is one account's
-            payer = self._payer if budget.each is Each.WINDOW else None
+            payer = self._payer if budget.each is BudgetScope.WINDOW else None
             spent = self._spent(budget, period, payer)
             if spent.weighted - spent.priced_weighted >= 1:
                 self.lack_a_price.append(name)
@@ -206,16 +206,16 @@ class Judge:
         payers = (payer,) if payer is not None else self._payers_named(budget.payer) if budget.payer else None
         models = (budget.model,) if budget.model else None
         query = Query(period=period, payers=payers, models=models, branch=budget.branch, agent=budget.agent)
-        if budget.each is Each.CHILD:
+        if budget.each is BudgetScope.CHILD:
             stored = spending.of_threads(self._db, query, [self._number] if self._number else [])
-        elif budget.each is Each.SESSION:
+        elif budget.each is BudgetScope.SESSION:
             stored = spending.of_threads(self._db, query, [each.number for each in self._known])
         else:
             stored = spending.in_period(self._db, self._everywhere(budget, query))
         unsaved = (
             each.spent
             for each in self._unsaved
-            if (budget.each is not Each.CHILD or each.thread == self._call.thread)
+            if (budget.each is not BudgetScope.CHILD or each.thread == self._call.thread)
             and period.start <= each.call.at < period.end
             and payer in (None, each.payer)
             and self._matches(budget, self._agent_of(each.thread), each.call.model, each.call.branch, each.payer)

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from msgspec.structs import replace
 
 from aiusagebar.hook.guard import Guard
-from aiusagebar.model.control import HookCall, HookReply, Moment
+from aiusagebar.model.control import HookCall, HookEvent, HookReply
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.store.ledger import Fault, Ledger
 from aiusagebar.system.host import Host
@@ -38,7 +38,7 @@ def run(host: Host, tool: str, timeout_seconds: float) -> None:
             guard = Guard(host, ledger, TOOLS[tool], call, timeout_seconds, lambda: _watchdog(fail))
             reply = guard.answer()
             answer(reply)
-            if call.moment is Moment.BEFORE_TOOL and (fault := ledger.fault()) and not fault.is_over:
+            if call.moment is HookEvent.BEFORE_TOOL and (fault := ledger.fault()) and not fault.is_over:
                 ledger.note_fault(replace(fault, is_over=True))
     except ProblemError as error:
         fail(error.problem)

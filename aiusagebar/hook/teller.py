@@ -1,6 +1,6 @@
 """Tells the user what the hook has done: in the thread's terminal, and as an alert."""
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.monitor.control import notify
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store.ledger import Ledger
@@ -16,7 +16,7 @@ class Teller:
 
     def tell(self, done: Intervention) -> str:
         """Notifies the user, unless this is only their own order being carried out. Returns the terminal's words."""
-        if done.step in (Step.HOLD_EXPIRED, Step.HOLD_FAILED) or self._is_new_breach(done):
+        if done.step in (InterventionKind.HOLD_EXPIRED, InterventionKind.HOLD_FAILED) or self._is_new_breach(done):
             notify(self._host, self._settings, done)
         return self.line(done)
 

@@ -93,7 +93,7 @@ class Trend(StrEnum):
     NEW = "new"
 
 
-class Step(Struct, frozen=True):
+class AdviceStep(Struct, frozen=True):
     """One thing to do: a sentence, and the exact text to paste or run, if there is one."""
 
     words: str

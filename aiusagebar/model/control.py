@@ -14,7 +14,7 @@ class Action(StrEnum):
     STOP = "stop"
 
 
-class Each(StrEnum):
+class BudgetScope(StrEnum):
     """What a budget's amount is for."""
 
     CHILD = "child"
@@ -32,7 +32,7 @@ class Unit(StrEnum):
 class Budget(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """It has one of the three amounts. Its filters are exact keys, as reports give them."""
 
-    each: Each
+    each: BudgetScope
     action: Action = Action.WARN
     usd: Annotated[float, Meta(gt=0, le=1e9)] | None = None
     points: Annotated[float, Meta(gt=0, le=1e6)] | None = None
@@ -52,7 +52,7 @@ class Budget(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     def __post_init__(self) -> None:
         if [self.usd, self.points, self.percent].count(None) != 2:
             raise ValueError("needs one of usd, points and percent")
-        if self.percent is not None and self.each is not Each.WINDOW:
+        if self.percent is not None and self.each is not BudgetScope.WINDOW:
             raise ValueError("percent is a level of a window, so each must be window")
 
     @property
@@ -91,7 +91,7 @@ class Order(Struct, frozen=True):
     at: int
 
 
-class Step(StrEnum):
+class InterventionKind(StrEnum):
     WARNED = "warned"
     HELD = "held"
     STOPPED = "stopped"
@@ -102,7 +102,7 @@ class Step(StrEnum):
 class Intervention(Struct, frozen=True):
     """What the hook has done to a thread."""
 
-    step: Step
+    step: InterventionKind
     at: int
     tool: str
     session: str
@@ -114,7 +114,7 @@ class Intervention(Struct, frozen=True):
     causes: tuple[str, ...] = ()  # the identities of all the breaches that hold or stop it
 
 
-class Moment(StrEnum):
+class HookEvent(StrEnum):
     """When a tool calls the hook."""
 
     BEFORE_TOOL = "before_tool"
@@ -128,7 +128,7 @@ class Moment(StrEnum):
 class HookCall(Struct, frozen=True):
     """A hook's input, in no vendor's terms. It holds nothing of the conversation."""
 
-    moment: Moment
+    moment: HookEvent
     session: str
     thread: str
     transcript: str

@@ -18,7 +18,7 @@ from aiusagebar.model.time import MINUTE
 CLOCK_TOLERANCE = 2 * MINUTE
 # A figure that is at most this old when it is first read was evidently dated by a clock that agrees with ours.
 _FRESH = 5 * MINUTE
-_FAR_APART = 20 * MINUTE  # as far as another machine's clock is allowed for
+_MAX_CLOCK_SKEW = 20 * MINUTE  # as far as another machine's clock is allowed for
 
 
 class Doubt(StrEnum):
@@ -57,7 +57,7 @@ def fits_among(reading: Reading, own: Sequence[Reading]) -> bool:
     return not any(
         each.used_percent > reading.used_percent if each.at < reading.at else each.used_percent < reading.used_percent
         for each in own[max(0, index - 1) : index + 1]
-        if abs(each.at - reading.at) <= _FAR_APART and same_reset(each.resets_at, reading.resets_at)
+        if abs(each.at - reading.at) <= _MAX_CLOCK_SKEW and same_reset(each.resets_at, reading.resets_at)
     )
 
 

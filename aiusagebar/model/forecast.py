@@ -9,7 +9,7 @@ _UNUSED_WITHIN = 2 * DAY
 _UNUSED_POINTS = 20
 
 
-class Level(Struct, frozen=True, gc=False):
+class ForecastPoint(Struct, frozen=True, gc=False):
     """The percentage expected at one moment, and the range that holds eight times in ten."""
 
     at: int
@@ -21,7 +21,7 @@ class Level(Struct, frozen=True, gc=False):
 class Forecast(Struct, frozen=True):
     """Words, times and chart all come from this."""
 
-    path: tuple[Level, ...]  # from now to the reset
+    path: tuple[ForecastPoint, ...]  # from now to the reset
     runs_out_at: int | None
     earliest_at: int | None  # the range of that time; None where it reaches past the reset
     latest_at: int | None
@@ -30,7 +30,7 @@ class Forecast(Struct, frozen=True):
     is_long: bool  # the window lasts for days
 
     @property
-    def at_reset(self) -> Level:
+    def at_reset(self) -> ForecastPoint:
         return self.path[-1]
 
     @property

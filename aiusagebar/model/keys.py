@@ -34,7 +34,12 @@ class Key(Struct, frozen=True):
 
 def api_key(place: KeyPlace, secret: str) -> Key:
     """Returns a key that does not change by itself, and is therefore known by its hash."""
+    secret = secret.strip()
+    return Key(place, secret, account_hash(secret))
+
+
+def account_hash(name: str) -> str:
+    """Returns an id for an account, so that the user name or key that identifies it stays out of the store."""
     import hashlib
 
-    secret = secret.strip()
-    return Key(place, secret, hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:16])
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from aiusagebar.model.control import Action, Breach, Step
+from aiusagebar.model.control import Action, Breach, InterventionKind
 from aiusagebar.model.live import Presence
 from aiusagebar.model.threads import Reason
 from aiusagebar.model.time import LATEST
@@ -23,10 +23,10 @@ class Pause(Struct, frozen=True, omit_defaults=True):
     is_about_call: bool = True  # False on a root that stands in for an unknown thread
 
 
-class Restraint(Struct, frozen=True, omit_defaults=True):
+class InterventionReport(Struct, frozen=True, omit_defaults=True):
     """A hook holds a thread, or has stopped it."""
 
-    step: Step
+    step: InterventionKind
     at: Instant
     breach: Breach | None = None  # without its budget's filters; None on the user's order
 
@@ -53,6 +53,6 @@ class LiveReport(Struct, frozen=True, omit_defaults=True):
     at: Instant
     sessions: list[SessionReport] = []
     orders: dict[str, Action] = {}  # by thread id
-    restraints: dict[str, Restraint] = {}
+    restraints: dict[str, InterventionReport] = {}
     is_busy: bool = False  # a thread works, or has only just begun to wait
     is_in_use: bool = False  # one has within the last half hour

@@ -45,7 +45,7 @@ class Verdict(StrEnum):
     OUTGROWN = "outgrown"  # it often blocks, and no larger plan is known to help
 
 
-class Lack(StrEnum):
+class MissingData(StrEnum):
     """What a verdict would need."""
 
     READINGS = "no_readings"
@@ -67,5 +67,5 @@ class Review(Struct, frozen=True):
     smaller: Replay | None
     larger: Replay | None
     verdict: Verdict | None
-    lacks: tuple[Lack, ...]
+    lacks: tuple[MissingData, ...]
     known_plans: tuple[str, ...]

@@ -2,8 +2,8 @@
 
 import re
 
-_GAP = "…"
-_NOT_ONLY_PROSE = re.compile(r"[\d:=_!@#$%^&*+-]|AKIA|ASIA|ABIA|ACCA|AIza|eyJ|[A-Za-z/]{20}")  # a quick first look
+_MASK = "…"
+_MAY_HOLD_SECRET = re.compile(r"[\d:=_!@#$%^&*+-]|AKIA|ASIA|ABIA|ACCA|AIza|eyJ|[A-Za-z/]{20}")  # a quick first look
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key|_(?:pass|pwd|key))"
 # The next two are compiled only when a title needs them: that is slow, and every hook loads this module.
 _BY_SHAPE = "|".join(
@@ -28,23 +28,23 @@ _LONG_RUN = re.compile(r"([A-Za-z0-9_+/=-]{20,})\S*")
 _PART = re.compile(r"[A-Za-z0-9]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DIGITS_AMID_LETTERS = re.compile(r"[A-Za-z]\d+[a-z]|[A-Za-z]\d+[A-Za-z]+\d+[A-Za-z]")
-_CAN_BE_SAID = re.compile(r"(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}", re.I)
+_PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}", re.I)
 _LONGEST_WORD, _LONGEST_ABBREVIATION = 21, 4
 _LEAST_SHARE_OF_WORDS = 0.7
 
 
 def without_secrets(title: str) -> str:
     """Returns the title with "…" in place of each key or password. Cleaning it again changes nothing."""
-    if not _NOT_ONLY_PROSE.search(title):
+    if not _MAY_HOLD_SECRET.search(title):
         return title
-    title = re.sub(_BY_NAME, rf"\1{_GAP}", re.sub(_BY_SHAPE, _GAP, title), flags=re.I)
+    title = re.sub(_BY_NAME, rf"\1{_MASK}", re.sub(_BY_SHAPE, _MASK, title), flags=re.I)
     return _LONG_RUN.sub(_cleaned_run, title)
 
 
 def _cleaned_run(run: re.Match[str]) -> str:
     parts = _PART.findall(run[1])
     if _looks_random(parts) or any(_looks_random([part]) for part in parts if len(part) >= _LONGEST_WORD):
-        return _GAP
+        return _MASK
     return run[1] + _LONG_RUN.sub(_cleaned_run, run[0][len(run[1]) :])
 
 
@@ -58,7 +58,7 @@ def _letters_in_words(part: str) -> int:
     if len(part) <= 7 and (len(words) == 1 or part.islower()):
         return len(part)
     if len(words) == 1:
-        return len(part) if len(part) < _LONGEST_WORD and (part.isdigit() or _CAN_BE_SAID.match(part)) else 0
+        return len(part) if len(part) < _LONGEST_WORD and (part.isdigit() or _PRONOUNCEABLE.match(part)) else 0
     if len(words) * 3 > len(part) or (len(part) >= _LONGEST_WORD and _DIGITS_AMID_LETTERS.search(part)):
         return 0
     return sum(len(word) for word in words if _is_word(word))
@@ -68,5 +68,5 @@ def _is_word(word: str) -> bool:
     if word.isdigit() or word.isupper():
         return 2 <= len(word) <= _LONGEST_ABBREVIATION
     return word in ("By", "Id", "In", "Of", "On", "To") or (
-        len(word) < _LONGEST_WORD and bool(_CAN_BE_SAID.match(word))
+        len(word) < _LONGEST_WORD and bool(_PRONOUNCEABLE.match(word))
     )

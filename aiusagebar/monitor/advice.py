@@ -11,7 +11,7 @@ from aiusagebar.analysis.advice.prices import Cheaper
 from aiusagebar.analysis.advice.replay import LEAST_USD, find_habits, trend
 from aiusagebar.collect.points import point_size
 from aiusagebar.model.accounts import Account
-from aiusagebar.model.advice import Chain, Rule, Step, Trend
+from aiusagebar.model.advice import AdviceStep, Chain, Rule, Trend
 from aiusagebar.model.query import Query
 from aiusagebar.model.threads import Heading
 from aiusagebar.model.time import DAY, day_of, last_days
@@ -66,7 +66,7 @@ class Advice(Struct, frozen=True, kw_only=True):
     count: int
     session_count: int
     examples: list[Example]  # the costliest first
-    steps: list[Step]
+    steps: list[AdviceStep]
     is_dismissed: bool
 
 

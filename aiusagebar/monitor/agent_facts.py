@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.model.control import Action, Intervention, Step
+from aiusagebar.model.control import Action, Intervention, InterventionKind
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.secrets import without_secrets
 from aiusagebar.model.threads import Outcome, Reason, Session, Thread
@@ -107,7 +107,7 @@ def gather_facts(
 def _control(thread: Thread, session: Session, controls: Controls) -> tuple[Action | None, Intervention | None]:
     """Returns the order that has yet to take effect on a thread, and what the hook has done to it."""
     done = controls.interventions.get(thread.id)
-    if done and done.step is not Step.WARNED:
+    if done and done.step is not InterventionKind.WARNED:
         return None, done
     order = controls.orders.get(thread.id)
     if order is None and thread.outcome is Outcome.RUNNING:

@@ -10,7 +10,7 @@ from aiusagebar.analysis.attention import BLOCKING, RECENT, needs_attention
 from aiusagebar.analysis.clock import STALE_AFTER
 from aiusagebar.analysis.rollup import session_row
 from aiusagebar.collect import tail
-from aiusagebar.model.control import Step
+from aiusagebar.model.control import InterventionKind
 from aiusagebar.model.live import Group, Presence
 from aiusagebar.model.logs import Activity
 from aiusagebar.model.problems import Code, ProblemError
@@ -58,7 +58,7 @@ class Agents(Struct, frozen=True):
 
     def _is_blocked(self, thread: int) -> bool:
         held = self.facts_of(thread).intervention
-        ends_by_itself = bool(held and held.step is Step.HELD and held.breach and held.breach.until)
+        ends_by_itself = bool(held and held.step is InterventionKind.HELD and held.breach and held.breach.until)
         return self.attention.get(thread) in BLOCKING and not ends_by_itself
 
     @property

@@ -10,8 +10,9 @@ from aiusagebar.analysis import alerts as rules
 from aiusagebar.analysis.meter import Run, believed, run_ending, runs
 from aiusagebar.analysis.runaway import Runaway, runaway, usual_period, worth_telling
 from aiusagebar.model.accounts import Account
+from aiusagebar.model.alerts import Alert, AlertKind, RunawayCause
 from aiusagebar.model.figures import CLOCK_TOLERANCE
-from aiusagebar.model.limits import Alert, AlertKind, Cause, Gauge, Reading, Status, Window, same_reset
+from aiusagebar.model.limits import Gauge, Reading, Status, Window, same_reset
 from aiusagebar.model.query import Query
 from aiusagebar.model.time import DAY, HOUR, LATEST, MINUTE, Period
 from aiusagebar.monitor.agent_facts import REPEATING
@@ -247,7 +248,7 @@ def _with_top_session(monitor: Monitor, account: Account, alert: Alert, run: Run
     return replace(alert, thread=top.number, top_points=top.points) if top and top.points >= 1 else alert
 
 
-def _with_repeats(monitor: Monitor, found: Runaway) -> Cause | None:
+def _with_repeats(monitor: Monitor, found: Runaway) -> RunawayCause | None:
     if found.cause and found.cause.threads == 1 and (repeats := times_repeated(monitor, found.thread)) >= REPEATING:
         return replace(found.cause, repeats=repeats)
     return found.cause

@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.model.control import BUDGET_FILTERS, Budget, Each, Unit
+from aiusagebar.model.control import BUDGET_FILTERS, Budget, BudgetScope, Unit
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import exact_value
@@ -64,7 +64,7 @@ def list_budgets(monitor: Monitor, names: Names) -> list[ShownBudget]:
     rated = [account for account in read if get_state(monitor.store.db, account.id, "tokens_per_point")]
 
     def lacks_reading(budget: Budget) -> bool:
-        if budget.unit is Unit.USD and budget.each is not Each.WINDOW:
+        if budget.unit is Unit.USD and budget.each is not BudgetScope.WINDOW:
             return False
         able = rated if budget.unit is Unit.POINTS else read
         return not any((budget.payer or budget.tool) in (None, account.vendor.id) for account in able)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from aiusagebar.model.connections import Connection, ConnectionState
-from aiusagebar.model.control import Action, Intervention, Order, Step
+from aiusagebar.model.control import Action, Intervention, InterventionKind, Order
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.monitor.alert_command import Message, start_alert_command
 from aiusagebar.monitor.core import Monitor
@@ -83,7 +83,7 @@ def release(host: Host, target: Target) -> bool:
 
 def controls(host: Host) -> Controls:
     ledger = Ledger(host)
-    done = [each for each in ledger.interventions() if each.step is not Step.HELD or _is_alive(each.pid)]
+    done = [each for each in ledger.interventions() if each.step is not InterventionKind.HELD or _is_alive(each.pid)]
     return Controls({each.thread: each for each in ledger.orders()}, {each.thread: each for each in done})
 
 

@@ -18,7 +18,7 @@ from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import logs, sessions, spending, threads
 from aiusagebar.system import processes
 from aiusagebar.system.launch import Launch, quoted
-from aiusagebar.system.terminals import Shown, show_process
+from aiusagebar.system.terminals import TerminalLocation, show_process
 from aiusagebar.text import go_to as words
 from aiusagebar.text.agents import short_id
 from aiusagebar.text.machines import attach_line
@@ -40,7 +40,7 @@ class Focused(Struct, frozen=True):
     presence: Presence
     folder: str | None
     pid: int | None
-    shown: Shown
+    shown: TerminalLocation
     line: str  # says what was done, or else where the session is
     machine: str | None = None  # None for this one
     command: str | None = None  # that leads to a session on another machine
@@ -90,7 +90,7 @@ def focus(monitor: Monitor, typed: str, names: Names) -> Focused:
     found = _locate(monitor, typed)
     if remote := remote_of(monitor, found.target):
         return _way_there(monitor, found, remote, names)
-    shown = show_process(found.pid, monitor.host) if found.pid else Shown()
+    shown = show_process(found.pid, monitor.host) if found.pid else TerminalLocation()
     folder = names.key("project", found.folder)
     line = words.focus_line(found.target.session, found.presence, folder, shown, monitor.host, names.hide)
     return Focused(found.target, found.presence, folder, found.pid, shown, line)
@@ -106,7 +106,9 @@ def _way_there(monitor: Monitor, found: Whereabouts, remote: Remote, names: Name
     command = " ".join(map(quoted, transport.command_for_user(monitor.host, entry, arguments)))
     machine = names.key("machine", remote.name)
     line = attach_line(short_id(target.session), machine, command, is_typed_there=entry is None)
-    return Focused(target, presence, names.key("project", found.folder), None, Shown(), line, machine, command)
+    return Focused(
+        target, presence, names.key("project", found.folder), None, TerminalLocation(), line, machine, command
+    )
 
 
 def attachment(done: Focused, home: str) -> Launch | None:

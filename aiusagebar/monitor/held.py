@@ -1,6 +1,6 @@
 """Finds a session's held threads for its status line, which has little time."""
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system.host import Host
 
@@ -9,7 +9,7 @@ def held_in_session(host: Host, session: str | None) -> list[Intervention]:
     """Returns the holds on the session's threads, oldest first."""
 
     def is_wanted(done: Intervention) -> bool:
-        return done.step is Step.HELD and done.session == session
+        return done.step is InterventionKind.HELD and done.session == session
 
     if not any(map(is_wanted, Ledger(host).interventions())):
         return []

@@ -14,7 +14,7 @@ from aiusagebar.analysis.clock import STALE_AFTER, build_session, may_be_asking
 from aiusagebar.analysis.corrections import Corrections, on_our_clock
 from aiusagebar.collect.tail import Tails
 from aiusagebar.model import events
-from aiusagebar.model.control import Intervention, Order, Step
+from aiusagebar.model.control import Intervention, InterventionKind, Order
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.live_report import LiveReport, Pause, SessionReport
 from aiusagebar.model.sources import Source
@@ -78,7 +78,7 @@ class LiveState:
         for remote in self._remotes.values():
             if remote.peer and remote.peer.live and self.now - remote.peer.seen_at < RECENT:
                 found += [(each.tool, each.id) for each in remote.peer.live.sessions if each.is_lasting]
-        held = [each for each in self.controls.interventions.values() if each.step is Step.HELD]
+        held = [each for each in self.controls.interventions.values() if each.step is InterventionKind.HELD]
         return found + [(each.tool, each.session) for each in held]
 
     def possibly_blocked(self, roots: Collection[int]) -> set[int]:
@@ -217,7 +217,7 @@ class LiveState:
         return {
             thread.number: Pause(Reason.HELD, done[thread.id].at)
             for thread in session.threads
-            if thread.id in done and done[thread.id].step is Step.HELD
+            if thread.id in done and done[thread.id].step is InterventionKind.HELD
         }
 
     def _prompted_by_hook(

@@ -9,7 +9,7 @@ from aiusagebar.analysis.meter import runs
 from aiusagebar.analysis.shares import Spent
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.limits import Status, Window
-from aiusagebar.model.plans import DAYS_A_MONTH, LEAST_DAYS, Fit, Lack, Plan, Review
+from aiusagebar.model.plans import DAYS_A_MONTH, LEAST_DAYS, Fit, MissingData, Plan, Review
 from aiusagebar.model.query import fold
 from aiusagebar.model.time import DAY, MINUTE, Period, day_of, day_start
 from aiusagebar.monitor.core import Monitor
@@ -108,11 +108,11 @@ def _review(monitor: Monitor, status: Status, asked: Period) -> Review:
         rules.replay(demands, period, plan, other) if plan and other else None
         for other in (rules.neighbours(plan, plans) if plan and fit else (None, None))
     )
-    lacks = [] if days >= LEAST_DAYS - 0.5 else [Lack.HISTORY if fit else Lack.READINGS]
+    lacks = [] if days >= LEAST_DAYS - 0.5 else [MissingData.HISTORY if fit else MissingData.READINGS]
     if has_gaps:
-        lacks.append(Lack.GAPS)
+        lacks.append(MissingData.GAPS)
     if not (plan and plan.size):
-        lacks.append(Lack.SIZE if plan in plans else Lack.PLAN)
+        lacks.append(MissingData.SIZE if plan in plans else MissingData.PLAN)
     months = (period.end - period.start) / DAY / DAYS_A_MONTH
     return Review(
         account=account,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.threads import Wait
 from aiusagebar.model.time import MINUTE
 from aiusagebar.monitor import remotes
@@ -41,7 +41,8 @@ class Watch:
         done = [
             each
             for each in take_news(host)
-            if now - each.at < _STALE_AFTER and (each.step is not Step.HELD or each.thread in in_force.interventions)
+            if now - each.at < _STALE_AFTER
+            and (each.step is not InterventionKind.HELD or each.thread in in_force.interventions)
         ]
         lives = [each.live for each in remotes.synced(monitor).values() if each.live]
         elsewhere = [thread for live in lives for thread in (*live.orders, *live.restraints)]

@@ -35,7 +35,7 @@ class SignIn(Struct, frozen=True):
         return "SignIn(…)"
 
 
-class Lookup(Struct, frozen=True):
+class SignInContext(Struct, frozen=True):
     """The circumstances in which a sign-in is read."""
 
     state: PollState = field(default_factory=PollState)
@@ -49,7 +49,7 @@ class Request(Struct, frozen=True):
     body: object = None  # JSON, for a POST
 
 
-class Exchange(Struct, frozen=True):
+class PollContext(Struct, frozen=True):
     """What a service has to work with during one poll."""
 
     sign_in: SignIn
@@ -73,11 +73,11 @@ class Service(ABC):
         """Watched, so that a renewed token is used at once."""
 
     @abstractmethod
-    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, context: SignInContext) -> SignIn:
         """Returns the sign-in that the vendor's own tool would use, or raises ProblemError."""
 
     @abstractmethod
-    def fetch(self, exchange: Exchange) -> LimitReport: ...
+    def fetch(self, poll: PollContext) -> LimitReport: ...
 
     def poll_host(self, account: Account) -> str:
         """Returns the server that this account's polls go to. Raises ProblemError if its settings name a bad one."""
@@ -103,9 +103,9 @@ class Service(ABC):
         """Tells whether a key that was found may be one of this plan's."""
         return True
 
-    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+    def sign_in_with(self, key: Key, host: Host, context: SignInContext) -> SignIn:
         """Returns the sign-in for a key that was found, or raises ProblemError. It is called only to poll."""
-        from aiusagebar.services.replies import header_safe
+        from aiusagebar.services.tokens import header_safe
 
         return SignIn(header_safe(key.secret), key.expires_at, id=key.identity or None, region=key.place.region)
 
@@ -170,5 +170,5 @@ class KeyService(Service):
     def sign_in_file(self, account: Account, host: Host) -> str:
         return ""
 
-    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, context: SignInContext) -> SignIn:
         raise ProblemError(Code.SIGNED_OUT)  # it has no folder: see `sign_in_with`

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.services.base import SignIn
-from aiusagebar.services.replies import read_sign_in_file
+from aiusagebar.services.tokens import read_sign_in_file
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
 
 
-def file_in_place_of_store(error: ProblemError, host: Host, file: str, parse: Callable[[bytes], SignIn]) -> SignIn:
+def fall_back_to_file(error: ProblemError, host: Host, file: str, parse: Callable[[bytes], SignIn]) -> SignIn:
     """Returns the file's sign-in if it has not expired, and otherwise raises the secret store's `error`."""
     # After a dialog the poll must fail, or the dialog would come back with the next one.
     if not secrets.was_unanswered(error.problem):

@@ -10,7 +10,7 @@ import msgspec
 
 from aiusagebar.model.limits import MONTHLY, Window
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.model.time import DAY, EARLIEST, LATEST, SECOND, local
+from aiusagebar.model.time import DAY, EARLIEST, SECOND, local
 from aiusagebar.system.files import read_small
 
 T = TypeVar("T")
@@ -35,10 +35,10 @@ def try_decode(content: bytes | bytearray | str | msgspec.Raw, shape: type[T]) -
         return None
     except ValueError:
         given = content.encode(errors="replace") if isinstance(content, str) else bytes(content)
-        return None if (mended := without_half_characters(given)) == given else try_decode(mended, shape)
+        return None if (repaired := replace_lone_surrogates(given)) == given else try_decode(repaired, shape)
 
 
-def without_half_characters(content: bytes) -> bytes:
+def replace_lone_surrogates(content: bytes) -> bytes:
     """Replaces each lone half of a surrogate pair in JSON, which a program leaves when it cuts long text short."""
     if not re.search(rb"\\u[dD][89a-fA-F]", content):
         return content
@@ -74,7 +74,7 @@ def spend_window(used_percent: float, resets_at: int | None, stops_all_work: boo
     return Window(None, percent(used_percent), resets_at, account_wide=stops_all_work, order=SPEND_ORDER)
 
 
-def share(used: float, allowance: float) -> float:
+def percent_of(used: float, allowance: float) -> float:
     """Returns the percentage of an allowance that is used."""
     if not 0 < allowance < math.inf:
         raise ProblemError(Code.REPLY_CHANGED)
@@ -97,59 +97,13 @@ def monthly_window(
     return Window(days * 1440, percent(used_percent), resets_at, scope, account_wide, order, name, by_calendar=True)
 
 
-def token_claims(token: str, shape: type[T]) -> T:
-    """Reads a JWT's claims. A token that is none has the shape's defaults: the server will say whether it is good."""
-    import base64
-
-    try:
-        return try_decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), shape) or shape()
-    except (IndexError, ValueError):
-        return shape()
-
-
 def short_name(text: str) -> str:
     return " ".join(text.split())[:60]
 
 
-def in_order(windows: Iterable[Window]) -> tuple[Window, ...]:
+def sorted_windows(windows: Iterable[Window]) -> tuple[Window, ...]:
     """One window per label, the first winning."""
     by_label: dict[str, Window] = {}
     for window in windows:
         by_label.setdefault(window.label, window)
     return tuple(sorted(by_label.values(), key=lambda window: (window.order, window.minutes or 0)))
-
-
-def read_sign_in_file(path: str) -> bytes | None:
-    try:
-        return read_small(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        raise ProblemError(Code.SIGN_IN_UNREADABLE) from None
-
-
-def read_key_file(path: str) -> bytes:
-    """Returns nothing for a file that cannot be read: the search for keys never fails."""
-    try:
-        return read_small(path)
-    except OSError:
-        return b""
-
-
-def expiry(seconds: float | None) -> int | None:
-    """Returns when a token expires; None for a time that is missing or absurd."""
-    return round(seconds) * SECOND if seconds and 0 < seconds < LATEST / SECOND else None
-
-
-def account_hash(name: str) -> str:
-    """Returns an id for an account that keeps its user's name out of the store."""
-    import hashlib
-
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
-
-
-def header_safe(text: str) -> str:
-    """An HTTP library would quote a bad header value, token and all, in its error."""
-    if not re.fullmatch(r"[!-~]+", text):
-        raise ProblemError(Code.SIGN_IN_UNREADABLE)
-    return text

@@ -18,16 +18,16 @@ class SettingsFile:
         self.path, self._services = path, services
 
     def load(self) -> Settings:
-        return self._checked(self._tables(read_text(self.path)), Code.BAD_SETTINGS)
+        return self._validate(self._parse(read_text(self.path)), Code.BAD_SETTINGS)
 
     def change(self, changes: Mapping[KeyPath, object]) -> None:
         """Set each key, or remove it for None. Nothing is written unless the result is valid."""
         import tomlkit
 
         text = read_text(self.path)
-        wanted = self._tables(text)
+        wanted = self._parse(text)
         _apply(changes, wanted, lambda _parent, _is_last: {})
-        self._checked(wanted, Code.BAD_SETTING)
+        self._validate(wanted, Code.BAD_SETTING)
         # Among dotted keys, tomlkit can put a new table's header where it captures the keys that follow.
         for new_table in (_headed_table, lambda _parent, _is_last: tomlkit.inline_table()):
             with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
@@ -36,19 +36,19 @@ class SettingsFile:
                 changed = tomlkit.dumps(document)
                 if "\r\n" in text:
                     changed = re.sub(r"\r?\n", "\r\n", changed)
-                if _filled(tomllib.loads(changed.encode().decode())) == _filled(wanted):
+                if _normalized(tomllib.loads(changed.encode().decode())) == _normalized(wanted):
                     replace_text(self.path, changed)
                     return
         keys = ", ".join(".".join(path) for path in changes)
         raise ProblemError(Code.BAD_SETTING, f"{keys}: cannot be written this way; edit the file", self.path)
 
-    def _tables(self, text: str) -> dict[str, Any]:
+    def _parse(self, text: str) -> dict[str, Any]:
         try:
             return tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise ProblemError(Code.BAD_SETTINGS, str(error), self.path) from None
 
-    def _checked(self, tables: dict[str, Any], code: Code) -> Settings:
+    def _validate(self, tables: dict[str, Any], code: Code) -> Settings:
         try:
             settings = msgspec.convert(tables, Settings)
         except msgspec.ValidationError:
@@ -103,8 +103,8 @@ def _headed_table(parent: Any, is_last: bool) -> Any:
     return tomlkit.inline_table() if isinstance(parent, tomlkit.items.InlineTable) else tomlkit.table(not is_last)
 
 
-def _filled(value: Any) -> Any:
+def _normalized(value: Any) -> Any:
     """Without empty tables, which may or may not be written, and with lists as TOML gives them back."""
     if isinstance(value, dict):
-        return {key: inner for key, each in value.items() if (inner := _filled(each)) != {}}
+        return {key: inner for key, each in value.items() if (inner := _normalized(each)) != {}}
     return list(value) if isinstance(value, tuple) else value

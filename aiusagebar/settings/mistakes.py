@@ -2,13 +2,12 @@
 
 import difflib
 import re
-import tomllib
 from typing import Any
 
 import msgspec
 from msgspec import inspect
 
-from aiusagebar.settings.schema import KeyPath, Settings
+from aiusagebar.settings.schema import KeyPath
 
 _TYPE_NAMES = {
     "int": "a whole number", "float": "a number", "str": "text", "bool": "true or false",
@@ -24,7 +23,7 @@ def first_mistake(value: object, expected: Any, path: KeyPath = ()) -> str:
         reason = str(error)
     else:
         return ""
-    if isinstance(value, dict) and (inner := _inner_types(expected, value)) is not None:
+    if isinstance(value, dict) and (inner := field_types(expected, value)) is not None:
         for key, item in value.items():
             if key not in inner:
                 close = difflib.get_close_matches(key, inner, 1)
@@ -56,37 +55,10 @@ def _in_words(reason: str) -> str:
     return re.sub(r"`(\w+)`", lambda match: _TYPE_NAMES.get(match[1], match[1]), reason)
 
 
-def _inner_types(expected: Any, keys: Any) -> dict[str, Any] | None:
+def field_types(expected: Any, keys: Any) -> dict[str, Any] | None:
+    """Returns the type of each key in a table, or None if `expected` is not a table."""
     if isinstance(expected, type) and issubclass(expected, msgspec.Struct):
         return {field.name: field.type for field in msgspec.structs.fields(expected)}
     if getattr(expected, "__origin__", None) is dict:
         return dict.fromkeys(keys, expected.__args__[1])
     return None
-
-
-def key_path(key: str) -> KeyPath:
-    parts = [part.strip('"') for part in re.split(r'\.(?=(?:[^"]*"[^"]*")*[^"]*$)', key)]  # dots outside quotes
-    if parts[0] == "prices" and len(parts) > 2:  # a model's id has dots of its own
-        has_field = parts[-1] in ("input", "output", "cache_write", "cache_read")
-        return ("prices", ".".join(parts[1:-1]), parts[-1]) if has_field else ("prices", ".".join(parts[1:]))
-    return tuple(parts)
-
-
-def typed_value(path: KeyPath, text: str) -> object:
-    """A command line's word, as the type that its key takes."""
-    expected: Any = Settings
-    for part in path:
-        expected = (_inner_types(expected, [part]) or {}).get(part, Any)
-    kind = inspect.type_info(expected)
-    if isinstance(kind, inspect.StrType | inspect.LiteralType):
-        return text
-    if isinstance(kind, inspect.VarTupleType) and not text.startswith("["):
-        if isinstance(kind.item_type, inspect.StrType):
-            return [text] if text else []
-        text = f"[{text}]"
-    words = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
-    try:
-        [value] = [words[text.lower()]] if text.lower() in words else tomllib.loads(f"value = {text}").values()
-    except ValueError:  # not one TOML value
-        return text
-    return value

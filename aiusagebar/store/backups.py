@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aiusagebar.store.backup_paths import DAILY, backups_folder, daily_path
 from aiusagebar.store.sql import DamageError, Db, columns_of
-from aiusagebar.system.databases import reading_address
+from aiusagebar.system.databases import read_only_uri
 from aiusagebar.system.files import create_private
 
 _DAYS_KEPT = 2
@@ -50,7 +50,7 @@ def in_memory(store: str) -> Db:
     sides = (Path(f"{store}-wal"), Path(f"{store}-shm"))
     has_log = any(side.exists() and side.stat().st_size > _STUB_BYTES for side in sides)
     if os.path.exists(store):
-        address = reading_address(store, has_log)
+        address = read_only_uri(store, has_log)
         with closing(sqlite3.connect(address, uri=True)) as db:
             db.backup(copy)
     return copy
@@ -60,7 +60,7 @@ def may_replace(path: str) -> bool:
     """Returns whether a file is empty or is an earlier backup."""
     if not os.path.isfile(path):
         return False
-    with suppress(sqlite3.Error), closing(sqlite3.connect(reading_address(path, False), uri=True)) as db:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(read_only_uri(path, False), uri=True)) as db:
         return not os.path.getsize(path) or all(columns_of(db, table) for table in ("readings", "timelines"))
     return False
 

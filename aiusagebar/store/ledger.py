@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from aiusagebar.model.control import Action, Intervention, Order, Step
+from aiusagebar.model.control import Action, Intervention, InterventionKind, Order
 from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.problems import Problem
 from aiusagebar.model.time import DAY, HOUR
@@ -191,7 +191,7 @@ class Ledger:
                     os.unlink(path)
         for order in self.orders():
             done = self.intervention(order.thread)
-            is_over = done.step is Step.STOPPED and now - done.at > HOUR if done else now - order.at > DAY
+            is_over = done.step is InterventionKind.STOPPED and now - done.at > HOUR if done else now - order.at > DAY
             if order.action is Action.STOP and is_over:
                 self.withdraw(order)
         self._drop_empty_orders()

@@ -5,7 +5,8 @@ from typing import TypeVar
 import msgspec
 
 from aiusagebar.model.accounts import PollState
-from aiusagebar.model.limits import SAME_RESET, Alert
+from aiusagebar.model.alerts import Alert
+from aiusagebar.model.limits import SAME_RESET
 from aiusagebar.model.problems import Code
 from aiusagebar.store.readings import sign_in_of
 from aiusagebar.store.sql import Db

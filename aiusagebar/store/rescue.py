@@ -15,7 +15,7 @@ from aiusagebar.model.usage import COPY
 from aiusagebar.store import backups, migrations
 from aiusagebar.store.salvage import salvage
 from aiusagebar.store.sql import Db, get_meta, run_script, set_meta, transaction
-from aiusagebar.system.databases import address_of
+from aiusagebar.system.databases import sqlite_uri
 from aiusagebar.system.files import create_private
 
 _SIDE_FILES = ("-wal", "-shm")
@@ -105,7 +105,7 @@ def finish(store: str) -> str | None:
     _undo_released_rescue(store)
     if not os.path.exists(rescued := f"{store}.rescued"):
         return None
-    with closing(sqlite3.connect(address_of(Path(rescued), "immutable=1"), uri=True)) as db:
+    with closing(sqlite3.connect(sqlite_uri(Path(rescued), "immutable=1"), uri=True)) as db:
         kept = str(get_meta(db, "set_aside"))
     for suffix in (*_SIDE_FILES, ""):
         with suppress(FileNotFoundError):
@@ -123,7 +123,7 @@ def _undo_released_rescue(store: str) -> None:
     if not note.exists():
         return
     kept, was_rescued = store + os.fsdecode(note.read_bytes()), False
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address_of(Path(store), "mode=rw"), uri=True)) as db:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(sqlite_uri(Path(store), "mode=rw"), uri=True)) as db:
         was_rescued = get_meta(db, "set_aside") == kept
     if os.path.exists(kept) and not was_rescued:
         for suffix in (*_SIDE_FILES, ""):

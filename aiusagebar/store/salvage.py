@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from aiusagebar.store import migrations
 from aiusagebar.store.sql import Db, columns_of
-from aiusagebar.system.databases import address_of
+from aiusagebar.system.databases import sqlite_uri
 
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 _HEADER, _PAGE = 100, 4096
@@ -39,7 +39,7 @@ def salvage(damaged: str, new: Db, backups: Sequence[Path]) -> None:
 
 @contextmanager
 def _opened(path: str) -> Iterator[Db]:
-    with closing(sqlite3.connect(address_of(Path(path), "mode=ro"), uri=True)) as old:
+    with closing(sqlite3.connect(sqlite_uri(Path(path), "mode=ro"), uri=True)) as old:
         old.text_factory = lambda text: text.decode(errors="replace")
         with suppress(*_UNREADABLE):
             old.execute("PRAGMA writable_schema = ON")  # reads on even if the file is shorter than its header says

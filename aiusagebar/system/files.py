@@ -77,6 +77,13 @@ def read_small(path: str, limit: int = 1 << 20) -> bytes:
         return file.read().removeprefix(b"\xef\xbb\xbf")
 
 
+def read_tail(path: str, size: int = 1 << 16) -> bytes:
+    """Returns the last `size` bytes of a file."""
+    with open_regular(path) as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return file.read(size)
+
+
 def stamp_of(path: str) -> int:
     """Changes when the file does; 0 if there is none."""
     try:

@@ -15,8 +15,8 @@ from aiusagebar.system.host import Host
 _MAC_HOME_FOLDERS = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 _MAC_VOLUMES = ("/Volumes", "/Network", "/net")
 _MAC_DATA_VOLUME = "/System/Volumes/Data"
-_MOST_LINKS = 40
-_MOST_CLONES = 3  # of local clones that are followed to their origin
+_MAX_LINKS = 40
+_MAX_CLONES = 3  # of local clones that are followed to their origin
 
 
 class Checkout(Struct, frozen=True):
@@ -43,7 +43,7 @@ class Finder:
         elif host.platform == "win32" and not protected_too:
             self._protected = ["\\\\"]  # a network share, which can hang or ask for a password
 
-    def checkout_of(self, folder: str, clones_left: int = _MOST_CLONES) -> Checkout | None:
+    def checkout_of(self, folder: str, clones_left: int = _MAX_CLONES) -> Checkout | None:
         """Returns None outside git, and for files that cannot be read. Raises ProtectedError."""
         if not os.path.isabs(folder):
             return None
@@ -98,7 +98,7 @@ class Finder:
             step = os.path.normpath(os.path.join(done, pending.pop()))
             if f"{step}/".lower().startswith(tuple(self._protected)):
                 raise ProtectedError
-            if os.path.islink(step) and (links := links + 1) <= _MOST_LINKS:
+            if os.path.islink(step) and (links := links + 1) <= _MAX_LINKS:
                 pending += reversed(PurePath(os.readlink(step)).parts)
             else:
                 done = step

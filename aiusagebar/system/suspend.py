@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _writers: set[int] = set()  # threads
-_is_wanted = threading.Event()
+_suspend_requested = threading.Event()
 
 
 def handle_ctrl_z() -> None:
@@ -18,9 +18,9 @@ def handle_ctrl_z() -> None:
 
 def _suspend_when_idle(asked: bool) -> None:
     if asked:
-        _is_wanted.set()
-    if sys.platform != "win32" and _is_wanted.is_set() and not _writers:
-        _is_wanted.clear()
+        _suspend_requested.set()
+    if sys.platform != "win32" and _suspend_requested.is_set() and not _writers:
+        _suspend_requested.clear()
         os.kill(os.getpid(), signal.SIGSTOP)
 
 

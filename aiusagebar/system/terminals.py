@@ -27,7 +27,7 @@ class Pane(Struct, frozen=True):
     is_attached: bool  # some terminal now shows it
 
 
-class Shown(Struct, frozen=True):
+class TerminalLocation(Struct, frozen=True):
     """What was found, and done."""
 
     device: str | None = None  # such as /dev/pts/3
@@ -35,19 +35,19 @@ class Shown(Struct, frozen=True):
     is_raised: bool = False
 
 
-def show_process(pid: int, host: Host) -> Shown:
+def show_process(pid: int, host: Host) -> TerminalLocation:
     """Selects the process's tmux pane, if it has one, and raises its terminal's window where the system allows."""
     try:
         process = psutil.Process(pid)
         device = None if sys.platform == "win32" else process.terminal()
         pane, client = _select_pane(process, host)
     except psutil.Error:
-        return Shown()
+        return TerminalLocation()
     is_raised = False
     with suppress(psutil.Error):
         if pane is None or client:
             is_raised = _raise_window(psutil.Process(client or pid), host)
-    return Shown(device, pane, is_raised)
+    return TerminalLocation(device, pane, is_raised)
 
 
 def _run(host: Host, program: str, *arguments: str) -> str | None:
@@ -70,20 +70,20 @@ def _run(host: Host, program: str, *arguments: str) -> str | None:
 
 def _select_pane(process: psutil.Process, host: Host) -> tuple[Pane | None, int | None]:
     """Returns the pane, and the pid of the tmux client that now shows it."""
-    line = {each.pid: each for each in [process, *process.parents()]}
+    lineage = {each.pid: each for each in [process, *process.parents()]}
     # The variable is inherited by an editor that was started from tmux, so the server must be an ancestor too.
     named = re.fullmatch(r"(/.*),(\d+),-?\d+", process.environ().get("TMUX", ""), re.S)
-    if not named or int(named[2]) not in line:
+    if not named or int(named[2]) not in lineage:
         return None, None
     # The server's own program speaks its protocol, and an app's PATH often lacks it.
-    socket, own = named[1], line[int(named[2])].exe()
+    socket, own = named[1], lineage[int(named[2])].exe()
     program = own if os.path.basename(own) == "tmux" and os.path.exists(own) else "tmux"
 
     def tmux(*arguments: str) -> str | None:
         return _run(host, program, "-u", "-S", socket, *arguments)
 
     fields = "#{pane_pid} #{pane_id} #{session_id} #{session_name}:#{window_index}.#{pane_index}"
-    panes = [each for each in _PANE.findall(tmux("list-panes", "-a", "-F", fields) or "") if int(each[0]) in line]
+    panes = [each for each in _PANE.findall(tmux("list-panes", "-a", "-F", fields) or "") if int(each[0]) in lineage]
     if not panes:
         return None, None
     fields = "#{client_activity} #{client_pid} #{session_id} #{client_tty}"
@@ -101,19 +101,19 @@ def _select_pane(process: psutil.Process, host: Host) -> tuple[Pane | None, int 
 
 def _raise_window(process: psutil.Process, host: Host) -> bool:
     """The window belongs to the nearest ancestor that has one."""
-    line = [process, *process.parents()]
+    lineage = [process, *process.parents()]
     if host.platform == "darwin":
-        for each in line:
+        for each in lineage:
             with suppress(psutil.Error):
                 if bundle := re.match(r"/.*?\.app(?=/Contents/)", each.exe()):
                     return _run(host, os.path.join(host.tools_dir, "open"), "-a", bundle[0]) is not None
         return False
     if host.environ.get("SWAYSOCK"):
-        return any(_run(host, "swaymsg", f"[pid={each.pid}] focus") is not None for each in line)
+        return any(_run(host, "swaymsg", f"[pid={each.pid}] focus") is not None for each in lineage)
     if not host.environ.get("DISPLAY"):
         return False
     window = process.environ().get("WINDOWID", "")
     if not window.isdecimal():
-        owned = (_run(host, "xdotool", "search", "--onlyvisible", "--pid", str(each.pid)) for each in line)
+        owned = (_run(host, "xdotool", "search", "--onlyvisible", "--pid", str(each.pid)) for each in lineage)
         window = next(filter(None, owned), "").strip()  # of several windows, none is known to be the right one
     return window.isdecimal() and _run(host, "xdotool", "windowactivate", window) is not None

@@ -4,7 +4,7 @@ from aiusagebar.analysis.advice.context import COMPACT_AT, KEPT_RESULT
 from aiusagebar.analysis.advice.finding import Finding
 from aiusagebar.analysis.advice.prices import ROUTINE_CALLS
 from aiusagebar.analysis.advice.replay import LEAST_SHARE, LEAST_USD
-from aiusagebar.model.advice import Rule, Step, Trend
+from aiusagebar.model.advice import AdviceStep, Rule, Trend
 from aiusagebar.text import formats
 from aiusagebar.text.language import N_, _, ngettext
 from aiusagebar.text.safe import plain
@@ -77,19 +77,19 @@ def evidence(finding: Finding, models: list[str]) -> str:
     )
 
 
-def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
+def action(finding: Finding, tool: Tool, subject: str) -> list[AdviceStep]:
     """`subject` is the finding's, as it may be shown."""
     remedies, product = tool.remedies(), tool.vendor.product
 
-    def setting(snippet: str, remark: str = "") -> list[Step]:
+    def setting(snippet: str, remark: str = "") -> list[AdviceStep]:
         # In TOML, a key that is added at the end of the file lands in its last table.
         on_top = remedies.settings_file.endswith(".toml") and not snippet.startswith("[")
         words = _("Put this at the top of {tool}'s {file}.") if on_top else _("Merge this into {tool}'s {file}.")
         words = f"{words.format(tool=product, file=remedies.settings_file)} {remark}".strip()
-        return [Step(words, snippet)] if snippet else []
+        return [AdviceStep(words, snippet)] if snippet else []
 
-    def instruction(line: str) -> list[Step]:
-        return [Step(_("Add this line to {file}.").format(file=remedies.instructions_file), line)]
+    def instruction(line: str) -> list[AdviceStep]:
+        return [AdviceStep(_("Add this line to {file}.").format(file=remedies.instructions_file), line)]
 
     match finding.rule:
         case Rule.REPEATS:
@@ -107,10 +107,10 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
             return setting(remedies.longer_waits(), remark) + instruction(line)
         case Rule.STARTUP_CONTEXT:
             words = _("Shorten this repo's {file}, and switch off the MCP servers and skills that it does not need.")
-            steps = [Step(words.format(file=remedies.instructions_file))]
+            steps = [AdviceStep(words.format(file=remedies.instructions_file))]
             if remedies.context_command:
                 steps.append(
-                    Step(_("To see what is loaded, type this in a new session there."), remedies.context_command)
+                    AdviceStep(_("To see what is loaded, type this in a new session there."), remedies.context_command)
                 )
             return steps
         case Rule.LARGE_RESULTS:
@@ -123,7 +123,7 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
             remark = _("A summary loses detail, so start a new session when the task changes.")
             by_hand = _("Compact a session, or start a new one, when its context nears {limit} tokens.")
             return setting(remedies.compact_at(COMPACT_AT), remark) or [
-                Step(by_hand.format(limit=formats.compact(COMPACT_AT)))
+                AdviceStep(by_hand.format(limit=formats.compact(COMPACT_AT)))
             ]
         case Rule.CACHE_REBUILD:
             steps = []
@@ -135,7 +135,7 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
                 "Before a long break, compact while the cache is warm. After one, start a new session if you can. "
                 "Either avoids much of a rebuild, not all."
             )
-            return [*steps, Step(words, remedies.compact_command)]
+            return [*steps, AdviceStep(words, remedies.compact_command)]
         case Rule.CHILD_MODEL:
             remark = _("Whether the cheaper model is good enough is your call: try it on a few tasks first.")
             by_hand = _("Name {model} as the model in your sub-agents' definitions.").format(
@@ -147,19 +147,19 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[Step]:
                 words = _("That setting does not reach {type}, so also add this line to {file}.")
                 line = _("When you start a sub-agent of the type {type}, set its model to {model}.")
                 steps.append(
-                    Step(
+                    AdviceStep(
                         words.format(type=kind, file=remedies.instructions_file),
                         line.format(type=kind, model=remedies.short_name(finding.cheaper_model)),
                     )
                 )
-            return steps or [Step(f"{by_hand} {remark}")]
+            return steps or [AdviceStep(f"{by_hand} {remark}")]
 
 
-def _budget(finding: Finding, tool: Tool) -> list[Step]:
+def _budget(finding: Finding, tool: Tool) -> list[AdviceStep]:
     each = "child" if finding.in_children else "session"
     command = f"usagectl budget set loops-{tool.vendor.id} --tool {tool.vendor.id} --each {each}"
     words = _("This budget would have held a loop in this period, and nothing else.")
-    return [Step(words, f"{command} --usd {finding.budget_usd} --action hold")]
+    return [AdviceStep(words, f"{command} --usd {finding.budget_usd} --action hold")]
 
 
 def trend_line(trend: Trend | None, share: float, share_before: float | None) -> str:

@@ -1,6 +1,15 @@
 """Budgets, holds and stops in words."""
 
-from aiusagebar.model.control import BUDGET_FILTERS, Action, Breach, Budget, Each, Intervention, Step, Unit
+from aiusagebar.model.control import (
+    BUDGET_FILTERS,
+    Action,
+    Breach,
+    Budget,
+    BudgetScope,
+    Intervention,
+    InterventionKind,
+    Unit,
+)
 from aiusagebar.system.host import Host
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
@@ -23,10 +32,10 @@ def action_name(action: Action) -> str:
 def rule_line(budget: Budget) -> str:
     """Returns, say, "Stop at $1.00 for each child"."""
     words = {
-        Each.CHILD: _("{action} at {amount} for each child"),
-        Each.SESSION: _("{action} at {amount} for each session"),
-        Each.DAY: _("{action} at {amount} a day"),
-        Each.WINDOW: _("{action} at {amount} in a window"),
+        BudgetScope.CHILD: _("{action} at {amount} for each child"),
+        BudgetScope.SESSION: _("{action} at {amount} for each session"),
+        BudgetScope.DAY: _("{action} at {amount} a day"),
+        BudgetScope.WINDOW: _("{action} at {amount} in a window"),
     }[budget.each]
     if budget.unit is Unit.PERCENT:
         words = _("{action} when a window reaches {amount}")
@@ -59,16 +68,16 @@ def cause(breach: Breach | None, hide: bool) -> str:
 def state_line(done: Intervention, host: Host, hide: bool) -> str:
     """Says what has been done to a thread, and why."""
     words = {
-        Step.WARNED: _("Warned {cause}"),
-        Step.HELD: _("Held {cause}"),
-        Step.STOPPED: _("Stopped {cause}"),
-        Step.HOLD_EXPIRED: _("Stopped, as it could not be held any longer {cause}"),
-        Step.HOLD_FAILED: _("No longer held, because of a fault; see usagectl doctor"),
+        InterventionKind.WARNED: _("Warned {cause}"),
+        InterventionKind.HELD: _("Held {cause}"),
+        InterventionKind.STOPPED: _("Stopped {cause}"),
+        InterventionKind.HOLD_EXPIRED: _("Stopped, as it could not be held any longer {cause}"),
+        InterventionKind.HOLD_FAILED: _("No longer held, because of a fault; see usagectl doctor"),
     }[done.step]
     line = words.format(cause=cause(done.breach, hide))
-    if done.step is Step.HELD and done.instead_of_stop:
+    if done.step is InterventionKind.HELD and done.instead_of_stop:
         line += " " + _("(this tool cannot stop a thread)")
-    if done.step is Step.HELD and done.breach and done.breach.until:
+    if done.step is InterventionKind.HELD and done.breach and done.breach.until:
         line += " · " + _("goes on at {time}").format(time=formats.moment(done.breach.until, host.now(), host.zone))
     return line
 
@@ -76,7 +85,7 @@ def state_line(done: Intervention, host: Host, hide: bool) -> str:
 def terminal_line(done: Intervention, host: Host, hide: bool) -> str:
     """Returns what the thread's own terminal shows."""
     line = f"AIUsageBar: {state_line(done, host, hide)}"
-    if done.step is Step.HELD or (done.breach and done.step is not Step.WARNED):
+    if done.step is InterventionKind.HELD or (done.breach and done.step is not InterventionKind.WARNED):
         line += " · " + _("To go on: {command}").format(command=f"usagectl release {plain(done.thread[:ID_LENGTH])}")
     return line
 

@@ -3,14 +3,16 @@
 from aiusagebar.model.live import Presence
 from aiusagebar.system.host import Host
 from aiusagebar.system.launch import quoted
-from aiusagebar.system.terminals import Shown
+from aiusagebar.system.terminals import TerminalLocation
 from aiusagebar.text import formats
 from aiusagebar.text.agents import short_id
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
 
-def focus_line(session: str, presence: Presence, folder: str | None, shown: Shown, host: Host, hide: bool) -> str:
+def focus_line(
+    session: str, presence: Presence, folder: str | None, shown: TerminalLocation, host: Host, hide: bool
+) -> str:
     pane = shown.pane
     if presence.is_gone:
         words = _("{id} has ended. To go on with it: usagectl resume {id}")

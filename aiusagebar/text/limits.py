@@ -5,19 +5,8 @@ from collections.abc import Sequence
 
 from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
-from aiusagebar.model.limits import (
-    FIVE_HOURS,
-    Alert,
-    AlertKind,
-    Blocked,
-    BlockReason,
-    Cause,
-    Gauge,
-    Severity,
-    Status,
-    Tier,
-    Window,
-)
+from aiusagebar.model.alerts import Alert, AlertKind, RunawayCause
+from aiusagebar.model.limits import FIVE_HOURS, Blocked, BlockReason, Gauge, Severity, Status, Tier, Window
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
 from aiusagebar.text import forecast, formats
@@ -275,7 +264,7 @@ def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone:
     return plain(line)
 
 
-def _cause_line(cause: Cause) -> str:
+def _cause_line(cause: RunawayCause) -> str:
     facts = [
         _("Calls: {number}").format(number=formats.number(cause.calls)),
         _("agents: {number}").format(number=cause.threads) if cause.threads > 1 else "",

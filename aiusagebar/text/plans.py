@@ -3,7 +3,7 @@
 import math
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
-from aiusagebar.model.plans import LEAST_DAYS, Fit, Lack, Plan, Review, Verdict
+from aiusagebar.model.plans import LEAST_DAYS, Fit, MissingData, Plan, Review, Verdict
 from aiusagebar.model.time import HOUR, Zone
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
@@ -71,11 +71,11 @@ def unknowns(review: Review) -> list[str]:
     account = review.account
     own = "" if account.name == DEFAULT_ACCOUNT or account.keys else f".accounts.{account.name}"
     sentences = {
-        Lack.READINGS: _("Without the vendor's readings, limit hits and unused quota are unknown."),
-        Lack.HISTORY: _("A verdict needs {needed} days of finished windows; this period has {days}."),
-        Lack.PLAN: _("The plan is not one of those known ({plans}). To name it: {name}"),
-        Lack.SIZE: _("This plan's size is unknown, so no other can be compared."),
-        Lack.GAPS: _("Much use fell in windows that were not read. Keep the app running, or connect the tool."),
+        MissingData.READINGS: _("Without the vendor's readings, limit hits and unused quota are unknown."),
+        MissingData.HISTORY: _("A verdict needs {needed} days of finished windows; this period has {days}."),
+        MissingData.PLAN: _("The plan is not one of those known ({plans}). To name it: {name}"),
+        MissingData.SIZE: _("This plan's size is unknown, so no other can be compared."),
+        MissingData.GAPS: _("Much use fell in windows that were not read. Keep the app running, or connect the tool."),
     }
     details = {
         "needed": LEAST_DAYS,

@@ -13,7 +13,8 @@ from aiusagebar.model.payers import API, OTHER_PROVIDER, UNKNOWN, PayerSign
 from aiusagebar.model.time import SECOND
 from aiusagebar.services.base import KeyService
 from aiusagebar.services.registry import SERVICES
-from aiusagebar.services.replies import expiry, read_key_file, try_decode
+from aiusagebar.services.replies import try_decode
+from aiusagebar.services.tokens import expiry, read_key_file
 
 _STRING = rb'("(?:\\.|[^"\\])*+"?)'
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)

@@ -5,17 +5,17 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from aiusagebar.model.control import HookCall, HookReply, Moment
+from aiusagebar.model.control import HookCall, HookEvent, HookReply
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.services.replies import try_decode
 
 _EVENTS = {
-    Moment.BEFORE_TOOL: "PreToolUse",
-    Moment.CHILD_RETURNED: "PostToolUse",
-    Moment.PERMISSION: "PermissionRequest",
-    Moment.TURN_END: "Stop",
-    Moment.MACHINE_PROMPT: "UserPromptSubmit",
-    Moment.USER_PROMPT: "UserPromptSubmit",
+    HookEvent.BEFORE_TOOL: "PreToolUse",
+    HookEvent.CHILD_RETURNED: "PostToolUse",
+    HookEvent.PERMISSION: "PermissionRequest",
+    HookEvent.TURN_END: "Stop",
+    HookEvent.MACHINE_PROMPT: "UserPromptSubmit",
+    HookEvent.USER_PROMPT: "UserPromptSubmit",
 }
 
 
@@ -42,10 +42,10 @@ def read_call(content: bytes) -> HookCall | None:
     moment = {event: moment for moment, event in _EVENTS.items()}.get(
         given.hook_event_name.replace("SubagentStop", "Stop")
     )
-    if moment is Moment.USER_PROMPT and bytes(given.prompt).startswith((b'"<task-', b'"<teammate-', b'"<subagent')):
-        moment = Moment.MACHINE_PROMPT
+    if moment is HookEvent.USER_PROMPT and bytes(given.prompt).startswith((b'"<task-', b'"<teammate-', b'"<subagent')):
+        moment = HookEvent.MACHINE_PROMPT
     child = (try_decode(given.tool_response, _Returned) or _Returned()).agent_id
-    if moment is None or (moment is Moment.CHILD_RETURNED and not child):
+    if moment is None or (moment is HookEvent.CHILD_RETURNED and not child):
         return None
     thread, is_in_script = given.agent_id or given.session_id, given.tool_use_id.startswith("exec-")
     return HookCall(
@@ -60,7 +60,7 @@ def read_call(content: bytes) -> HookCall | None:
     )
 
 
-def write_reply(moment: Moment, reply: HookReply, can_stop: bool) -> bytes:
+def write_reply(moment: HookEvent, reply: HookReply, can_stop: bool) -> bytes:
     output: dict[str, Any] = {"systemMessage": reply.for_user} if reply.for_user else {}
     specific = {"additionalContext": reply.for_model} if reply.for_model else {}
     if reply.stop:  # without the denial, the tool would still run before the turn ends

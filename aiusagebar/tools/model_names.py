@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from aiusagebar.tools.base import PricedAs
+
 # The families that each maker sells; "open" stands for all those that no tool's own vendor serves.
 _FAMILIES = {
     "anthropic": r"claude|opus|sonnet|haiku|fable",
@@ -36,6 +38,9 @@ def listed_name(model: str) -> str:
     return _RELEASE_FIRST.sub(r"claude-\2-\1", name)
 
 
-def without_maker(model: str) -> str:
-    """Returns a name without the "maker/" that a gateway puts before it, unless it is one of that gateway's tiers."""
-    return model if ":" in model else model.rpartition("/")[2]
+def priced_by_maker(model: str) -> PricedAs:
+    """Prices a model at its maker's rate, which is approximate if a gateway has put "maker/" before its name."""
+    name = listed_name(model)
+    if ":" in name or "/" not in name:  # a gateway's tier, such as ":free", has a price of its own
+        return PricedAs(name)
+    return PricedAs(name.rpartition("/")[2], approximate=True)

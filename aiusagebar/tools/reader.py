@@ -14,7 +14,7 @@ from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.secrets import without_secrets
 from aiusagebar.model.time import EARLIEST, LATEST, SECOND, WEEK
 from aiusagebar.model.usage import COPY
-from aiusagebar.services.replies import UNDECODABLE, try_decode, without_half_characters
+from aiusagebar.services.replies import UNDECODABLE, replace_lone_surrogates, try_decode
 
 # Ten times the largest context window: a count past it is a fault, not use.
 MOST_TOKENS = 20_000_000
@@ -23,12 +23,12 @@ Name = Annotated[str, Meta(max_length=4096)]
 UNKNOWN_MODEL = "unknown"
 TITLE_LENGTH = 80
 # A log with this many records and none of a known kind is in some other format.
-FOREIGN_RECORDS = 10
+MAX_UNKNOWN_RECORDS = 10
 # In one line. Decoded, an empty object takes twenty times its length.
 MOST_OBJECTS = 2_000_000
 
 _LONG_LINE = 1 << 20
-_LOOKED_AT = 400  # of a title's characters, so that a secret which the cut would split is still seen whole
+_SCANNED_FOR_SECRETS = 400  # of a title's characters, so that a secret which the cut would split is still seen whole
 
 R = TypeVar("R")
 
@@ -44,14 +44,14 @@ def branch_from(logged: str | None) -> str:
 
 def title_from(text: str) -> str:
     """Returns the first line, cut short, without any pasted key or password."""
-    return without_secrets(text[:1000].strip().partition("\n")[0][:_LOOKED_AT].rstrip())[:TITLE_LENGTH]
+    return without_secrets(text[:1000].strip().partition("\n")[0][:_SCANNED_FOR_SECRETS].rstrip())[:TITLE_LENGTH]
 
 
 class Reader:
     """Reads one log. What it finds piles up until `take`; `saved_state` lets another reader go on from there."""
 
     def __init__(self, now: int) -> None:
-        self.now, self.horizon = now, min(now + WEEK, LATEST - 1)
+        self.now, self.latest_valid_at = now, min(now + WEEK, LATEST - 1)
         self.threads: dict[str, ThreadUpdate] = {}
         self.reports: list[LimitReport] = []
         self.plan_providers: set[str] = set()  # other providers whose replies carried the plan's limit windows
@@ -59,7 +59,7 @@ class Reader:
         self.unreadable = 0
         self.unreadable_at_last_call = 0
         self.time_flag = 0  # COPY while the time is borrowed: it must yield to a call's own, as a copy does
-        self.look_again = False  # a companion file was caught half written
+        self.needs_retry = False  # a companion file was caught half written
 
     def update_for(self, thread: str) -> ThreadUpdate:
         if (update := self.threads.get(thread)) is None:
@@ -84,15 +84,15 @@ class FileReader(Reader, ABC):
     def read(self, path: str, modified_at: int) -> None: ...
 
 
-def _mended(line: bytes | bytearray) -> bytes:
+def _repaired(line: bytes | bytearray) -> bytes:
     """A crash can leave zero bytes before a record, and the tools cut long output in the middle of a character."""
-    return without_half_characters(line.decode(errors="replace").encode()).strip(b"\0\r\n")
+    return replace_lone_surrogates(line.decode(errors="replace").encode()).strip(b"\0\r\n")
 
 
 def decode_record(content: bytes, shape: type[R]) -> R | None:
     """Decodes one JSON record, mending it if need be. Returns None if it does not fit the shape."""
     record = try_decode(content, shape)
-    return try_decode(_mended(content), shape) if record is None else record
+    return try_decode(_repaired(content), shape) if record is None else record
 
 
 def _milliseconds(moment: datetime | None) -> int:
@@ -115,7 +115,7 @@ class LineReader(Reader, ABC, Generic[R]):
     def read_records(self, records: list[R]) -> None: ...
 
     @abstractmethod
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         """Whether a record of this `type` that does not fit our shape is a loss."""
 
     def skipped_line(self, start: bytes) -> None:
@@ -130,7 +130,7 @@ class LineReader(Reader, ABC, Generic[R]):
         else:
             self.read_records(records)
 
-    def feed_line(self, line: bytes | bytearray, mend: bool = True) -> None:
+    def feed_line(self, line: bytes | bytearray, repair: bool = True) -> None:
         if len(line) > MOST_OBJECTS and line.count(b"{") > MOST_OBJECTS:
             self.skipped_line(bytes(line[:200]))
             return
@@ -138,9 +138,9 @@ class LineReader(Reader, ABC, Generic[R]):
             # Records can follow each other with no newline; but the number that a long line makes needs a bound.
             records = self.decoder.decode_lines(line) if len(line) < _LONG_LINE else [self.decoder.decode(line)]
         except UNDECODABLE:
-            if mend and (mended := _mended(line)) != line:
-                self.feed_line(mended, mend=False)
-            elif (kind := try_decode(line, _Kind)) is None or self.matters(kind.type, line):
+            if repair and (repaired := _repaired(line)) != line:
+                self.feed_line(repaired, repair=False)
+            elif (kind := try_decode(line, _Kind)) is None or self.is_needed(kind.type, line):
                 self.skipped_line(bytes(line[:200]))
         else:
             self.read_records(records)
@@ -148,7 +148,7 @@ class LineReader(Reader, ABC, Generic[R]):
     def instant(self, moment: datetime | None, otherwise: int) -> int:
         """Returns a record's time. One that is missing or wild takes `otherwise`, so that its tokens still count."""
         self.logged_at = at = _milliseconds(moment)
-        if EARLIEST <= at <= self.horizon:
+        if EARLIEST <= at <= self.latest_valid_at:
             self.time_flag = 0
             return at
         self.time_flag = COPY
@@ -157,9 +157,9 @@ class LineReader(Reader, ABC, Generic[R]):
 
     def first_instant(self, moments: Iterable[datetime | None]) -> int:
         """Returns the first usable time, which the records before it borrow; 0 if there is none."""
-        return next((at for at in map(_milliseconds, moments) if EARLIEST <= at <= self.horizon), 0)
+        return next((at for at in map(_milliseconds, moments) if EARLIEST <= at <= self.latest_valid_at), 0)
 
-    def note_foreign(self, count: int) -> None:
+    def note_unknown_records(self, count: int) -> None:
         """`count` records so far, and none was of a known kind."""
-        if count >= FOREIGN_RECORDS:
-            self.unreadable += count if count == FOREIGN_RECORDS else 1
+        if count >= MAX_UNKNOWN_RECORDS:
+            self.unreadable += count if count == MAX_UNKNOWN_RECORDS else 1

@@ -12,6 +12,6 @@ VENDORS |= {name: tool.vendor for name, tool in TOOLS.items()}
 PAIRED = tuple(name for name, tool in TOOLS.items() if tool.has_usual_service)
 
 
-def omitting_calls(tools: Iterable[str]) -> list[str]:
+def tools_that_omit_calls(tools: Iterable[str]) -> list[str]:
     """Returns those of these tools whose logs leave out some calls, each once."""
     return sorted(name for name in set(tools) if name in VENDORS and VENDORS[name].omits_calls)

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from aiusagebar.model.control import Action, Intervention, Step
+from aiusagebar.model.control import Action, Intervention, InterventionKind
 from aiusagebar.model.threads import Wait
 from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.control import Target
@@ -49,5 +49,5 @@ def of_interventions(hub: Hub, done: Sequence[Intervention]) -> Notice:
     lines = list(dict.fromkeys(notice_line(each, hub.host, hub.settings.hide_names) for each in done))
     text, first = "\n".join(lines[:_MOST_LINES] + ["…"] * (len(lines) > _MOST_LINES)), done[0]
     release = _("Release"), partial(steering.release, hub, Target(first.tool, first.thread, first.session))
-    is_one_hold = len(done) == 1 and first.step is Step.HELD
+    is_one_hold = len(done) == 1 and first.step is InterventionKind.HELD
     return Notice(text, partial(hub.tab_wanted.emit, "now"), release if is_one_hold else None)

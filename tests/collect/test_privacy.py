@@ -16,7 +16,7 @@ from aiusagebar import __version__
 from aiusagebar.collect.connection import api_override
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import HOUR
-from aiusagebar.services import replies
+from aiusagebar.services import replies, tokens
 from aiusagebar.system import secrets
 from tests.support.home import RECORDED
 from tests.support.replies import REPLIES, entry
@@ -169,6 +169,7 @@ def test_with_polling_off_no_sign_in_is_read_and_no_request_sent(home, server, s
         return b""
 
     monkeypatch.setattr(replies, "read_small", read_small)
+    monkeypatch.setattr(tokens, "read_small", read_small)
     monkeypatch.setattr(secrets, "read_keychain", lambda *item: read.append(item))
     home.platform = "darwin"
     for service in REPLIES:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 from aiusagebar.monitor.needs_you import Lookout
 from aiusagebar.store.ledger import Ledger
@@ -105,7 +105,9 @@ def test_a_process_that_died_there_is_interrupted_here_and_can_be_resumed_there(
 
 def test_a_hold_there_is_shown_and_told_here(home, box):
     working(box)
-    Ledger(box.host).note(Intervention(Step.HELD, box.now - 20 * SECOND, "claude", "far", "far", pid=os.getpid()))
+    Ledger(box.host).note(
+        Intervention(InterventionKind.HELD, box.now - 20 * SECOND, "claude", "far", "far", pid=os.getpid())
+    )
     box.sync()
     assert only_session(home)["threads"][0]["intervention"]["message"] == "Held on your order"
     assert needs_you_notice(Lookout().look(home.monitor()).due) == ("shop on box needs you", "Held")

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from aiusagebar.model.control import Action, Breach, Budget, Each, Intervention, Step
+from aiusagebar.model.control import Action, Breach, Budget, BudgetScope, Intervention, InterventionKind
 from aiusagebar.store.ledger import Ledger
 from tests.support.damage import ROUNDS, damaged
 from tests.support.logs import ClaudeLog
@@ -15,8 +15,8 @@ from tests.support.logs import ClaudeLog
 def test_a_damaged_index_with_its_live_report(home, box, tmp_path, seed):
     box.ask_permission()
     ClaudeLog(box, "costly").prompt(box.now - 1000).reply(box.now - 1000, tool="Bash", input=1)
-    breach = Breach("small", Budget(each=Each.DAY, action=Action.STOP, usd=1), 2, "today", box.now + 1000)
-    Ledger(box.host).note(Intervention(Step.STOPPED, box.now, "claude", "costly", "costly", breach=breach))
+    breach = Breach("small", Budget(each=BudgetScope.DAY, action=Action.STOP, usd=1), 2, "today", box.now + 1000)
+    Ledger(box.host).note(Intervention(InterventionKind.STOPPED, box.now, "claude", "costly", "costly", breach=breach))
     box.json("machines", "add", "cloud", "--folder", tmp_path / "shared")
     (path,) = (tmp_path / "shared").glob("*/index.json")
     home.json("machines", "add", "cloud", "--folder", tmp_path / "shared")

@@ -9,7 +9,7 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 from aiusagebar.monitor import agents
 from aiusagebar.monitor.names import Names
@@ -251,11 +251,11 @@ def test_an_order_shows_before_and_after_it_takes_effect(home, t):
     assert facts(threads(home)["s1"], "pending_order", "state") == ("hold", "tool")
     assert "Will be held at its next tool call" in home.run("agents").out
     hook, ledger = start_process(home), Ledger(home.host)
-    ledger.note(Intervention(Step.HELD, t + SECOND, "claude", "s1", "s1", pid=hook.pid))
+    ledger.note(Intervention(InterventionKind.HELD, t + SECOND, "claude", "s1", "s1", pid=hook.pid))
     for home.now in (t + 10 * MINUTE, t + 5 * HOUR):
         assert facts(threads(home)["s1"], "attention", "state", "pending_order") == ("held", "input_wait", None)
     assert counts(home) == (0, 1) and "Held on your order" in home.run("agents").out
-    ledger.note(Intervention(Step.STOPPED, t + SECOND, "claude", "s1", "s1"))
+    ledger.note(Intervention(InterventionKind.STOPPED, t + SECOND, "claude", "s1", "s1"))
     assert threads(home, "--all")["s1"]["intervention"]["message"] == "Stopped on your order"
 
 

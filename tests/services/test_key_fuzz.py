@@ -8,7 +8,7 @@ import pytest
 from aiusagebar.collect.keys import find_keys
 from aiusagebar.model.keys import CHINA, GLOBAL
 from aiusagebar.model.problems import ProblemError
-from aiusagebar.services.base import Lookup
+from aiusagebar.services.base import SignInContext
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.tools.registry import TOOLS
 from tests.support.damage import ROUNDS, damaged
@@ -52,7 +52,7 @@ def test_a_damaged_key_file_gives_its_own_vendors_key_or_none(home, name):
         for key in find_keys(list(SERVICES), sources, monitor.settings, host):
             assert (key.place.service, key.place.region) == (service, region)
             with suppress(ProblemError):
-                tokens.append(SERVICES[service].sign_in_with(key, host, Lookup()).token)
+                tokens.append(SERVICES[service].sign_in_with(key, host, SignInContext()).token)
         if count % 60 == 0:
             result = home.run("status", "--offline")
             assert result.code == 0 and KEY not in result.out + result.err and "\x1b" not in result.out

@@ -10,7 +10,7 @@ import pytest
 
 from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import HOUR, iso
-from aiusagebar.services.base import Lookup
+from aiusagebar.services.base import SignInContext
 from aiusagebar.services.registry import SERVICES
 from tests.services.test_live_fuzz import damaged
 from tests.support.replies import EVERY_REPLY, EXAMPLES, entry
@@ -69,7 +69,7 @@ def test_a_damaged_file_breaks_nothing(home, service, region, file, content):
             found += 1
             if key.secret or service == "cursor":
                 with suppress(ProblemError):
-                    assert SERVICES[service].sign_in_with(key, home.host, Lookup()).token.isascii()
+                    assert SERVICES[service].sign_in_with(key, home.host, SignInContext()).token.isascii()
     path.unlink()
     path.mkdir()
     assert found and not any(key.secret for key in SERVICES[service].own_keys(home.host))

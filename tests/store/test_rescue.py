@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from aiusagebar.model.limits import Alert, AlertKind, Window
+from aiusagebar.model.alerts import Alert, AlertKind
+from aiusagebar.model.limits import Window
 from aiusagebar.model.time import DAY
 from aiusagebar.store import polls
 from tests.support.figures import everything, totals

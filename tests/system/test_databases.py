@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
 
-from aiusagebar.system.databases import address_of, reading_address
+from aiusagebar.system.databases import read_only_uri, sqlite_uri
 
 
 def test_a_file_on_a_windows_share_has_no_host_in_its_address():
-    address = address_of(PureWindowsPath(r"\\wsl$\Ubuntu\opencode.db"), "mode=memory")
+    address = sqlite_uri(PureWindowsPath(r"\\wsl$\Ubuntu\opencode.db"), "mode=memory")
     assert address == "file:////wsl%24/Ubuntu/opencode.db?mode=memory"
     sqlite3.connect(address, uri=True).close()
 
@@ -17,5 +17,5 @@ def test_a_name_cannot_add_options(tmp_path):
     path = str(tmp_path / "a #%41&mode=rw.db")
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 7")
-    with closing(sqlite3.connect(reading_address(path), uri=True)) as database:
+    with closing(sqlite3.connect(read_only_uri(path), uri=True)) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (7,)

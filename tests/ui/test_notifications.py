@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from aiusagebar.model.control import Intervention, Step
+from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.limits import Severity
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 from aiusagebar.store.ledger import Ledger
@@ -119,9 +119,9 @@ def test_what_a_hook_has_just_done_is_told_and_can_be_released(home, desktop, co
             ledger.note(done)
 
     ledger = Ledger(home.host)
-    announce(Step.STOPPED, home.now - HOUR, "stale")
-    announce(Step.HELD, home.now, "released", is_in_force=False)
-    announce(Step.HELD, home.now, "fresh")
+    announce(InterventionKind.STOPPED, home.now - HOUR, "stale")
+    announce(InterventionKind.HELD, home.now, "released", is_in_force=False)
+    announce(InterventionKind.HELD, home.now, "fresh")
     screen = start()
     wait_until(lambda: desktop.shown)
     assert [each.text for each in desktop.shown] == ["fresh: Held on your order"]

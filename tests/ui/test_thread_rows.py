@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollBar
 
-from aiusagebar.model.control import Action, Breach, Budget, Each, Intervention, Step
+from aiusagebar.model.control import Action, Breach, Budget, BudgetScope, Intervention, InterventionKind
 from aiusagebar.model.time import MINUTE, SECOND
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.ui.window.agent_list import GroupRow
@@ -63,8 +63,10 @@ def test_sessions_are_listed_by_urgency_and_a_held_one_says_why(home, start):
     ClaudeLog(home, "s2").prompt(home.now - MINUTE, "Answered").reply(home.now - 50 * SECOND, output=1)
     at_work(home, "s3", "Working")
     at_work(home, "s4", "Costly")
-    breach = Breach("cap", Budget(each=Each.SESSION, action=Action.HOLD, usd=0.1), 0.2, "s4")
-    Ledger(home.host).note(Intervention(Step.HELD, home.now, "claude", "s4", "s4", breach=breach, pid=os.getpid()))
+    breach = Breach("cap", Budget(each=BudgetScope.SESSION, action=Action.HOLD, usd=0.1), 0.2, "s4")
+    Ledger(home.host).note(
+        Intervention(InterventionKind.HELD, home.now, "claude", "s4", "s4", breach=breach, pid=os.getpid())
+    )
     tab = start().tab("now")
     listed = [tab.list.describe(row).split("\n")[0] for row in tab.list.rows if isinstance(row, GroupRow | ThreadRow)]
     assert listed == ["Needs you", "Costly", "Active", "Working", "Finished its turn", "Answered", "Exited", "Batch"]

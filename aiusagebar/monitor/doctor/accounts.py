@@ -15,7 +15,7 @@ from aiusagebar.monitor.core import PAIRED
 from aiusagebar.monitor.doctor.patient import Patient
 from aiusagebar.monitor.limits import is_stood_in_for, logs_not_understood
 from aiusagebar.monitor.offers import offers, without_key
-from aiusagebar.services.base import Lookup
+from aiusagebar.services.base import SignInContext
 from aiusagebar.store import logs
 from aiusagebar.store.polls import poll_state
 from aiusagebar.system.files import stamp_of
@@ -111,7 +111,7 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
 def _sign_in_fault(patient: Patient, account: Account) -> Problem | None:
     state = poll_state(patient.monitor.store.db, account.id)
     try:
-        sign_in = read_sign_in(account, patient.host, Lookup(state))
+        sign_in = read_sign_in(account, patient.host, SignInContext(state))
     except ProblemError as error:
         return error.problem
     if sign_in.expires_at is not None and sign_in.expires_at <= patient.host.now():

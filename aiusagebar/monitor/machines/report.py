@@ -1,8 +1,8 @@
 """Makes this machine's live report, for others to read."""
 
-from aiusagebar.model.control import Breach, Budget, Step
+from aiusagebar.model.control import Breach, Budget, InterventionKind
 from aiusagebar.model.live import Presence
-from aiusagebar.model.live_report import LiveReport, Restraint, SessionReport
+from aiusagebar.model.live_report import InterventionReport, LiveReport, SessionReport
 from aiusagebar.model.threads import Outcome, Session
 from aiusagebar.model.time import MINUTE, SECOND
 from aiusagebar.monitor.agents import recent_sessions_here
@@ -24,9 +24,9 @@ def live_report(monitor: Monitor, redact: bool = False) -> LiveReport:
         sessions=[report for session, report in zip(found, reports, strict=True) if _is_worth_telling(session, report)],
         orders={thread: order.action for thread, order in live.controls.orders.items() if thread in ids},
         restraints={
-            thread: Restraint(done.step, done.at, done.breach and _without_filters(done.breach, redact))
+            thread: InterventionReport(done.step, done.at, done.breach and _without_filters(done.breach, redact))
             for thread, done in live.controls.interventions.items()
-            if thread in ids and done.step is not Step.WARNED
+            if thread in ids and done.step is not InterventionKind.WARNED
         },
         is_busy=any(each.working or live.now - each.heard_at < _YOUNG_WAIT for each in running),
         is_in_use=any(live.now - thread.heard_at < _IN_USE for session in found for thread in session.threads),

@@ -7,7 +7,7 @@ from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
-from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
+from aiusagebar.services.base import PollContext, Service, SignIn, SignInContext
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ class Claude(Service):
             return host.environ["CLAUDE_SECURESTORAGE_CONFIG_DIR"] or None
         return account.folder_as_set
 
-    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.claude.sign_in import read_sign_in
 
-        return read_sign_in(host, self.storage_folder(account, host), self.sign_in_file(account, host), lookup)
+        return read_sign_in(host, self.storage_folder(account, host), self.sign_in_file(account, host), context)
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.claude.live import fetch
 
-        return fetch(self.api_host, exchange)
+        return fetch(self.api_host, poll)
 
     def reason_for_refusal(self, body: bytes) -> Code:
         return Code.NO_SCOPE if b"user:profile" in body else Code.FORBIDDEN

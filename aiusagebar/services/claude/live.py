@@ -9,14 +9,14 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import EARLIEST, LATEST
-from aiusagebar.services.base import Exchange, Request
+from aiusagebar.services.base import PollContext, Request
 from aiusagebar.services.replies import (
     decode,
     epoch_seconds,
-    in_order,
     percent,
     reset_time,
     short_name,
+    sorted_windows,
     spend_window,
     try_decode,
 )
@@ -73,9 +73,9 @@ class _Reply(Struct):
     spend: Raw = Raw()
 
 
-def fetch(host: str, exchange: Exchange) -> LimitReport:
-    reply = exchange.send(Request(host, "/api/oauth/usage", {"anthropic-beta": "oauth-2025-04-20"}))
-    return read_reply(reply, exchange.now)
+def fetch(host: str, poll: PollContext) -> LimitReport:
+    reply = poll.send(Request(host, "/api/oauth/usage", {"anthropic-beta": "oauth-2025-04-20"}))
+    return read_reply(reply, poll.now)
 
 
 def read_reply(content: bytes | Raw, now: int) -> LimitReport:
@@ -90,7 +90,7 @@ def read_reply(content: bytes | Raw, now: int) -> LimitReport:
         raise ProblemError(Code.REPLY_CHANGED)
     if (spent := _spent_percent(reply)) is not None:
         windows.append(spend_window(spent, None))
-    return LimitReport(now, now, in_order(windows))
+    return LimitReport(now, now, sorted_windows(windows))
 
 
 def _timed_windows(reply: _Reply) -> Iterator[tuple[int, str, float, datetime | None]]:

@@ -12,9 +12,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.services.base import Lookup, SignIn
-from aiusagebar.services.fallback import file_in_place_of_store
-from aiusagebar.services.replies import decode, header_safe, read_sign_in_file, short_name
+from aiusagebar.services.base import SignIn, SignInContext
+from aiusagebar.services.fallback import fall_back_to_file
+from aiusagebar.services.replies import decode, short_name
+from aiusagebar.services.tokens import header_safe, read_sign_in_file
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
 
@@ -33,7 +34,7 @@ class _Stored(Struct, rename="camel"):
     claude_ai_oauth: _OAuth | None = None
 
 
-class _Pieces(Struct):
+class _ChunkIndex(Struct):
     n: int
 
 
@@ -43,13 +44,13 @@ def item_name(folder: str | None) -> str:
     return "Claude Code-credentials-" + hashlib.sha256(unicodedata.normalize("NFC", folder).encode()).hexdigest()[:8]
 
 
-def read_sign_in(host: Host, folder: str | None, file: str, lookup: Lookup) -> SignIn:
+def read_sign_in(host: Host, folder: str | None, file: str, context: SignInContext) -> SignIn:
     content = None
     if host.platform == "darwin":  # the keychain outranks the file, which can be stale
         try:
-            content = secrets.read_keychain(host, item_name(folder), _keychain_account(host), lookup.may_prompt)
+            content = secrets.read_keychain(host, item_name(folder), _keychain_account(host), context.may_prompt)
         except ProblemError as error:  # over SSH, where Claude Code signs in to the file instead
-            return file_in_place_of_store(error, host, file, parse_sign_in)
+            return fall_back_to_file(error, host, file, parse_sign_in)
     if content is None:
         content = read_sign_in_file(file)
     if content is None and host.platform == "win32":
@@ -73,7 +74,7 @@ def _keychain_account(host: Host) -> str:
 def _read_credential(target: str) -> bytes | None:
     if (index := secrets.read_credential(f"{target}#m")) is None:
         return secrets.read_credential(target)
-    count = min(decode(index, _Pieces, Code.SIGN_IN_UNREADABLE).n, 1000)
+    count = min(decode(index, _ChunkIndex, Code.SIGN_IN_UNREADABLE).n, 1000)
     try:
         return base64.b64decode(b"".join(secrets.read_credential(f"{target}#{n}") or b"" for n in range(count)))
     except ValueError:

@@ -7,7 +7,7 @@ from aiusagebar.model.accounts import Account, Vendor
 from aiusagebar.model.keys import Key
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.outages import StatusPage
-from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
+from aiusagebar.services.base import PollContext, Service, SignIn, SignInContext
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -31,17 +31,17 @@ class Codex(Service):
     def sign_in_file(self, account: Account, host: Host) -> str:
         return os.path.join(account.folder, "auth.json")
 
-    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.codex.sign_in import read_sign_in
 
-        return read_sign_in(host, account.folder, self.sign_in_file(account, host), lookup)
+        return read_sign_in(host, account.folder, self.sign_in_file(account, host), context)
 
     def signed_in_as(self, account: Account, host: Host) -> str | None:
         from aiusagebar.services.codex.sign_in import account_in
 
         return account_in(self.sign_in_file(account, host))
 
-    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+    def sign_in_with(self, key: Key, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.codex.sign_in import sign_in_with
 
         return sign_in_with(key)
@@ -53,10 +53,10 @@ class Codex(Service):
 
         return urlsplit(read_config(account.folder).usage_url).netloc if account.has_folder else self.api_host
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.codex.live import fetch
 
-        return fetch(exchange)
+        return fetch(poll)
 
     def demo(self) -> "ServiceDemo":
         from aiusagebar.services.codex.demo import DEMO

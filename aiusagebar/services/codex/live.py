@@ -9,14 +9,14 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 from aiusagebar.model.limits import BlockReason, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import Exchange, Request
+from aiusagebar.services.base import PollContext, Request
 from aiusagebar.services.replies import (
     LONGEST_WINDOW,
     decode,
-    in_order,
     percent,
     reset_time,
     short_name,
+    sorted_windows,
     spend_window,
     try_decode,
 )
@@ -104,9 +104,9 @@ def plan_name(plan_type: str | None) -> str | None:
     return _PLANS.get(plan_type) or short_name(plan_type.replace("_", " ")).title()
 
 
-def fetch(exchange: Exchange) -> LimitReport:
-    url = urlsplit(exchange.sign_in.url or "")
-    return read_reply(exchange.send(Request(url.netloc, url.path, exchange.sign_in.headers)), exchange.now)
+def fetch(poll: PollContext) -> LimitReport:
+    url = urlsplit(poll.sign_in.url or "")
+    return read_reply(poll.send(Request(url.netloc, url.path, poll.sign_in.headers)), poll.now)
 
 
 def read_reply(content: bytes, now: int) -> LimitReport:
@@ -128,7 +128,7 @@ def read_reply(content: bytes, now: int) -> LimitReport:
     cap_reached = bool(reply.spend_control and reply.spend_control.reached) or bool(refusal and not own)
     if spend := _spend((reply.spend_control, reply, main), cap_reached, now):
         windows.append(spend)
-    return LimitReport(now, now, in_order(windows), plan=plan_name(reply.plan_type), refusal=refusal)
+    return LimitReport(now, now, sorted_windows(windows), plan=plan_name(reply.plan_type), refusal=refusal)
 
 
 def _refusal(reply: _Reply, main: _RateLimit | None) -> BlockReason | None:

@@ -1,6 +1,5 @@
 """The sign-in that Codex stored. The refresh token is never decoded."""
 
-import base64
 import hashlib
 import os
 
@@ -10,12 +9,13 @@ from msgspec.structs import replace
 from aiusagebar.model.keys import Key
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import Lookup, SignIn
+from aiusagebar.services.base import SignIn, SignInContext
 from aiusagebar.services.codex.config import PUBLIC_USAGE_URL, Config, read_config
 from aiusagebar.services.codex.live import plan_name
-from aiusagebar.services.fallback import file_in_place_of_store
-from aiusagebar.services.replies import decode, header_safe, read_json, read_sign_in_file, try_decode
+from aiusagebar.services.fallback import fall_back_to_file
+from aiusagebar.services.replies import decode, read_json
 from aiusagebar.services.secret_stores import read_guarded_keychain
+from aiusagebar.services.tokens import header_safe, read_sign_in_file, token_claims
 from aiusagebar.system import secrets
 from aiusagebar.system.host import Host
 
@@ -33,13 +33,13 @@ class _Stored(Struct):
     tokens: _Tokens | None = None
 
 
-class _Who(Struct):
+class _AccountId(Struct):
     account_id: str | None = None
 
 
-class _WhoIsStored(Struct):
+class _StoredAccount(Struct):
     auth_mode: str | None = None
-    tokens: _Who | None = None
+    tokens: _AccountId | None = None
 
 
 class _AuthClaim(Struct):
@@ -60,12 +60,12 @@ def keyring_account(folder: str, platform: str = "linux") -> str:
     return "cli|" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
-def read_sign_in(host: Host, folder: str, file: str, lookup: Lookup) -> SignIn:
+def read_sign_in(host: Host, folder: str, file: str, context: SignInContext) -> SignIn:
     config = read_config(folder)
-    return replace(_find_sign_in(host, folder, file, config, lookup), url=config.usage_url)
+    return replace(_find_sign_in(host, folder, file, config, context), url=config.usage_url)
 
 
-def _find_sign_in(host: Host, folder: str, file: str, config: Config, lookup: Lookup) -> SignIn:
+def _find_sign_in(host: Host, folder: str, file: str, config: Config, context: SignInContext) -> SignIn:
     """Looks where Codex does: in `keyring` mode only there, and in `auto` mode there before the file."""
     store, content = config.credentials_store, None
     has_encrypted_file = os.path.exists(os.path.join(folder, "secrets", "codex_auth.age"))
@@ -73,12 +73,12 @@ def _find_sign_in(host: Host, folder: str, file: str, config: Config, lookup: Lo
         if has_encrypted_file and (host.platform == "win32" if config.encrypts is None else config.encrypts):
             raise ProblemError(Code.SIGN_IN_ENCRYPTED)
         try:
-            content = _read_keyring(host, keyring_account(folder, host.platform), lookup)
+            content = _read_keyring(host, keyring_account(folder, host.platform), context)
         except ProblemError as error:
             if store == "keyring" or error.problem.code is Code.KEYCHAIN_NEEDS_APPROVAL:
                 raise
             if error.problem.code is not Code.NO_SECRET_TOOL or not os.path.exists(file):
-                return file_in_place_of_store(error, host, file, parse_sign_in)
+                return fall_back_to_file(error, host, file, parse_sign_in)
     if content is None and store not in ("keyring", "ephemeral"):
         content = read_sign_in_file(file)
     if content is None:
@@ -86,13 +86,13 @@ def _find_sign_in(host: Host, folder: str, file: str, config: Config, lookup: Lo
     return parse_sign_in(content)
 
 
-def _read_keyring(host: Host, account: str, lookup: Lookup) -> bytes | None:
+def _read_keyring(host: Host, account: str, context: SignInContext) -> bytes | None:
     if host.platform == "darwin":
-        return read_guarded_keychain(host, _KEYRING_SERVICE, account, lookup)
+        return read_guarded_keychain(host, _KEYRING_SERVICE, account, context)
     if host.platform == "win32":
         content = secrets.read_credential(f"{account}.{_KEYRING_SERVICE}")
         return content and content.decode("utf-16-le", "replace").encode()  # as Rust's keyring writes it
-    return secrets.read_secret_service(host, _KEYRING_SERVICE, account, lookup.may_prompt)
+    return secrets.read_secret_service(host, _KEYRING_SERVICE, account, context.may_prompt)
 
 
 def parse_sign_in(content: bytes) -> SignIn:
@@ -104,8 +104,8 @@ def parse_sign_in(content: bytes) -> SignIn:
 
 
 def _with_claims(tokens: _Tokens) -> SignIn:
-    claims = _claims(header_safe(tokens.access_token))
-    auth, identity = claims.auth or _AuthClaim(), _claims(tokens.id_token or "").auth or _AuthClaim()
+    claims = token_claims(header_safe(tokens.access_token), _Claims)
+    auth, identity = claims.auth or _AuthClaim(), token_claims(tokens.id_token or "", _Claims).auth or _AuthClaim()
     account = tokens.account_id or auth.chatgpt_account_id
     headers = {"ChatGPT-Account-Id": header_safe(account)} if account else {}
     if identity.chatgpt_account_is_fedramp or auth.chatgpt_account_is_fedramp:
@@ -116,7 +116,7 @@ def _with_claims(tokens: _Tokens) -> SignIn:
 
 def account_in(file: str) -> str | None:
     """Returns the id of the ChatGPT account that Codex is signed in to. No token is decoded."""
-    stored = read_json(file, _WhoIsStored)
+    stored = read_json(file, _StoredAccount)
     return stored.tokens.account_id if stored.tokens and (stored.auth_mode or "").lower() != "apikey" else None
 
 
@@ -124,10 +124,3 @@ def sign_in_with(key: Key) -> SignIn:
     """Returns a ChatGPT sign-in that another tool keeps. Codex's own choice of a server is not for that one."""
     sign_in = _with_claims(_Tokens(key.secret, key.identity or None))
     return replace(sign_in, expires_at=key.expires_at or sign_in.expires_at, url=PUBLIC_USAGE_URL)
-
-
-def _claims(token: str) -> _Claims:
-    try:
-        return try_decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), _Claims) or _Claims()
-    except (IndexError, ValueError):
-        return _Claims()  # not a JWT: the server will say whether it is good

@@ -9,7 +9,7 @@ from aiusagebar.model.keys import GLOBAL, Key
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
-from aiusagebar.services.base import Exchange, KeyService, Lookup, Request, SignIn
+from aiusagebar.services.base import KeyService, PollContext, Request, SignIn, SignInContext
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -49,18 +49,18 @@ class Copilot(KeyService):
         server = host.environ.get("COPILOT_GH_HOST") or host.environ.get("GH_HOST") or "github.com"
         return super().keys_in_variables(host) if server.removeprefix("https://") == "github.com" else ()
 
-    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+    def sign_in_with(self, key: Key, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.copilot.sign_in import sign_in_with
 
-        return sign_in_with(key, host, lookup)
+        return sign_in_with(key, host, context)
 
     def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
         return {"Authorization": f"token {sign_in.token}"}
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.copilot.live import HEADERS, PATH, read_reply
 
-        return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH, HEADERS)), exchange.now)
+        return read_reply(poll.send(Request(self.host_for(poll.sign_in), PATH, HEADERS)), poll.now)
 
     def reason_for_refusal(self, body: bytes) -> Code:
         return Code.RATE_LIMITED if b"rate limit" in body else Code.REJECTED  # GitHub gives both as a 403

@@ -7,7 +7,15 @@ from msgspec.structs import replace
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, ProblemError
-from aiusagebar.services.replies import decode, epoch_seconds, monthly_window, percent, reset_time, share, short_name
+from aiusagebar.services.replies import (
+    decode,
+    epoch_seconds,
+    monthly_window,
+    percent,
+    percent_of,
+    reset_time,
+    short_name,
+)
 
 PATH = "/copilot_internal/user"
 HEADERS = {"X-GitHub-Api-Version": "2025-04-01"}
@@ -70,7 +78,7 @@ def _used(bucket: _Snapshot) -> float:
         return percent(100 - bucket.percent_remaining)
     if bucket.remaining is None or bucket.entitlement is None:
         raise ProblemError(Code.REPLY_CHANGED)
-    return share(bucket.entitlement - bucket.remaining, bucket.entitlement)
+    return percent_of(bucket.entitlement - bucket.remaining, bucket.entitlement)
 
 
 def _reset_seconds(reply: _Reply) -> float | None:

@@ -8,7 +8,7 @@ from aiusagebar.model.keys import GLOBAL, Key, KeyPlace
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.outages import StatusPage
 from aiusagebar.model.problems import Code
-from aiusagebar.services.base import Exchange, KeyService, Lookup, SignIn
+from aiusagebar.services.base import KeyService, PollContext, SignIn, SignInContext
 from aiusagebar.services.cursor import places
 from aiusagebar.system.host import Host
 
@@ -28,15 +28,15 @@ class Cursor(KeyService):
         if host.platform == "darwin" and os.path.exists(places.cli_settings(host)):
             yield Key(KeyPlace("cursor", GLOBAL, "Cursor CLI", entry=places.KEYCHAIN))
 
-    def sign_in_with(self, key: Key, host: Host, lookup: Lookup) -> SignIn:
+    def sign_in_with(self, key: Key, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.cursor.sign_in import read_sign_in
 
-        return read_sign_in(key.place, host, lookup)
+        return read_sign_in(key.place, host, context)
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.cursor.live import fetch
 
-        return fetch(self.host_for(exchange.sign_in), exchange)
+        return fetch(self.host_for(poll.sign_in), poll)
 
     def reason_for_refusal(self, body: bytes) -> Code:
         return Code.REJECTED

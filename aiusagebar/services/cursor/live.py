@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from aiusagebar.model.limits import LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, SECOND
-from aiusagebar.services.base import Exchange, Request
-from aiusagebar.services.replies import decode, monthly_window, reset_time, share, short_name, spend_window
+from aiusagebar.services.base import PollContext, Request
+from aiusagebar.services.replies import decode, monthly_window, percent_of, reset_time, short_name, spend_window
 
 _SERVICE = "/aiserver.v1.DashboardService/"
 _HEADERS = {"Connect-Protocol-Version": "1"}
@@ -50,13 +50,13 @@ class _PlanReply(Struct, rename="camel"):
     plan_info: _Plan
 
 
-def fetch(host: str, exchange: Exchange) -> LimitReport:
-    state, now = exchange.state, exchange.now
-    report = read_reply(exchange.send(Request(host, _SERVICE + "GetCurrentPeriodUsage", _HEADERS, {})), now)
-    if state.memo != exchange.sign_in.id or not 0 <= now - state.plan_asked_at < DAY:
-        state.memo, state.plan_asked_at = exchange.sign_in.id, now
+def fetch(host: str, poll: PollContext) -> LimitReport:
+    state, now = poll.state, poll.now
+    report = read_reply(poll.send(Request(host, _SERVICE + "GetCurrentPeriodUsage", _HEADERS, {})), now)
+    if state.memo != poll.sign_in.id or not 0 <= now - state.plan_asked_at < DAY:
+        state.memo, state.plan_asked_at = poll.sign_in.id, now
         with suppress(ProblemError):  # the limits are good without the plan's name
-            report.plan = read_plan(exchange.send(Request(host, _SERVICE + "GetPlanInfo", _HEADERS, {})))
+            report.plan = read_plan(poll.send(Request(host, _SERVICE + "GetPlanInfo", _HEADERS, {})))
     return report
 
 
@@ -84,7 +84,7 @@ def _pools(usage: _PlanUsage, resets_at: int | None) -> Iterator[Window]:
     """The reply's `totalSpend` includes bonus usage, so it is never set against the limit."""
     total = usage.total_percent_used
     if total is None:
-        total = _share(usage.included_spend, usage.remaining, usage.limit)
+        total = _used_percent(usage.included_spend, usage.remaining, usage.limit)
     yield monthly_window(total, resets_at)
     for order, (scope, used) in enumerate((("Auto", usage.auto_percent_used), ("API", usage.api_percent_used)), 1):
         if used is not None:
@@ -93,12 +93,14 @@ def _pools(usage: _PlanUsage, resets_at: int | None) -> Iterator[Window]:
 
 def _on_demand(usage: _OnDemand, resets_at: int | None) -> Iterator[Window]:
     if usage.individual_limit:
-        yield spend_window(_share(usage.individual_used, usage.individual_remaining, usage.individual_limit), resets_at)
+        yield spend_window(
+            _used_percent(usage.individual_used, usage.individual_remaining, usage.individual_limit), resets_at
+        )
     elif usage.pooled_limit:
-        yield spend_window(_share(usage.pooled_used, usage.pooled_remaining, usage.pooled_limit), resets_at)
+        yield spend_window(_used_percent(usage.pooled_used, usage.pooled_remaining, usage.pooled_limit), resets_at)
 
 
-def _share(used: float | None, remaining: float | None, limit: float | None) -> float:
+def _used_percent(used: float | None, remaining: float | None, limit: float | None) -> float:
     if not limit or used is remaining is None:  # they cannot both be zero
         raise ProblemError(Code.REPLY_CHANGED)
-    return share(limit - (remaining or 0) if used is None else used, limit)
+    return percent_of(limit - (remaining or 0) if used is None else used, limit)

@@ -6,14 +6,15 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from aiusagebar.model.keys import KeyPlace
+from aiusagebar.model.keys import KeyPlace, account_hash
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import Lookup, SignIn
+from aiusagebar.services.base import SignIn, SignInContext
 from aiusagebar.services.cursor import places
-from aiusagebar.services.replies import account_hash, decode, header_safe, read_sign_in_file, token_claims
+from aiusagebar.services.replies import decode
+from aiusagebar.services.tokens import header_safe, read_sign_in_file, token_claims
 from aiusagebar.system import secrets
-from aiusagebar.system.databases import reading_address
+from aiusagebar.system.databases import read_only_uri
 from aiusagebar.system.host import Host
 
 _WAIT_SECONDS = 1
@@ -29,11 +30,11 @@ class _Claims(Struct):
     sub: str | None = None
 
 
-def read_sign_in(place: KeyPlace, host: Host, lookup: Lookup) -> SignIn:
+def read_sign_in(place: KeyPlace, host: Host, context: SignInContext) -> SignIn:
     if place.entry == places.EDITOR:
         return parse_token(_read_database(places.editor_database(host)))
     if place.entry == places.KEYCHAIN:
-        return parse_token(secrets.read_keychain(host, "cursor-access-token", "cursor-user", lookup.may_prompt))
+        return parse_token(secrets.read_keychain(host, "cursor-access-token", "cursor-user", context.may_prompt))
     return parse_sign_in(read_sign_in_file(place.file) or b"{}")
 
 
@@ -41,7 +42,7 @@ def _read_database(path: str) -> bytes | None:
     if not os.path.isfile(path):  # a named pipe would block
         raise ProblemError(Code.SIGN_IN_UNREADABLE)
     try:
-        with closing(sqlite3.connect(reading_address(path), uri=True, timeout=_WAIT_SECONDS)) as database:
+        with closing(sqlite3.connect(read_only_uri(path), uri=True, timeout=_WAIT_SECONDS)) as database:
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
             query = "SELECT CAST(value AS BLOB) FROM ItemTable WHERE key = 'cursorAuth/accessToken'"
             row = database.execute(query).fetchone()

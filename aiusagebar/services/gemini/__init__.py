@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account, Vendor
 from aiusagebar.model.limits import LimitReport, Window
-from aiusagebar.services.base import Exchange, Lookup, Service, SignIn
+from aiusagebar.services.base import PollContext, Service, SignIn, SignInContext
 from aiusagebar.system.host import Host
 
 if TYPE_CHECKING:
@@ -22,16 +22,16 @@ class Gemini(Service):
     def sign_in_file(self, account: Account, host: Host) -> str:
         return os.path.join(account.folder, "antigravity-oauth-token")
 
-    def read_sign_in(self, account: Account, host: Host, lookup: Lookup) -> SignIn:
+    def read_sign_in(self, account: Account, host: Host, context: SignInContext) -> SignIn:
         from aiusagebar.services.gemini.sign_in import read_sign_in
 
         # The secret store has room for one sign-in only, which is the default folder's.
-        return read_sign_in(host, self.sign_in_file(account, host), account.name == DEFAULT_ACCOUNT, lookup)
+        return read_sign_in(host, self.sign_in_file(account, host), account.name == DEFAULT_ACCOUNT, context)
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.gemini.live import fetch
 
-        return fetch(self.api_host, exchange)
+        return fetch(self.api_host, poll)
 
     def read_status_line(self, content: bytes, now: int) -> LimitReport | None:
         from aiusagebar.services.gemini.live import read_status_line

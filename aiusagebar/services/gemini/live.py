@@ -7,8 +7,16 @@ from msgspec import Raw, Struct
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import HOUR
-from aiusagebar.services.base import Exchange, Request
-from aiusagebar.services.replies import decode, epoch_seconds, in_order, percent, reset_time, short_name, try_decode
+from aiusagebar.services.base import PollContext, Request
+from aiusagebar.services.replies import (
+    decode,
+    epoch_seconds,
+    percent,
+    reset_time,
+    short_name,
+    sorted_windows,
+    try_decode,
+)
 
 _LENGTHS = {"5h": FIVE_HOURS, "weekly": ONE_WEEK}
 _POOLS = {"gemini": "Gemini", "3p": "Claude/GPT", "gemini-argon-wtu": "Argon"}
@@ -56,20 +64,20 @@ class _Plan(Struct, rename="camel"):
     cloudaicompanion_project: Raw = Raw()
 
 
-def fetch(host: str, exchange: Exchange) -> LimitReport:
-    state, now = exchange.state, exchange.now
+def fetch(host: str, poll: PollContext) -> LimitReport:
+    state, now = poll.state, poll.now
     # The version decides which pools come back.
-    headers = {"User-Agent": f"AIUsageBar antigravity/cli/{exchange.client_version}"}
+    headers = {"User-Agent": f"AIUsageBar antigravity/cli/{poll.client_version}"}
     if state.plan is None and not 0 <= now - state.plan_asked_at < HOUR:
         state.plan_asked_at = now
         try:
-            reply = exchange.send(Request(host, "/v1internal:loadCodeAssist", headers, {"metadata": _CLIENT}))
+            reply = poll.send(Request(host, "/v1internal:loadCodeAssist", headers, {"metadata": _CLIENT}))
             state.plan, state.memo = read_plan(reply)
         except ProblemError as error:
             if error.problem.code in (Code.RATE_LIMITED, Code.TIMEOUT):
                 raise
     body = {"project": state.memo} if state.memo else {}
-    return read_reply(exchange.send(Request(host, "/v1internal:retrieveUserQuotaSummary", headers, body)), now)
+    return read_reply(poll.send(Request(host, "/v1internal:retrieveUserQuotaSummary", headers, body)), now)
 
 
 def read_plan(content: bytes) -> tuple[str | None, str | None]:
@@ -89,7 +97,7 @@ def read_reply(content: bytes, now: int) -> LimitReport:
     windows = [window for group, bucket in usable if (window := _window(bucket, group.display_name, now))]
     if usable and not windows:
         raise ProblemError(Code.REPLY_CHANGED)
-    return LimitReport(now, now, in_order(windows))
+    return LimitReport(now, now, sorted_windows(windows))
 
 
 def _window(bucket: _Bucket, group_name: str | None, now: int) -> Window | None:
@@ -124,5 +132,5 @@ def read_status_line(content: bytes, now: int) -> LimitReport | None:
         for name, given in line.quota.items()
         if not given.disabled
     )
-    windows = in_order(window for bucket in buckets if (window := _window(bucket, None, now)))
+    windows = sorted_windows(window for bucket in buckets if (window := _window(bucket, None, now)))
     return LimitReport(now, now, windows, covers=None, plan=short_name(line.plan_tier or "") or None)

@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.base import Lookup, SignIn
-from aiusagebar.services.replies import decode, epoch_seconds, header_safe, read_sign_in_file
+from aiusagebar.services.base import SignIn, SignInContext
+from aiusagebar.services.replies import decode, epoch_seconds
 from aiusagebar.services.secret_stores import read_go_keyring, without_go_prefix
+from aiusagebar.services.tokens import header_safe, read_sign_in_file
 from aiusagebar.system.host import Host
 
 
@@ -21,13 +22,13 @@ class _Stored(Struct):
     token: _Token | None = None
 
 
-def read_sign_in(host: Host, file: str, use_secret_store: bool, lookup: Lookup) -> SignIn:
+def read_sign_in(host: Host, file: str, use_secret_store: bool, context: SignInContext) -> SignIn:
     content = read_sign_in_file(file)
     from_file = None if content is None else parse_sign_in(content)
     # agy writes the file only where it has no secret store, so an expired one may be left over from an SSH session.
     if use_secret_store and (from_file is None or (from_file.expires_at or 0) <= host.now()):
         try:
-            if (stored := read_go_keyring(host, "gemini", "antigravity", lookup)) is not None:
+            if (stored := read_go_keyring(host, "gemini", "antigravity", context)) is not None:
                 return parse_sign_in(stored)
         except ProblemError as error:
             if from_file is None or error.problem.code is not Code.NO_SECRET_TOOL:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import CHINA, GLOBAL, Key
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.services.base import Exchange, KeyService, Request
+from aiusagebar.services.base import KeyService, PollContext, Request
 from aiusagebar.system.host import Host
 
 
@@ -26,7 +26,7 @@ class Kimi(KeyService):
 
                 yield from keys_in(credentials)
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.kimi.live import PATH, read_reply
 
-        return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH)), exchange.now)
+        return read_reply(poll.send(Request(self.host_for(poll.sign_in), PATH)), poll.now)

@@ -13,11 +13,11 @@ from aiusagebar.services.replies import (
     LONGEST_WINDOW,
     decode,
     epoch_seconds,
-    in_order,
     monthly_window,
     percent,
+    percent_of,
     reset_time,
-    share,
+    sorted_windows,
     spend_window,
     try_decode,
 )
@@ -81,7 +81,7 @@ def read_reply(content: bytes, now: int) -> LimitReport:
         windows[ratio.label] = replace(counted, used_percent=used, resets_at=counted.resets_at or ratio.resets_at)
     if not windows:
         raise ProblemError(Code.REPLY_CHANGED)
-    return LimitReport(now, now, in_order([*windows.values(), *_spend(reply.booster_wallet or _Wallet())]))
+    return LimitReport(now, now, sorted_windows([*windows.values(), *_spend(reply.booster_wallet or _Wallet())]))
 
 
 def _from_counts(reply: _Reply, now: int) -> Iterator[Window]:
@@ -96,7 +96,7 @@ def _from_counts(reply: _Reply, now: int) -> Iterator[Window]:
             used = counts.limit - counts.remaining
         if used is None or not 0 < minutes <= LONGEST_WINDOW // MINUTE:
             raise ProblemError(Code.REPLY_CHANGED)
-        yield Window(minutes, share(used, counts.limit or 0), reset_time(epoch_seconds(counts.reset_time), now))
+        yield Window(minutes, percent_of(used, counts.limit or 0), reset_time(epoch_seconds(counts.reset_time), now))
 
 
 def _from_ratios(reply: _Reply, now: int) -> Iterator[Window]:
@@ -112,4 +112,4 @@ def _from_ratios(reply: _Reply, now: int) -> Iterator[Window]:
 def _spend(wallet: _Wallet) -> Iterator[Window]:
     cap, used = ((each or _Money()).price_in_cents for each in (wallet.monthly_charge_limit, wallet.monthly_used))
     if wallet.monthly_charge_limit_enabled and cap:
-        yield spend_window(share(used, cap), None)
+        yield spend_window(percent_of(used, cap), None)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from aiusagebar.model.keys import CHINA, GLOBAL, Key, KeyPlace
-from aiusagebar.services.replies import expiry, read_key_file, try_decode
+from aiusagebar.services.replies import try_decode
+from aiusagebar.services.tokens import expiry, read_key_file
 
 # The CLI names a file by a hash of the servers that it is for. Any other is for servers of the user's own.
 _REGIONS = {"kimi-code.json": CHINA, "kimi-code-env-0e4f99c69cc27850.json": GLOBAL}

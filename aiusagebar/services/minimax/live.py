@@ -5,7 +5,7 @@ from msgspec import Raw, Struct
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window, length_label
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import MINUTE, SECOND
-from aiusagebar.services.replies import decode, percent, reset_time, share
+from aiusagebar.services.replies import decode, percent, percent_of, reset_time
 
 PATH = "/v1/token_plan/remains"
 _SPENT, _UNLIMITED = 2, 3
@@ -92,7 +92,7 @@ def _used(status: int | None, percent_left: float | None, total: float | None, l
     if percent_left is not None:
         return percent(100 - percent_left)
     if total and left is not None:
-        return share(total - left, total)
+        return percent_of(total - left, total)
     if total or status is not None:
         raise ProblemError(Code.REPLY_CHANGED)
     return None

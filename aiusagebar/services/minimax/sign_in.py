@@ -6,7 +6,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from aiusagebar.model.keys import CHINA, GLOBAL, Key, KeyPlace, api_key
-from aiusagebar.services.replies import epoch_seconds, expiry, read_key_file, try_decode
+from aiusagebar.services.replies import epoch_seconds, try_decode
+from aiusagebar.services.tokens import expiry, read_key_file
 
 _REGIONS = {"global": GLOBAL, "cn": CHINA}
 

@@ -6,7 +6,7 @@ from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import GLOBAL
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code
-from aiusagebar.services.base import Exchange, KeyService, Request
+from aiusagebar.services.base import KeyService, PollContext, Request
 
 
 class OpenCodeGo(KeyService):
@@ -17,10 +17,10 @@ class OpenCodeGo(KeyService):
     variables: ClassVar = {"OPENCODE_API_KEY": GLOBAL}
     base_urls: ClassVar = {"opencode.ai/zen/go": GLOBAL}
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.opencode_go.live import PATH, read_reply
 
-        return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH)), exchange.now)
+        return read_reply(poll.send(Request(self.host_for(poll.sign_in), PATH)), poll.now)
 
     def reason_for_refusal(self, body: bytes) -> Code:
         from aiusagebar.services.opencode_go.live import reason_for_refusal

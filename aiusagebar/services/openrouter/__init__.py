@@ -5,7 +5,7 @@ from typing import ClassVar
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import GLOBAL
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.services.base import Exchange, KeyService
+from aiusagebar.services.base import KeyService, PollContext
 
 
 class OpenRouter(KeyService):
@@ -15,7 +15,7 @@ class OpenRouter(KeyService):
     is_subscription = False
     base_urls: ClassVar = {"openrouter.ai": GLOBAL}
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.openrouter.live import fetch
 
-        return fetch(self.host_for(exchange.sign_in), exchange)
+        return fetch(self.host_for(poll.sign_in), poll)

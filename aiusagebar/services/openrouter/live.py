@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from aiusagebar.model.limits import SPEND, BlockReason, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, Period, day_of, days_period, month_period
-from aiusagebar.services.base import Exchange, Request
-from aiusagebar.services.replies import decode, share, spend_window
+from aiusagebar.services.base import PollContext, Request
+from aiusagebar.services.replies import decode, percent_of, spend_window
 
 _REFUSED = (Code.FORBIDDEN, Code.REJECTED)
 
@@ -35,25 +35,25 @@ class _CreditsReply(Struct):
     data: _Credits
 
 
-def fetch(host: str, exchange: Exchange) -> LimitReport:
-    report = read_reply(exchange.send(Request(host, "/api/v1/key")), exchange.now)
-    report.balance = _ask_for_balance(host, exchange)
-    known = exchange.state.balance if report.balance is None else report.balance  # a fault brings back no credits
+def fetch(host: str, poll: PollContext) -> LimitReport:
+    report = read_reply(poll.send(Request(host, "/api/v1/key")), poll.now)
+    report.balance = _ask_for_balance(host, poll)
+    known = poll.state.balance if report.balance is None else report.balance  # a fault brings back no credits
     if known is not None and (known < 0 or (known == 0 and report.plan is None)):  # the free tier needs none
         report.refusal = BlockReason.NO_CREDITS
     return report
 
 
-def _ask_for_balance(host: str, exchange: Exchange) -> float | None:
+def _ask_for_balance(host: str, poll: PollContext) -> float | None:
     """This may take a management key, so a key that was refused is tried only once a day."""
-    state = exchange.state
-    if state.memo == exchange.sign_in.id and 0 <= exchange.now - state.plan_asked_at < DAY:
+    state = poll.state
+    if state.memo == poll.sign_in.id and 0 <= poll.now - state.plan_asked_at < DAY:
         return None
     try:
-        return read_balance(exchange.send(Request(host, "/api/v1/credits")))
+        return read_balance(poll.send(Request(host, "/api/v1/credits")))
     except ProblemError as error:
         if error.problem.code in _REFUSED:
-            state.memo, state.plan_asked_at, state.balance = exchange.sign_in.id, exchange.now, None
+            state.memo, state.plan_asked_at, state.balance = poll.sign_in.id, poll.now, None
         return None
 
 
@@ -74,7 +74,7 @@ def _cap(limit: float, remaining: float | None, reset: str | None, now: int) -> 
     """The reply's `usage` is for the key's whole life, so only what remains says how much of the cap is used."""
     if remaining is None:
         raise ProblemError(Code.REPLY_CHANGED)
-    window = spend_window(share(limit - remaining, limit) if limit else 100, None, stops_all_work=True)
+    window = spend_window(percent_of(limit - remaining, limit) if limit else 100, None, stops_all_work=True)
     if (period := _period(reset, now)) is None:
         return window
     minutes = (period.end - period.start) // MINUTE

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.keys import CHINA, GLOBAL
 from aiusagebar.model.limits import LimitReport
-from aiusagebar.services.base import Exchange, KeyService, Request, SignIn
+from aiusagebar.services.base import KeyService, PollContext, Request, SignIn
 
 if TYPE_CHECKING:
     from aiusagebar.model.demo import ServiceDemo
@@ -32,10 +32,10 @@ class Zai(KeyService):
     def authorization(self, sign_in: SignIn) -> Mapping[str, str]:
         return {"Authorization": sign_in.token}  # with no "Bearer", as the vendor's own plugin sends it
 
-    def fetch(self, exchange: Exchange) -> LimitReport:
+    def fetch(self, poll: PollContext) -> LimitReport:
         from aiusagebar.services.zai.live import PATH, read_reply
 
-        return read_reply(exchange.send(Request(self.host_for(exchange.sign_in), PATH)), exchange.now)
+        return read_reply(poll.send(Request(self.host_for(poll.sign_in), PATH)), poll.now)
 
     def demo(self) -> "ServiceDemo":
         from aiusagebar.services.zai.demo import DEMO

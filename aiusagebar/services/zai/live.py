@@ -7,7 +7,15 @@ from msgspec import Meta, Raw, Struct
 from aiusagebar.model.limits import ONE_WEEK, LimitReport, Window
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.replies import decode, in_order, monthly_window, percent, reset_time, share, short_name
+from aiusagebar.services.replies import (
+    decode,
+    monthly_window,
+    percent,
+    percent_of,
+    reset_time,
+    short_name,
+    sorted_windows,
+)
 
 PATH = "/api/monitor/usage/quota/limit"
 _CODING = ("TOKENS_LIMIT", "CREDIT_LIMIT")
@@ -49,7 +57,7 @@ def read_reply(content: bytes, now: int) -> LimitReport:
     is_list = bytes(reply.data).startswith(b"[")
     data = _Data(decode(reply.data, list[Raw])) if is_list else decode(reply.data, _Data)
     known = [each for each in data.limits if decode(each, _Kind).type in (*_CODING, _TOOL_CALLS)]
-    windows = in_order(_window(decode(each, _Limit), now) for each in known)
+    windows = sorted_windows(_window(decode(each, _Limit), now) for each in known)
     if not any(window.account_wide for window in windows):
         raise ProblemError(Code.REPLY_CHANGED)
     return LimitReport(now, now, windows, plan=short_name(data.level or "").title() or None)
@@ -65,7 +73,7 @@ def _failure(reply: _Reply) -> ProblemError:
 
 def _window(limit: _Limit, now: int) -> Window:
     if limit.usage and limit.current_value is not None:
-        used = share(limit.current_value, limit.usage)
+        used = percent_of(limit.current_value, limit.usage)
     elif limit.percentage is not None:
         used = percent(limit.percentage)
     else:

@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 30.0
 _PAUSE_SECONDS = 0.2
 _NOT_LOADED, _NO_SUCH_SERVICE = 3, 113
 _NO_GUI_DOMAIN = (112, 125)  # with nobody at the desktop, launchctl gives either
-_NOT_YET = (5, 36, 37)  # the catch-all, and the two kinds of "in progress"
+_RETRYABLE = (5, 36, 37)  # the catch-all, and the two kinds of "in progress"
 # Asked through osascript, since the installer has no PyObjC.
 _LOGIN_ITEM_STATUS = (
     "ObjC.import('ServiceManagement');"
@@ -74,31 +74,31 @@ class LaunchAgent(Registration):
             return False
         self.unload()  # launchd reads the plist only when it loads the job
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while (done := self._launchctl("bootstrap", self._domain, self.place)).returncode in _NOT_YET:
+        while (done := self._launchctl("bootstrap", self._domain, self.place)).returncode in _RETRYABLE:
             if time.monotonic() > deadline:
                 break
             time.sleep(_PAUSE_SECONDS)
         if not self._loaded():
-            raise _refusal(done)
+            raise _launch_error(done)
         return True
 
     def unload(self) -> None:
         if not self._loaded():
             return
         done = self._launchctl("bootout", self._service)
-        if done.returncode not in (0, _NOT_LOADED, _NO_SUCH_SERVICE, *_NOT_YET):
-            raise _refusal(done)
+        if done.returncode not in (0, _NOT_LOADED, _NO_SUCH_SERVICE, *_RETRYABLE):
+            raise _launch_error(done)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._loaded():  # bootout returns before the job is gone
             if time.monotonic() > deadline:
-                raise _refusal(done)
+                raise _launch_error(done)
             time.sleep(_PAUSE_SECONDS)
 
     def restart(self) -> bool:
         if not self._loaded():
             return self.load()
         if (done := self._launchctl("kickstart", "-k", self._service)).returncode:
-            raise _refusal(done)
+            raise _launch_error(done)
         return True
 
     def _is_switched_off(self) -> bool:
@@ -128,6 +128,6 @@ def _run(*command: str) -> "subprocess.CompletedProcess[str]":
         raise LaunchError(str(error)) from None
 
 
-def _refusal(done: "subprocess.CompletedProcess[str]") -> LaunchError:
+def _launch_error(done: "subprocess.CompletedProcess[str]") -> LaunchError:
     said = done.stderr.strip().partition("\n")[0]  # the next line suggests sudo, which would be wrong
     return LaunchError(f"launchctl {done.args[1]}: {said or (done.returncode or 'timeout')}")

@@ -4,11 +4,10 @@ from msgspec.structs import replace
 
 from aiusagebar.model.logs import Activity
 from aiusagebar.services.replies import try_decode
-from aiusagebar.tools.claude.records import Block, Record, ToolInput
+from aiusagebar.tools.claude.records import SUBAGENT_TOOLS, Block, Record, ToolInput
 from aiusagebar.tools.questions import first_question
 
 _EDITING = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
-_DELEGATING = frozenset({"Agent", "Task"})
 
 
 def latest_activity(lines: list[bytes], thread: str, activity: Activity) -> Activity:
@@ -50,6 +49,6 @@ def _after_call(activity: Activity, call: Block) -> Activity:
         activity = activity.after_edit([file])
     else:
         activity = activity.after_command(text, given.command or (call.name, bytes(call.input)))
-    if call.name in _DELEGATING:  # it stays open while the child works, and is not what a prompt is about
+    if call.name in SUBAGENT_TOOLS:  # it stays open while the child works, and is not what a prompt is about
         return activity
     return activity.with_open_call(call.id, first_question(call.input) or text)

@@ -58,7 +58,7 @@ def read_meta(reader: Reader, log: str, agent: str) -> bool:
         return False
     except UNDECODABLE:
         with suppress(OSError):  # half written, unless it has been so for long
-            reader.look_again = os.stat(path).st_mtime * SECOND > reader.now - HOUR
+            reader.needs_retry = os.stat(path).st_mtime * SECOND > reader.now - HOUR
         return False
     update = reader.update_for(agent)
     offer_title(update, meta.description or meta.agent_type or "", GIVEN)

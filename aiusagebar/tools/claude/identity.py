@@ -17,7 +17,9 @@ def identify(last: Response, record: Record, message: Message, at: int) -> str |
         last.identity = record.uuid
     elif id_ != last.id:
         last.identity = _new_identity(id_, id_ == last.reused_id, record, all_input)
-    elif (last.had_input or record.request_ref != last.request) and _is_another(last, record, message, at, all_input):
+    elif (last.had_input or record.request_ref != last.request) and _starts_new_response(
+        last, record, message, at, all_input
+    ):
         last.identity, last.reused_id = _new_identity(id_, True, record, all_input), id_
     last.id, last.request, last.at, last.all_input = id_, record.request_ref, at, all_input
     last.stop_reason, last.had_input, last.had_prompt = message.stop_reason, False, False
@@ -42,7 +44,7 @@ def _new_identity(id_: str, is_reused: bool, record: Record, all_input: int) -> 
     return f"{id_} {record.timestamp} {all_input}" if is_doubtful else id_
 
 
-def _is_another(last: Response, record: Record, message: Message, at: int, all_input: int) -> bool:
+def _starts_new_response(last: Response, record: Record, message: Message, at: int, all_input: int) -> bool:
     """Tells whether a line that repeats the last id begins another response."""
     if record.request_ref and last.request:
         return record.request_ref != last.request

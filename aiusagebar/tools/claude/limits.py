@@ -3,7 +3,7 @@
 from msgspec import Raw
 
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Window
-from aiusagebar.services.replies import SPEND_ORDER, reset_time, try_decode
+from aiusagebar.services.replies import reset_time, spend_window, try_decode
 from aiusagebar.tools.claude.records import Quota
 
 # Each type's length, and the scope under which the usage endpoint lists it.
@@ -22,7 +22,7 @@ def limit_hit(logged: Raw, at: int) -> LimitReport | None:
     if quota is None or quota.status not in (None, "rejected") or not (resets_at := reset_time(quota.resets_at, at)):
         return None
     if quota.rate_limit_type == "overage":
-        window = Window(None, 100.0, resets_at, account_wide=False, order=SPEND_ORDER)
+        window = spend_window(100.0, resets_at)
     elif quota.rate_limit_type in _WINDOWS:
         minutes, scope = _WINDOWS[quota.rate_limit_type]
         window = Window(minutes, 100.0, resets_at, scope, not scope, 1 if scope else 0)

@@ -14,7 +14,7 @@ from aiusagebar.tools.claude.children import chain_of, join_team, name_by_prompt
 from aiusagebar.tools.claude.identity import identify, identify_copy
 from aiusagebar.tools.claude.limits import limit_hit
 from aiusagebar.tools.claude.records import Message, ModelCall, Progress, Record
-from aiusagebar.tools.claude.state import State, Track
+from aiusagebar.tools.claude.state import State, ThreadState
 from aiusagebar.tools.claude.titles import offer_title, typed_command, typed_text
 from aiusagebar.tools.claude.tool_calls import WEB_SEARCH, ToolCalls
 from aiusagebar.tools.reader import UNKNOWN_MODEL, LineReader, call_key
@@ -24,7 +24,7 @@ _LOCAL_TEXT = ("<command-", "<local-command-", "<bash-")
 _INTERRUPT = "[Request interrupted by user"
 _STOPPED_BY_HOOK = "hook_stopped_continuation"  # no other line says that such a turn is over
 _SYNTHETIC = "<synthetic>"  # the model of text that Claude Code wrote itself
-_GOES_ON = frozenset({"tool_use", "pause_turn", "max_tokens", "compaction"})
+_TURN_CONTINUES = frozenset({"tool_use", "pause_turn", "max_tokens", "compaction"})
 _BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation", "last-prompt", "mode", "agent-name"})
 # Claude Code logs some requests of its own under agent ids that start so. They are no agents.
 _HELPERS = ("model-calls", "acompact-", "aprompt_suggestion-")
@@ -41,7 +41,7 @@ class ClaudeReader(LineReader[Record]):
         self._state = _STATE.decode(saved_state) if saved_state else State()
         self._responses, self._tools = Responses(self), ToolCalls(self, self._state)
         if path.endswith("journal.jsonl"):  # a workflow's own notes
-            self._state.foreign = -1
+            self._state.unknown_records = -1
 
     def saved_state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
@@ -55,7 +55,7 @@ class ClaudeReader(LineReader[Record]):
             state.has_meta = read_meta(self, self._path, next(iter(state.tracks)))
         return super().take()
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         return kind in ("assistant", "user") or b'"model_call"' in line
 
     def read_records(self, records: list[Record]) -> None:
@@ -69,25 +69,25 @@ class ClaudeReader(LineReader[Record]):
             kind, message = record.type, record.message
             if kind != "assistant" and kind != "user":
                 if self._other(record, at):
-                    state.foreign = -1
-                elif state.foreign >= 0:
-                    state.foreign += 1
-                    self.note_foreign(state.foreign)
+                    state.unknown_records = -1
+                elif state.unknown_records >= 0:
+                    state.unknown_records += 1
+                    self.note_unknown_records(state.unknown_records)
                 continue
-            state.foreign = -1
+            state.unknown_records = -1
             if record.quota_limits and at and (report := limit_hit(record.quota_limits, at)):
                 self.reports.append(report)
             if message is None or not record.session_id or not at:
                 self.unreadable += kind == "assistant" and not record.is_api_error_message
                 if record.is_api_error_message and at:
-                    self._bare_error(record, at)
+                    self._error_without_message(record, at)
                 continue
-            whose = record.agent_id or (chain_of(state, record) if record.is_sidechain else record.session_id)
-            if whose != thread:
-                if whose.startswith(_HELPERS):
-                    self._helper(whose, record.session_id, record, message, at)
+            owner = record.agent_id or (chain_of(state, record) if record.is_sidechain else record.session_id)
+            if owner != thread:
+                if owner.startswith(_HELPERS):
+                    self._helper(owner, record.session_id, record, message, at)
                     continue
-                thread = whose
+                thread = owner
                 track, update = self._thread(thread, record)
             if kind == "assistant":
                 self._response(track, update, record, message, at)
@@ -95,11 +95,11 @@ class ClaudeReader(LineReader[Record]):
                 self._user(track, update, record, message, at)
         state.last_at = at
 
-    def _thread(self, thread: str, record: Record) -> tuple[Track, ThreadUpdate]:
+    def _thread(self, thread: str, record: Record) -> tuple[ThreadState, ThreadUpdate]:
         state, update = self._state, self.update_for(thread)
         update.own_log = True
         if (track := state.tracks.get(thread)) is None:
-            track = state.tracks[thread] = Track(thread)
+            track = state.tracks[thread] = ThreadState(thread)
             update.project = record.cwd
             if thread == record.session_id:
                 update.interactive = not (record.entrypoint or "").startswith("sdk")
@@ -108,18 +108,18 @@ class ClaudeReader(LineReader[Record]):
                 update.maybe_warm_up = (record.version or "").startswith("2.0.")
         return track, update
 
-    def _sign_of_life(self, track: Track, at: int) -> ThreadUpdate:
+    def _mark_active(self, track: ThreadState, at: int) -> ThreadUpdate:
         update = self.update_for(track.id)
         update.own_log, track.last_at = True, max(at, track.last_at)
         return update
 
-    def _bare_error(self, record: Record, at: int) -> None:
+    def _error_without_message(self, record: Record, at: int) -> None:
         """Ends a turn at an error that has no message. If it names no thread, it is the one that wrote last."""
         tracks, named = self._state.tracks, record.agent_id or record.session_id
         if track := tracks.get(named) if named else max(tracks.values(), key=lambda each: each.last_at, default=None):
-            track.end_turn(self._sign_of_life(track, at), at, events.FAILED)
+            track.end_turn(self._mark_active(track, at), at, events.FAILED)
 
-    def _response(self, track: Track, update: ThreadUpdate, record: Record, message: Message, at: int) -> None:
+    def _response(self, track: ThreadState, update: ThreadUpdate, record: Record, message: Message, at: int) -> None:
         if at > track.last_at:
             track.last_at = at
         if message.model == _SYNTHETIC:
@@ -157,23 +157,23 @@ class ClaudeReader(LineReader[Record]):
                 elif block.type == "text":
                     has_text = True
         # With no stop reason, text may be the last block or not: a later one says CONTINUED.
-        may_end = has_text and not track.open_calls and message.stop_reason not in _GOES_ON
+        may_end = has_text and not track.open_calls and message.stop_reason not in _TURN_CONTINUES
         if may_end and (message.stop_reason or identity != before or at >= track.last_at):  # or a result came early
             track.end_turn(update, at, events.TURN_END)
 
-        maker, position = update, track.last_event
+        caller, position = update, track.last_event
         if origin and is_copy:
-            update.copied_until, maker, position, flags = position, self.update_for(origin), 0, flags | COPY
-            maker.project = maker.project or record.cwd
-        call = self._responses.count(maker, identity, record, message, at, flags, position)
+            update.copied_until, caller, position, flags = position, self.update_for(origin), 0, flags | COPY
+            caller.project = caller.project or record.cwd
+        call = self._responses.count(caller, identity, record, message, at, flags, position)
         if used_tool and call:
             call.used_tool = max(call.used_tool, used_tool[:LONGEST_TOOL_NAME])
         if searches and call:
-            self._tools.expect_searches(maker.id, call, searches)
+            self._tools.expect_searches(caller.id, call, searches)
         if track.early_results:
             self._tools.finish_early_results(track, update, record, at)
 
-    def _new_response(self, track: Track, update: ThreadUpdate, record: Record, message: Message) -> int:
+    def _new_response(self, track: ThreadState, update: ThreadUpdate, record: Record, message: Message) -> int:
         """Notes what a response says of its thread, and returns the flags that it gets from what came before."""
         update.model = message.model
         if record.effort:
@@ -185,7 +185,7 @@ class ClaudeReader(LineReader[Record]):
         flags, track.compacted = AFTER_COMPACTION if track.compacted else 0, False
         return flags
 
-    def _user(self, track: Track, update: ThreadUpdate, record: Record, message: Message, at: int) -> None:
+    def _user(self, track: ThreadState, update: ThreadUpdate, record: Record, message: Message, at: int) -> None:
         content, text, has_result = message.content, "", False
         track.response.had_input = True
         if self._state.in_fork_copy:  # a fork-type child's own work begins at the answer to its parent's call
@@ -212,7 +212,7 @@ class ClaudeReader(LineReader[Record]):
         if record.forked_from and not record.is_sidechain:
             update.copied_until = track.last_event
 
-    def _user_text(self, track: Track, update: ThreadUpdate, record: Record, text: str, at: int) -> None:
+    def _user_text(self, track: ThreadState, update: ThreadUpdate, record: Record, text: str, at: int) -> None:
         woken = record.origin is not None and record.origin.kind == "coordinator"
         if text.startswith(_INTERRUPT):
             track.end_turn(update, at, events.INTERRUPTED)
@@ -241,17 +241,17 @@ class ClaudeReader(LineReader[Record]):
             if record.attachment and record.attachment.type == "model_call" and session:
                 self._compaction(record, session, at)
             elif record.attachment and record.attachment.type == _STOPPED_BY_HOOK and track and track.in_turn:
-                track.end_turn(self._sign_of_life(track, at), at, events.INTERRUPTED)
+                track.end_turn(self._mark_active(track, at), at, events.INTERRUPTED)
         elif kind == "system":
             if track and record.subtype == "local_command":
                 track.command = None
             if track and record.subtype == "compact_boundary":
                 track.compacted = True
             if track and track.in_turn and record.subtype in ("compact_boundary", "api_error"):
-                self._sign_of_life(track, at)
+                self._mark_active(track, at)
         elif kind == "call-started":
             if track and track.open_calls.get(record.tool_use_id or "") == events.TOOL_END:
-                track.emit(self._sign_of_life(track, at), at, events.APPROVED)
+                track.emit(self._mark_active(track, at), at, events.APPROVED)
         elif kind in ("ai-title", "custom-title"):
             if session:
                 title = record.custom_title or record.ai_title or ""
@@ -313,6 +313,6 @@ class ClaudeReader(LineReader[Record]):
             self._responses.count(update, identity, record, message, at, COPY, 0)
 
 
-def _title_by_command(track: Track, update: ThreadUpdate) -> None:
+def _title_by_command(track: ThreadState, update: ThreadUpdate) -> None:
     offer_title(update, track.command or "", GUESSED)
     track.titled, track.command = True, None

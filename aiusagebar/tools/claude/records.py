@@ -7,6 +7,8 @@ from msgspec import Meta, Raw, Struct, field
 
 from aiusagebar.tools.reader import Count, Name
 
+SUBAGENT_TOOLS = frozenset({"Agent", "Task"})
+
 Searches = Annotated[int, Meta(ge=0, le=1000)]
 
 

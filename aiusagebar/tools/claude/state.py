@@ -49,7 +49,7 @@ class EarlyResult(Struct, array_like=True, gc=False):
     result: ToolResult
 
 
-class Track(Struct, array_like=True, gc=False):
+class ThreadState(Struct, array_like=True, gc=False):
     """Where one thread stands."""
 
     id: str
@@ -89,8 +89,8 @@ class Track(Struct, array_like=True, gc=False):
 class State(Struct, array_like=True, gc=False):
     opened_at: int = 0
     last_at: int = 0
-    foreign: int = 0  # records so far while none was of a known kind; then -1
-    tracks: dict[str, Track] = {}
+    unknown_records: int = 0  # records so far while none was of a known kind; then -1
+    tracks: dict[str, ThreadState] = {}
     leaves: dict[str, str | None] = {}  # release 1.0: the record that each child's next one will name as its parent
     delegations: dict[str, Delegation] = {}  # by the id of the open call
     searches: list[Search] = []  # the latest few

@@ -14,15 +14,14 @@ from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.threads import Reason
 from aiusagebar.model.time import LATEST
 from aiusagebar.services.replies import try_decode
-from aiusagebar.system.files import open_regular, read_small
+from aiusagebar.system.files import read_small, read_tail
 from aiusagebar.system.host import Host
 from aiusagebar.system.processes import is_same_process
 from aiusagebar.tools.reader import Name
 
 _FILE_NAME = re.compile(r"\d+\.json")
 _RELEASE = re.compile(rb'"version": ?"(\d{1,6})\.(\d{1,6})\.(\d{1,6})')
-_SURE_TO_WRITE_THEM = (2, 1, 358)
-_LOG_END = 1 << 16
+_FIRST_RELEASE_WITH_STATE_FILES = (2, 1, 358)
 _Time = Annotated[int, Meta(ge=0, le=LATEST)]
 
 
@@ -86,9 +85,7 @@ def would_have_state_file(config_folder: str, log: str) -> bool:
     if not (is_own and os.access(os.path.join(config_folder, "sessions"), os.R_OK | os.X_OK)):
         return False
     try:
-        with open_regular(log) as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _LOG_END))
-            releases = _RELEASE.findall(file.read(_LOG_END))
+        releases = _RELEASE.findall(read_tail(log))
     except OSError:
         return False
-    return bool(releases) and tuple(map(int, releases[-1])) >= _SURE_TO_WRITE_THEM
+    return bool(releases) and tuple(map(int, releases[-1])) >= _FIRST_RELEASE_WITH_STATE_FILES

@@ -10,26 +10,25 @@ from aiusagebar.model.logs import GIVEN, ThreadUpdate
 from aiusagebar.model.usage import ACTS, COPY, SEVERAL_TOOLS, WAITS, Call
 from aiusagebar.services.replies import try_decode
 from aiusagebar.tools.claude.children import team_link
-from aiusagebar.tools.claude.records import Block, Record, ShellInput, ToolInput, ToolResult
-from aiusagebar.tools.claude.state import Delegation, EarlyResult, Search, State, Track
+from aiusagebar.tools.claude.records import SUBAGENT_TOOLS, Block, Record, ShellInput, ToolInput, ToolResult
+from aiusagebar.tools.claude.state import Delegation, EarlyResult, Search, State, ThreadState
 from aiusagebar.tools.reader import Reader, call_key, title_from
 
 WEB_SEARCH = "WebSearch"
-_DELEGATING = frozenset({"Agent", "Task"})
 _QUESTIONS = frozenset({"AskUserQuestion", "ExitPlanMode"})
 _POLLING = frozenset({"TaskOutput", "AgentOutputTool", "ListAgents", "Sleep"})
 _ONLY_SLEEPS = re.compile(rb'"command": ?"sleep [\d.]+[smh]?"')
-_MOST_KEPT = 50  # of results and searches whose other half may never come
+_MAX_UNMATCHED = 50  # of results and searches whose other half may never come
 
 
 class ToolCalls:
     def __init__(self, reader: Reader, state: State) -> None:
         self._reader, self._state = reader, state
 
-    def start(self, track: Track, update: ThreadUpdate, block: Block, at: int, is_copy: bool) -> int:
+    def start(self, track: ThreadState, update: ThreadUpdate, block: Block, at: int, is_copy: bool) -> int:
         """Opens a call, and returns the flags that it gives its response."""
         name, call, start, end = block.name, block.id or "", events.TOOL_START, events.TOOL_END
-        if name in _DELEGATING:
+        if name in SUBAGENT_TOOLS:
             task = try_decode(block.input, ToolInput) or ToolInput()
             if not task.background:
                 start, end = events.WAIT_START, events.WAIT_END
@@ -56,10 +55,10 @@ class ToolCalls:
         if search is None:
             no_tokens = dict.fromkeys(("input", "cache_write", "cache_write_1h", "cache_read", "output", "searches"), 0)
             search = Search(thread, replace(response, flags=response.flags & COPY, **no_tokens), [])
-            searches[:] = [*(each for each in searches[-_MOST_KEPT:] if each.open_calls), search]
+            searches[:] = [*(each for each in searches[-_MAX_UNMATCHED:] if each.open_calls), search]
         search.open_calls += calls
 
-    def finish(self, track: Track, update: ThreadUpdate, record: Record, call: str, at: int) -> None:
+    def finish(self, track: ThreadState, update: ThreadUpdate, record: Record, call: str, at: int) -> None:
         state = self._state
         if (end := track.open_calls.pop(call, None)) is not None:
             track.emit(update, at, end)
@@ -71,10 +70,10 @@ class ToolCalls:
             self._read_result(update, record, call, result)
             if end is None:
                 track.early_results[call] = EarlyResult(at, result)
-                if len(track.early_results) > _MOST_KEPT:
+                if len(track.early_results) > _MAX_UNMATCHED:
                     del track.early_results[next(iter(track.early_results))]
 
-    def finish_early_results(self, track: Track, update: ThreadUpdate, record: Record, at: int) -> None:
+    def finish_early_results(self, track: ThreadState, update: ThreadUpdate, record: Record, at: int) -> None:
         """Closes the calls that this record has opened and whose results were logged before it."""
         for call in sorted(track.early_results.keys() & track.open_calls, key=lambda id_: track.early_results[id_].at):
             early = track.early_results.pop(call)

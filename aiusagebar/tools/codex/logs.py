@@ -10,6 +10,7 @@ import msgspec
 
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.logs import GIVEN, ThreadUpdate
+from aiusagebar.model.paths import last_part
 from aiusagebar.model.remotes import remote_key
 from aiusagebar.model.usage import AFTER_COMPACTION, Call
 from aiusagebar.services.replies import short_name, try_decode
@@ -30,8 +31,8 @@ from aiusagebar.tools.codex.state import State
 from aiusagebar.tools.codex.turns import Turns
 from aiusagebar.tools.reader import UNKNOWN_MODEL, LineReader, branch_from, call_key, title_from
 
-_VITAL = ("session_meta", "turn_context", "token_usage_record")
-_KINDS = ("response_item", "event_msg", *_VITAL)
+_REQUIRED_KINDS = ("session_meta", "turn_context", "token_usage_record")
+_KINDS = ("response_item", "event_msg", *_REQUIRED_KINDS)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _VERSION = re.compile(r"0\.(\d{1,6})\.")
 _COPY_BURST = 500  # a copy is written in one go
@@ -49,7 +50,7 @@ class CodexReader(LineReader[Record]):
         self._state = _STATE.decode(saved_state) if saved_state else State()
         self._begin_stretch()
         if path.endswith("history.jsonl"):  # the prompt history, met in a synced copy of the whole folder
-            self._state.foreign = -1
+            self._state.unknown_records = -1
 
     def _begin_stretch(self) -> None:
         self._update = ThreadUpdate("")
@@ -73,8 +74,10 @@ class CodexReader(LineReader[Record]):
         self._begin_stretch()
         return super().take()
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
-        return kind in _VITAL or (kind in _KINDS and re.search(rb'"(token_count|task_\w+|call_id)"', line) is not None)
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
+        return kind in _REQUIRED_KINDS or (
+            kind in _KINDS and re.search(rb'"(token_count|task_\w+|call_id)"', line) is not None
+        )
 
     def skipped_line(self, start: bytes) -> None:
         super().skipped_line(start)
@@ -90,9 +93,9 @@ class CodexReader(LineReader[Record]):
             if payload is None or kind not in _KINDS:
                 if kind == "compacted":
                     state.flags |= AFTER_COMPACTION
-                elif state.foreign >= 0:
-                    state.foreign += 1
-                    self.note_foreign(state.foreign)
+                elif state.unknown_records >= 0:
+                    state.unknown_records += 1
+                    self.note_unknown_records(state.unknown_records)
                 continue
             if record.timestamp != moment:
                 moment = record.timestamp
@@ -117,7 +120,7 @@ class CodexReader(LineReader[Record]):
     def _open(self, meta: Payload, at: int) -> None:
         state, update = self._state, self._update
         # Only a log whose first line is broken has to be known by its name.
-        named = _UUID.search(self._path.replace("\\", "/").rpartition("/")[2])
+        named = _UUID.search(last_part(self._path))
         if self.unreadable and named and meta.id not in (None, named[0]):  # what follows it is an ancestor's
             meta = Payload(
                 forked_from_id=meta.id,
@@ -127,7 +130,7 @@ class CodexReader(LineReader[Record]):
                 git=meta.git,
             )
         state.thread = meta.id or (named[0] if named else f"unnamed-{at}")
-        state.opened_at, state.foreign = at, -1
+        state.opened_at, state.unknown_records = at, -1
         release = int(found[1]) if (found := _VERSION.match(meta.cli_version or "")) else 1000
         has_base = is_set(meta.history_base)
         state.own = has_base or not meta.forked_from_id

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from aiusagebar.model.payers import API, PayerSign
-from aiusagebar.services.replies import UNDECODABLE, read_json, read_key_file
+from aiusagebar.services.replies import UNDECODABLE, read_json
+from aiusagebar.services.tokens import read_key_file
 from aiusagebar.system.host import Host
 from aiusagebar.tools.codex.providers import provider_named
 from aiusagebar.tools.credentials import Credential, plan_at, sign_of

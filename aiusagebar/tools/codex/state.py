@@ -9,7 +9,7 @@ class State(Struct, array_like=True, gc=False):
     thread: str = ""
     opened_at: int = 0
     last_at: int = 0
-    foreign: int = 0  # records so far while none was of a known kind; then -1
+    unknown_records: int = 0  # records so far while none was of a known kind; then -1
     own: bool = True  # the copy of an ancestor's lines is over
     copy_ends_by_time: bool = False
     only_records_count: bool = False

@@ -30,7 +30,7 @@ class IndexReader(LineReader[_Entry]):
     def saved_state(self) -> bytes:
         return b"-"  # there is no state, but the log can be resumed
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         return False
 
     def read_records(self, records: list[_Entry]) -> None:

@@ -135,10 +135,10 @@ class Turns:
             if state.has_turn_events:
                 state.answered = True
             elif state.last_event:  # old logs: a turn ends at its last message
-                self._go_on()
+                self._continue_turn()
                 self._end_turn(at, events.TURN_END)
 
-    def _go_on(self) -> None:
+    def _continue_turn(self) -> None:
         if not self._state.in_turn:
             self._emit(self._state.active_at, events.CONTINUED)
             self._state.in_turn = True
@@ -155,7 +155,7 @@ class Turns:
             state.flags |= REPEATS if repeats and b"write_stdin" not in bytes(given) else 0
         if not state.has_turn_events:
             if state.last_event:
-                self._go_on()
+                self._continue_turn()
                 state.open_calls[call] = at
         elif call not in state.open_calls:
             if name in _WAITING:

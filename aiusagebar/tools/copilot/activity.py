@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from aiusagebar.model.logs import Activity
 from aiusagebar.services.replies import try_decode
-from aiusagebar.tools.copilot.records import Event, Step, Text
+from aiusagebar.tools.copilot.records import ActionData, Event, Text
 from aiusagebar.tools.copilot.turns import POLLING
 
 _EDITS = frozenset({"edit", "create"})
@@ -27,9 +27,9 @@ def latest_activity(lines: list[bytes], agent: str, activity: Activity) -> Activ
         if event is None or ((event.agent_id or "") != agent and event.type != "session.resume"):
             continue
         if event.type == "tool.execution_start":
-            activity = _after_call(activity, try_decode(event.data, Step) or Step())
+            activity = _after_call(activity, try_decode(event.data, ActionData) or ActionData())
         elif event.type == "tool.execution_complete":
-            activity = activity.after_result((try_decode(event.data, Step) or Step()).tool_call_id)
+            activity = activity.after_result((try_decode(event.data, ActionData) or ActionData()).tool_call_id)
         elif event.type in ("abort", "session.resume"):  # the open calls will never end
             activity = replace(activity, open_calls=())
         elif event.type == "assistant.message" and (said := (try_decode(event.data, Text) or Text()).content):
@@ -37,7 +37,7 @@ def latest_activity(lines: list[bytes], agent: str, activity: Activity) -> Activ
     return activity
 
 
-def _after_call(activity: Activity, call: Step) -> Activity:
+def _after_call(activity: Activity, call: ActionData) -> Activity:
     name, given = call.tool_name or "", bytes(call.arguments)
     arguments = try_decode(given, _Arguments) or _Arguments()
     files = [each.decode(errors="replace") for each in _PATCHED.findall(given)] if name == "apply_patch" else []

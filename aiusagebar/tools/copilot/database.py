@@ -13,7 +13,7 @@ from msgspec import Struct
 from aiusagebar.model.logs import GUESSED
 from aiusagebar.model.time import EARLIEST, SECOND
 from aiusagebar.model.usage import ASIDE, COPY
-from aiusagebar.system.databases import reading_address
+from aiusagebar.system.databases import is_busy, read_only_uri
 from aiusagebar.tools.copilot.calls import make_call, provider_by_charge, shared_key
 from aiusagebar.tools.copilot.records import Counts
 from aiusagebar.tools.reader import UNKNOWN_MODEL, Count, FileReader, Name, title_from
@@ -21,7 +21,6 @@ from aiusagebar.tools.reader import UNKNOWN_MODEL, Count, FileReader, Name, titl
 _TABLE = "assistant_usage_events"
 _LARGEST_VALUE = 1 << 20
 _FAULTS = (sqlite3.Error, UnicodeDecodeError)  # SQLite quotes a damaged schema in its message
-_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 
 
 class _Row(Struct, gc=False):
@@ -56,7 +55,7 @@ class _Cursor(Struct, array_like=True):
 
 
 def _connect(path: str) -> closing[sqlite3.Connection]:
-    database = sqlite3.connect(reading_address(path), uri=True, timeout=1)
+    database = sqlite3.connect(read_only_uri(path), uri=True, timeout=1)
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_VALUE)
     database.text_factory = lambda text: text.decode(errors="replace")
     return closing(database)
@@ -94,8 +93,8 @@ class DatabaseReader(FileReader):
                 if columns := {column[1] for column in database.execute(f"PRAGMA table_info({_TABLE})")}:
                     self._read_rows(database, columns, modified_at)
         except _FAULTS as error:
-            self.look_again = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
-            if not self.look_again:  # once it is mended, it is read from the start
+            self.needs_retry = is_busy(error)
+            if not self.needs_retry:  # once it is mended, it is read from the start
                 self.unreadable, self._cursor = self.unreadable + 1, _Cursor()
 
     def _read_rows(self, database: sqlite3.Connection, columns: set[str], modified_at: int) -> None:
@@ -126,7 +125,7 @@ class DatabaseReader(FileReader):
     def _count(self, row: _Row, occurrence: int, modified_at: int) -> None:
         at, flags = _instant(row.created_at), ASIDE if row.initiator == "compaction" else 0
         update = self.update_for(row.agent_id or row.session_id)
-        if not EARLIEST <= at <= self.horizon:
+        if not EARLIEST <= at <= self.latest_valid_at:
             at, flags = update.last_at or modified_at, flags | COPY
         else:
             update.opened_at, update.last_at = update.opened_at or at, max(at, update.last_at)

@@ -10,13 +10,12 @@ from msgspec import Struct
 from aiusagebar.model.live import LiveSession, Presence
 from aiusagebar.model.time import EARLIEST, LATEST, SECOND
 from aiusagebar.services.replies import epoch_seconds, try_decode
-from aiusagebar.system.files import open_regular, read_small
+from aiusagebar.system.files import read_small, read_tail
 from aiusagebar.system.processes import is_same_process
 from aiusagebar.tools.copilot import OPEN_SESSIONS, SESSIONS
 
 _LOCK = re.compile(r"inuse\.([1-9][0-9]{0,8})\.lock")
 _SESSION_ID = re.compile(r"[\w-]+")
-_LOG_END = 1 << 16
 
 
 class _Open(Struct, rename="camel"):
@@ -66,10 +65,9 @@ def presence(folder: str, log: str) -> Presence:
     is_own = log.startswith(os.path.join(folder, SESSIONS, ""))  # a synced copy names another machine's pid
     holders = {_holder(lock)[1] for lock in _locks_in(os.path.dirname(log))}
     if holders:
-        telling = (each for each in (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED) if each in holders)
-        return next(telling) if is_own else Presence.UNKNOWN
-    with suppress(OSError), open_regular(log) as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - _LOG_END))
-        if b'"session.shutdown"' in file.read(_LOG_END).rstrip().rpartition(b"\n")[2][:100]:
+        by_priority = (each for each in (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED) if each in holders)
+        return next(by_priority) if is_own else Presence.UNKNOWN
+    with suppress(OSError):
+        if b'"session.shutdown"' in read_tail(log).rstrip().rpartition(b"\n")[2][:100]:
             return Presence.EXITED
     return Presence.UNKNOWN

@@ -21,6 +21,7 @@ from aiusagebar.tools.copilot import DATABASE, LOCAL_MODEL, OWN_KEY, WORKSPACE
 from aiusagebar.tools.copilot.calls import make_call, provider_by_charge, shared_key
 from aiusagebar.tools.copilot.database import times_of_rows
 from aiusagebar.tools.copilot.records import (
+    ActionData,
     Compaction,
     Context,
     Counts,
@@ -28,26 +29,25 @@ from aiusagebar.tools.copilot.records import (
     Reply,
     Settings,
     Shutdown,
-    Step,
     Text,
     Usage,
     UsageRecord,
 )
 from aiusagebar.tools.copilot.runs import spread, totals_since
-from aiusagebar.tools.copilot.state import BareReply, State, Track
+from aiusagebar.tools.copilot.state import State, ThreadState, UnmeteredReply
 from aiusagebar.tools.copilot.titles import workspace_title
-from aiusagebar.tools.copilot.turns import POLLING, Timeline
+from aiusagebar.tools.copilot.turns import POLLING, Turns
 from aiusagebar.tools.reader import MOST_TOKENS, UNKNOWN_MODEL, LineReader, branch_from, call_key, title_from
 from aiusagebar.tools.repetition import LONGEST_TOOL_NAME
 
-_STEPS = (
+_ACTIONS = (
     "tool.execution_start", "tool.execution_complete", "permission.requested", "permission.completed", "abort",
     "session.error", "subagent.started", "subagent.completed", "subagent.failed",
     "assistant.turn_start", "assistant.turn_end",
 )  # fmt: skip
 _SHAPES: dict[str, type] = {
     **dict.fromkeys(("session.start", "session.resume", "session.model_change", "subagent.configured"), Settings),
-    **dict.fromkeys(_STEPS, Step),
+    **dict.fromkeys(_ACTIONS, ActionData),
     "session.context_changed": Context,
     "session.usage_record": UsageRecord,
     "session.compaction_complete": Compaction,
@@ -71,7 +71,7 @@ class EventsReader(LineReader[Event]):
     def saved_state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         return isinstance(kind, str) and kind in _SHAPES
 
     def take(self) -> tuple[list[ThreadUpdate], list[LimitReport]]:
@@ -90,8 +90,8 @@ class EventsReader(LineReader[Event]):
         for event in records:
             if (decoder := _DECODERS.get(event.type)) is None:
                 if not state.session:
-                    state.foreign += 1
-                    self.note_foreign(state.foreign)
+                    state.unknown_records += 1
+                    self.note_unknown_records(state.unknown_records)
                 continue
             try:
                 data = decoder.decode(event.data)
@@ -114,42 +114,42 @@ class EventsReader(LineReader[Event]):
     def _open(self, session: str | None, at: int) -> None:
         state = self._state
         state.session, state.opened_at, state.run_since = session or os.path.basename(self._folder), at, at
-        state.tracks[state.session] = Track(at)
+        state.tracks[state.session] = ThreadState(at)
         self.update_for(state.session).interactive = True  # the log does not tell a prompt given with -p apart
 
-    def _timeline(self, agent: str | None, at: int) -> Timeline:
+    def _turns_of(self, agent: str | None, at: int) -> Turns:
         state = self._state
         update = self.update_for(agent or state.session)
         if update.id not in state.tracks:
-            state.tracks[update.id] = Track(at)
+            state.tracks[update.id] = ThreadState(at)
             update.parent, update.parent_rank = state.session, GUESSED
-        return Timeline(state.tracks[update.id], update)
+        return Turns(state.tracks[update.id], update)
 
     def _read_copy(self, data: object) -> None:
         if isinstance(data, Shutdown):  # the fork's own totals go on from these
             self._state.shutdown_totals = data.totals()
 
     def _read(self, event: Event, data: object, at: int) -> None:
-        state, kind, timeline = self._state, event.type, self._timeline(event.agent_id, at)
+        state, kind, turns = self._state, event.type, self._turns_of(event.agent_id, at)
         if kind == "assistant.turn_start":
-            timeline.begin(at)
+            turns.begin(at)
         elif kind == "assistant.turn_end":
-            if timeline.track.answered:
-                timeline.end(at, events.TURN_END)
-        elif isinstance(data, Step):
+            if turns.track.answered:
+                turns.end(at, events.TURN_END)
+        elif isinstance(data, ActionData):
             if kind == "subagent.started":
-                self._start_child(data, timeline, at)
-            timeline.step(kind, data, at)
+                self._start_child(data, turns, at)
+            turns.step(kind, data, at)
         elif isinstance(data, Reply):
-            self._reply(event, data, timeline, at)
+            self._reply(event, data, turns, at)
         elif isinstance(data, UsageRecord):
-            self._usage_record(event, data.usage, timeline, at)
+            self._usage_record(event, data.usage, turns, at)
         elif isinstance(data, Compaction):
-            self._compaction(event, data, timeline, at)
+            self._compaction(event, data, turns, at)
         elif isinstance(data, Text):
-            timeline.begin(at)
+            turns.begin(at)
             if not (state.titled or event.agent_id) and (title := title_from(data.content or "")):
-                state.titled, timeline.update.title, timeline.update.title_rank = True, title, GUESSED
+                state.titled, turns.update.title, turns.update.title_rank = True, title, GUESSED
         elif isinstance(data, Shutdown):
             self._shutdown(data, at)
         elif isinstance(data, Context):
@@ -157,10 +157,10 @@ class EventsReader(LineReader[Event]):
         elif isinstance(data, Settings):
             if kind == "session.resume":
                 self._end_run(at)
-            self._settings(data, timeline)
+            self._settings(data, turns)
 
-    def _settings(self, settings: Settings, timeline: Timeline) -> None:
-        track, update = timeline.track, timeline.update
+    def _settings(self, settings: Settings, turns: Turns) -> None:
+        track, update = turns.track, turns.update
         if model := settings.new_model or settings.selected_model or settings.model:
             track.model, track.effort = model, settings.reasoning_effort
         if context := settings.context:
@@ -168,8 +168,8 @@ class EventsReader(LineReader[Event]):
             if context.repository and context.repository_host:
                 update.remote = update.remote or remote_key(f"https://{context.repository_host}/{context.repository}")
 
-    def _start_child(self, started: Step, timeline: Timeline, at: int) -> None:
-        update = timeline.update
+    def _start_child(self, started: ActionData, turns: Turns, at: int) -> None:
+        update = turns.update
         if update.id == self._state.session:  # the release does not mark a child's events
             return
         update.parent, update.parent_rank = started.parent_id or self._state.session, GIVEN
@@ -178,27 +178,27 @@ class EventsReader(LineReader[Event]):
         name = (started.execution_mode and started.agent_description) or started.agent_display_name
         if title := title_from(name or ""):
             update.title, update.title_rank = title, GIVEN
-        timeline.begin(at)
+        turns.begin(at)
 
-    def _usage_record(self, event: Event, usage: Usage, timeline: Timeline, at: int) -> None:
-        state, track, tools = self._state, timeline.track, usage.tool_counts or {}
+    def _usage_record(self, event: Event, usage: Usage, turns: Turns, at: int) -> None:
+        state, track, tools = self._state, turns.track, usage.tool_counts or {}
         state.run_is_logged = True
         if usage.is_byok is not None:
             own_key = LOCAL_MODEL if (usage.byok_kind or "").startswith("local") else OWN_KEY
             state.provider = own_key if usage.is_byok else OWN_PROVIDER
         flags = (WAITS if tools.keys() & POLLING else 0) | (ACTS if tools.keys() - POLLING else 0)
         flags |= track.flags | (SEVERAL_TOOLS if sum(tools.values()) > 1 else 0)
-        if call := self._count(event, usage, timeline, at, flags):
+        if call := self._count(event, usage, turns, at, flags):
             track.last_call, call.used_tool = call, max(tools, default="")[:LONGEST_TOOL_NAME]
         track.model, track.flags = usage.model or track.model, 0
 
-    def _compaction(self, event: Event, compaction: Compaction, timeline: Timeline, at: int) -> None:
+    def _compaction(self, event: Event, compaction: Compaction, turns: Turns, at: int) -> None:
         if compaction.compaction_tokens_used:
-            self._count(event, compaction.compaction_tokens_used, timeline, at, ASIDE)
+            self._count(event, compaction.compaction_tokens_used, turns, at, ASIDE)
         if compaction.success:
-            timeline.track.flags = AFTER_COMPACTION
+            turns.track.flags = AFTER_COMPACTION
 
-    def _count(self, event: Event, usage: Usage, timeline: Timeline, at: int, flags: int) -> Call | None:
+    def _count(self, event: Event, usage: Usage, turns: Turns, at: int, flags: int) -> Call | None:
         state, counts = self._state, usage.counts()
         self.records += 1
         seen = (counts, call_key(usage.api_call_id or event.id or str(at)))
@@ -210,14 +210,14 @@ class EventsReader(LineReader[Event]):
             provider = provider_by_charge(usage.copilot_usage.total_nano_aiu if usage.copilot_usage else 0, usage.cost)
         else:
             flags |= FINAL  # it knows more than its row in the database does
-        model = usage.model or timeline.track.model or UNKNOWN_MODEL
+        model = usage.model or turns.track.model or UNKNOWN_MODEL
         call = make_call(key, at, model, counts, flags | self.time_flag, provider, state.branch)
-        timeline.update.calls.append(call)
+        turns.update.calls.append(call)
         self.unreadable_at_last_call = self.unreadable
         return call
 
-    def _reply(self, event: Event, reply: Reply, timeline: Timeline, at: int) -> None:
-        state, track = self._state, timeline.track
+    def _reply(self, event: Event, reply: Reply, turns: Turns, at: int) -> None:
+        state, track = self._state, turns.track
         if not (track.in_turn or reply.model):  # made up, to fetch a background child's result
             return
         track.model, track.answered = reply.model or track.model, not reply.tool_requests
@@ -228,10 +228,10 @@ class EventsReader(LineReader[Event]):
         if state.run_is_logged:
             return
         key, output = call_key(f"copilot {event.id or (state.session, at)}"), reply.output_tokens or 0
-        bare = BareReply(key, at, timeline.update.id, track.model or UNKNOWN_MODEL, output)
-        state.bare_replies.append(bare)
+        unmetered = UnmeteredReply(key, at, turns.update.id, track.model or UNKNOWN_MODEL, output)
+        state.unmetered_replies.append(unmetered)
         if output:
-            self._count_bare(bare, bare.model, (0, 0, 0, output), OTHER_PROVIDER)
+            self._count_unmetered(unmetered, unmetered.model, (0, 0, 0, output), OTHER_PROVIDER)
 
     @cached_property
     def _row_times(self) -> list[int]:
@@ -239,7 +239,7 @@ class EventsReader(LineReader[Event]):
             os.path.join(os.path.dirname(os.path.dirname(self._folder)), DATABASE), self._state.session
         )
 
-    def _count_bare(self, reply: BareReply, model: str, counts: Counts, provider: str) -> None:
+    def _count_unmetered(self, reply: UnmeteredReply, model: str, counts: Counts, provider: str) -> None:
         if max(counts) > MOST_TOKENS:
             self.unreadable += 1
             return
@@ -250,11 +250,11 @@ class EventsReader(LineReader[Event]):
 
     def _shutdown(self, shutdown: Shutdown, at: int) -> None:
         state, totals = self._state, shutdown.totals()
-        if state.bare_replies and not state.run_is_logged:
+        if state.unmetered_replies and not state.run_is_logged:
             before = {} if shutdown.events_file_size_bytes is None else state.shutdown_totals
             provider = provider_by_charge(shutdown.total_nano_aiu, shutdown.total_premium_requests)
-            for reply, model, counts in spread(totals_since(totals, before), state.bare_replies):
-                self._count_bare(reply, model, counts, provider)
+            for reply, model, counts in spread(totals_since(totals, before), state.unmetered_replies):
+                self._count_unmetered(reply, model, counts, provider)
         state.shutdown_totals = totals
         self._end_run(at)
 
@@ -264,5 +264,5 @@ class EventsReader(LineReader[Event]):
         for thread, track in state.tracks.items():
             if track.in_turn:
                 ending = events.TURN_END if track.answered else events.INTERRUPTED
-                self._timeline(thread, at).end(track.active_at, ending)
-        state.run_since, state.run_is_logged, state.bare_replies, state.provider = at, False, [], None
+                self._turns_of(thread, at).end(track.active_at, ending)
+        state.run_since, state.run_is_logged, state.unmetered_replies, state.provider = at, False, [], None

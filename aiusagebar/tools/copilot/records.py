@@ -115,7 +115,7 @@ class Text(Struct):
     content: str | None = None
 
 
-class Step(Struct, rename="camel"):
+class ActionData(Struct, rename="camel"):
     """What the events of tools, prompts for permission, errors and children say."""
 
     tool_call_id: Name | None = None

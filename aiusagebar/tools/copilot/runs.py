@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aiusagebar.tools.copilot.records import Counts
-from aiusagebar.tools.copilot.state import BareReply
+from aiusagebar.tools.copilot.state import UnmeteredReply
 from aiusagebar.tools.reader import call_key
 
 
@@ -18,7 +18,7 @@ def totals_since(totals: dict[str, Counts], before: dict[str, Counts]) -> dict[s
     return found
 
 
-def spread(totals: dict[str, Counts], replies: list[BareReply]) -> Iterator[tuple[BareReply, str, Counts]]:
+def spread(totals: dict[str, Counts], replies: list[UnmeteredReply]) -> Iterator[tuple[UnmeteredReply, str, Counts]]:
     """Shares each model's totals evenly among its replies, each of which keeps the output that it logged.
 
     As a single call, a run would be priced as one huge context and be put on a single day.
@@ -28,7 +28,10 @@ def spread(totals: dict[str, Counts], replies: list[BareReply]) -> Iterator[tupl
         own = [reply for reply in replies if reply.model == model]
         if not own:
             last = replies[-1]
-            own, unnamed = unnamed or [BareReply(call_key(f"{last.key} {model}"), last.at, last.thread, model, 0)], []
+            own, unnamed = (
+                unnamed or [UnmeteredReply(call_key(f"{last.key} {model}"), last.at, last.thread, model, 0)],
+                [],
+            )
         fresh, unlogged = max(0, all_input - written - read), max(0, output - sum(reply.output for reply in own))
         for index, reply in enumerate(own):
             # The first few take the remainder.

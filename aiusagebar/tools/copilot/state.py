@@ -7,7 +7,7 @@ from aiusagebar.tools.copilot.records import Counts
 from aiusagebar.tools.repetition import Repetition
 
 
-class Track(Struct, array_like=True, gc=False):
+class ThreadState(Struct, array_like=True, gc=False):
     """One thread: the session's own, or a child."""
 
     opened_at: int
@@ -23,7 +23,7 @@ class Track(Struct, array_like=True, gc=False):
     repetition: Repetition = field(default_factory=Repetition)
 
 
-class BareReply(Struct, array_like=True, gc=False):
+class UnmeteredReply(Struct, array_like=True, gc=False):
     """A reply for which no usage has been logged."""
 
     key: int
@@ -37,15 +37,15 @@ class State(Struct, array_like=True, gc=False):
     session: str = ""
     opened_at: int = 0
     last_at: int = 0
-    foreign: int = 0  # records so far while none was of a known kind
+    unknown_records: int = 0  # records so far while none was of a known kind
     in_copy: bool = True  # no event since the first line has been the session's own yet
     titled: bool = False
     branch: str = ""
     provider: str | None = None  # as the latest usage record said
-    tracks: dict[str, Track] = {}
+    tracks: dict[str, ThreadState] = {}
     recent_calls: list[tuple[Counts, int]] = []  # each with a hash of its id
     # A run lasts from a start or a resume to the next shutdown or resume.
     run_since: int = 0
     run_is_logged: bool = False  # call by call, in events or in the database
-    bare_replies: list[BareReply] = []
+    unmetered_replies: list[UnmeteredReply] = []
     shutdown_totals: dict[str, Counts] = {}

@@ -6,17 +6,16 @@ from msgspec.structs import replace
 
 from aiusagebar.model import events
 from aiusagebar.model.logs import ThreadUpdate
-from aiusagebar.tools.copilot.records import Step
-from aiusagebar.tools.copilot.state import Track
+from aiusagebar.tools.copilot.records import ActionData
+from aiusagebar.tools.copilot.state import ThreadState
+from aiusagebar.tools.timeline import QUESTION, TOOL, WAIT
 
 POLLING = frozenset({"read_agent", "list_agents", "read_bash", "read_powershell"})
-_TOOL, _WAIT = (events.TOOL_START, events.TOOL_END), (events.WAIT_START, events.WAIT_END)
-_QUESTION = (events.QUESTION_START, events.QUESTION_END)
-_SPANS = {"task": _WAIT, "read_agent": _WAIT, "ask_user": _QUESTION, "exit_plan_mode": _QUESTION}
+_SPANS = {"task": WAIT, "read_agent": WAIT, "ask_user": QUESTION, "exit_plan_mode": QUESTION}
 
 
-class Timeline:
-    def __init__(self, track: Track, update: ThreadUpdate) -> None:
+class Turns:
+    def __init__(self, track: ThreadState, update: ThreadUpdate) -> None:
         self.track, self.update = track, update
 
     def begin(self, at: int) -> None:
@@ -33,9 +32,9 @@ class Timeline:
             self.track.repetition.forget()
             self._emit(at, kind)
 
-    def step(self, kind: str, step: Step, at: int) -> None:
+    def step(self, kind: str, step: ActionData, at: int) -> None:
         if kind == "tool.execution_start":
-            self._open(step.tool_call_id, at, *_SPANS.get(step.tool_name or "", _TOOL))
+            self._open(step.tool_call_id, at, *_SPANS.get(step.tool_name or "", TOOL))
             if step.tool_name not in POLLING:
                 self._note_repeat(step)
         elif kind == "tool.execution_complete":
@@ -52,7 +51,7 @@ class Timeline:
         elif kind == "subagent.failed" or (kind == "session.error" and step.error_type != "model"):
             self.end(at, events.FAILED)  # an error about the model only announces a switch
 
-    def _note_repeat(self, step: Step) -> None:
+    def _note_repeat(self, step: ActionData) -> None:
         track = self.track
         repeats = track.repetition.start(step.tool_call_id or "", crc32(step.arguments))
         if repeats and track.last_call:  # which may be stored already: the store merges the two

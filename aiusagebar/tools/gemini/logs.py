@@ -16,12 +16,11 @@ from msgspec import Struct
 
 from aiusagebar.model.time import EARLIEST
 from aiusagebar.model.usage import COPY, Call
-from aiusagebar.system.databases import reading_address
+from aiusagebar.system.databases import error_code, is_busy, read_only_uri
 from aiusagebar.tools.gemini.models import model_name
 from aiusagebar.tools.reader import MOST_TOKENS, UNKNOWN_MODEL, FileReader, call_key
 
 _LARGEST_BLOB = 64 << 20
-_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_CANTOPEN)
 
 
 class _Message:
@@ -48,7 +47,7 @@ class _Message:
         return (self.each(field) or [_Message()])[-1]
 
 
-class _Sighting(Struct):
+class _UsageRecord(Struct):
     ids: list[str]
     at: int
     model: str
@@ -59,25 +58,25 @@ class ConversationReader(FileReader):
     def read(self, path: str, modified_at: int) -> None:
         conversation = Path(path).stem
         try:
-            with closing(sqlite3.connect(reading_address(path), uri=True, timeout=2)) as database:
+            with closing(sqlite3.connect(read_only_uri(path), uri=True, timeout=2)) as database:
                 database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_BLOB)
                 tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
                 if tables and not tables & {"steps", "gen_metadata"}:
                     raise sqlite3.DatabaseError
                 about = next(self._messages(database, tables, "trajectory_metadata_blob", "data"), _Message())
-                sightings = list(self._sightings(database, tables, conversation))
+                records = list(self._usage_records(database, tables, conversation))
                 created_at, workspace = self._time(about.child(2)), about.child(1).text(1)
         except (sqlite3.Error, DecodeError, UnicodeDecodeError) as error:
             self.unreadable += 1
-            self.look_again = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
+            self.needs_retry = is_busy(error) or error_code(error) == sqlite3.SQLITE_CANTOPEN
             return
         update = self.update_for(conversation)
         update.project = unquote(urlsplit(workspace.replace("[", "%5B").replace("]", "%5D")).path)[:4096] or None
-        for group in _merged(sightings):
-            keys = sorted({call_key(f"gemini {name}") for sighting in group for name in sighting.ids})
-            at = min((sighting.at for sighting in group if sighting.at), default=0)
+        for group in _group_by_id(records):
+            keys = sorted({call_key(f"gemini {name}") for record in group for name in record.ids})
+            at = min((record.at for record in group if record.at), default=0)
             model = next((each.model for each in group if each.model != UNKNOWN_MODEL), UNKNOWN_MODEL)
-            fresh, written, read, output = map(max, zip(*(sighting.counts for sighting in group), strict=True))
+            fresh, written, read, output = map(max, zip(*(record.counts for record in group), strict=True))
             # A borrowed time must yield to a duplicate's own, as a copy does to its original.
             when, flags = (at, 0) if at else (created_at or modified_at, COPY)
             update.calls.append(Call(keys[0], when, model, "", fresh, written, 0, read, output, flags))
@@ -96,7 +95,9 @@ class ConversationReader(FileReader):
                 except (DecodeError, TypeError):
                     self.unreadable += 1
 
-    def _sightings(self, database: sqlite3.Connection, tables: set[str], conversation: str) -> Iterator[_Sighting]:
+    def _usage_records(
+        self, database: sqlite3.Connection, tables: set[str], conversation: str
+    ) -> Iterator[_UsageRecord]:
         for table, column in (("steps", "metadata"), ("gen_metadata", "data")):
             for message in self._messages(database, tables, table, column):
                 try:
@@ -122,18 +123,18 @@ class ConversationReader(FileReader):
                         ids = [f"{field} {text}" for field in (11, 12, 7) if (text := usage.text(field))]
                         own = usage.number(1)
                         model_id = model_name(own or number, name if own in (0, number) else "")
-                        yield _Sighting(ids or [f"{conversation} {counts}"], at, model_id, counts)
+                        yield _UsageRecord(ids or [f"{conversation} {counts}"], at, model_id, counts)
 
     def _time(self, message: _Message) -> int:
         at = message.number(1) * 1000 + message.number(2) // 1_000_000
-        return at if EARLIEST <= at <= self.horizon else 0
+        return at if EARLIEST <= at <= self.latest_valid_at else 0
 
 
-def _merged(sightings: list[_Sighting]) -> list[list[_Sighting]]:
+def _group_by_id(records: list[_UsageRecord]) -> list[list[_UsageRecord]]:
     """Group those that share any id, directly or through another."""
-    by_id: dict[str, list[_Sighting]] = {}
-    for sighting in sightings:
-        earlier = {id(group): group for name in sighting.ids if (group := by_id.get(name))}
-        group = [member for members in earlier.values() for member in members] + [sighting]
+    by_id: dict[str, list[_UsageRecord]] = {}
+    for record in records:
+        earlier = {id(group): group for name in record.ids if (group := by_id.get(name))}
+        group = [member for members in earlier.values() for member in members] + [record]
         by_id.update((name, group) for member in group for name in member.ids)
     return list({id(group): group for group in by_id.values()}.values())

@@ -26,11 +26,11 @@ _STATE = msgspec.msgpack.Decoder(State)
 
 def reader_for(path: str, saved_state: bytes, now: int) -> Reader:
     if not is_session(path):
-        return NoLog(now)
+        return IgnoredFile(now)
     return SessionReader(path, saved_state, now) if path.endswith(".jsonl") else DocumentReader(now)
 
 
-class NoLog(FileReader):
+class IgnoredFile(FileReader):
     """For the other JSON files of the folder, which are not read."""
 
     def read(self, path: str, modified_at: int) -> None:
@@ -50,7 +50,7 @@ class SessionReader(LineReader[Record]):
     def saved_state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         return kind in _KINDS or b'"startTime"' in line[:500]
 
     def take(self) -> tuple[list[ThreadUpdate], list[LimitReport]]:
@@ -69,8 +69,8 @@ class SessionReader(LineReader[Record]):
             if not state.thread:
                 at = self.first_instant(each.start_time or each.timestamp for each in records)
                 if not (at and (record.session_id or is_message)):
-                    state.foreign += 1
-                    self.note_foreign(state.foreign)
+                    state.unknown_records += 1
+                    self.note_unknown_records(state.unknown_records)
                     continue
                 self._open(record, at)
             if is_message:

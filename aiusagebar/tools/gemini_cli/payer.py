@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from aiusagebar.model.payers import API, PayerSign
-from aiusagebar.services.replies import read_key_file, try_decode
+from aiusagebar.services.replies import try_decode
+from aiusagebar.services.tokens import read_key_file
 from aiusagebar.tools.credentials import without_comments
 
 _BILLED = ("gemini-api-key", "vertex-ai")

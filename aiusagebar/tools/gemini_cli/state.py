@@ -10,7 +10,7 @@ class State(Struct, array_like=True, gc=False):
     is_child: bool = False
     opened_at: int = 0
     last_at: int = 0
-    foreign: int = 0  # records so far while none was of a known kind
+    unknown_records: int = 0  # records so far while none was of a known kind
     imported: bool = False  # its messages from before `opened_at` are another session's
     titled: bool = False
     model: str | None = None

@@ -11,13 +11,13 @@ from aiusagebar.services.replies import short_name, try_decode
 from aiusagebar.tools.gemini_cli.records import ENDED, Arguments, ToolCall
 from aiusagebar.tools.gemini_cli.state import State
 from aiusagebar.tools.reader import LineReader, title_from
+from aiusagebar.tools.timeline import QUESTION, TOOL, WAIT
 
 # In old releases a call to a child bears the child's name.
 _DELEGATING = ("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist", "cli_help")
-_TOOL = (events.TOOL_START, events.TOOL_END)
 _SPANS = {
-    **dict.fromkeys(_DELEGATING, (events.WAIT_START, events.WAIT_END)),
-    **dict.fromkeys(("ask_user", "exit_plan_mode"), (events.QUESTION_START, events.QUESTION_END)),
+    **dict.fromkeys(_DELEGATING, WAIT),
+    **dict.fromkeys(("ask_user", "exit_plan_mode"), QUESTION),
 }
 _CHILD_ENDINGS = {"error": events.FAILED, "cancelled": events.INTERRUPTED}
 
@@ -61,7 +61,7 @@ class Turns:
                 if not state.in_turn:
                     state.in_turn = True
                     self._emit(at, events.CONTINUED)
-                start, state.calls[call.id] = _SPANS.get(call.name, _TOOL)
+                start, state.calls[call.id] = _SPANS.get(call.name, TOOL)
                 self._emit(at, start)
                 flags |= state.repetition.start(call.id, crc32(call.args))
         ended = [(self._reader.first_instant([call.timestamp]) or at, call) for call in calls if call.status in ENDED]

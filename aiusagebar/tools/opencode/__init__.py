@@ -93,10 +93,9 @@ class OpenCode(Tool):
         return payer_signs(_key_files(source.folder, host), host)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
-        from aiusagebar.tools.model_names import listed_name, without_maker
+        from aiusagebar.tools.model_names import priced_by_maker
 
-        name = listed_name(model)
-        return PricedAs(without_maker(name), approximate=without_maker(name) != name)
+        return priced_by_maker(model)
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.opencode.demo import DEMO

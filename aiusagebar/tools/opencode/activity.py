@@ -20,15 +20,15 @@ _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+)")
 
 def latest_activity(log: str, thread: str, is_database: bool) -> Activity:
     if not is_database:
-        return _after(json_store.read_rows(log, _MESSAGES))
+        return _activity_of(json_store.read_rows(log, _MESSAGES))
     try:
         with opened(log) as database:
-            return _after(database.rows(database.message_list(thread)[-_MESSAGES:]))
+            return _activity_of(database.rows(database.message_list(thread)[-_MESSAGES:]))
     except (ChangedError, sqlite3.Error, UnicodeDecodeError):
         return Activity()
 
 
-def _after(rows: Iterable[Row]) -> Activity:
+def _activity_of(rows: Iterable[Row]) -> Activity:
     activity = Activity()
     for row in rows:
         if row.message is None or row.message.role != "assistant":
@@ -43,7 +43,7 @@ def _after(rows: Iterable[Row]) -> Activity:
 
 
 def _after_call(activity: Activity, call: str, tool: str, state: ToolState) -> Activity:
-    given = state.given()
+    given = state.arguments()
     path = given.file_path or given.path
     text = given.command or f"{tool} {path or ''}".strip()
     if edited := [path] if path and tool in _EDITING else _PATCHED.findall(given.patch_text):

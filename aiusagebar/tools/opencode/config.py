@@ -7,7 +7,8 @@ from functools import partial
 
 from msgspec import Raw, Struct, field
 
-from aiusagebar.services.replies import read_key_file, try_decode
+from aiusagebar.services.replies import try_decode
+from aiusagebar.services.tokens import read_key_file
 from aiusagebar.system.host import Host
 from aiusagebar.tools.credentials import text_of, without_comments
 
@@ -50,17 +51,17 @@ def providers_in_config(files: list[str], host: Host) -> dict[str, Configured] |
         for name, provider in (*config.provider.items(), *config.providers.items()):
             options, own = provider.settings or provider.options or _Options(), found.setdefault(name, Configured(file))
             if url := options.base_url or provider.api:
-                own.base_url = _filled_in(url, file, host)
+                own.base_url = _expand_references(url, file, host)
             if options.key:
                 own.file, own.read_key = file, partial(_key, options.key, file, host)
     return found
 
 
 def _key(raw: Raw, file: str, host: Host) -> str:
-    return _filled_in(text_of(raw), file, host)
+    return _expand_references(text_of(raw), file, host)
 
 
-def _filled_in(value: str, file: str, host: Host) -> str:
+def _expand_references(value: str, file: str, host: Host) -> str:
     def content(reference: re.Match[str]) -> str:
         kind, name = reference.groups()
         if kind == "env":

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from msgspec import Raw, Struct
 
 from aiusagebar.services.replies import try_decode
-from aiusagebar.system.databases import reading_address, wal_of
+from aiusagebar.system.databases import read_only_uri, wal_of
 from aiusagebar.system.files import stamp_of
 from aiusagebar.tools.opencode.records import Message, Row, Session, Times, parts_from
 from aiusagebar.tools.reader import call_key, decode_record
@@ -48,7 +48,7 @@ def opened(path: str) -> Iterator["Database"]:
 @contextmanager
 def connected(path: str) -> Iterator[sqlite3.Connection]:
     stamp, is_in_use = stamp_of(path), os.path.exists(wal_of(path))
-    address = reading_address(path, is_in_use)
+    address = read_only_uri(path, is_in_use)
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=0.5, isolation_level=None)) as connection:
             connection.text_factory = lambda text: text.decode(errors="replace")

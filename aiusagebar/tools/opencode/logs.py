@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from aiusagebar.model.logs import GUESSED
 from aiusagebar.model.time import DAY, HOUR
+from aiusagebar.system.databases import error_code, is_busy
 from aiusagebar.tools.opencode import json_store
 from aiusagebar.tools.opencode.database import ChangedError, Database, opened
 from aiusagebar.tools.opencode.records import Session
@@ -15,7 +16,6 @@ from aiusagebar.tools.opencode.turns import Checkpoint, Turns
 from aiusagebar.tools.reader import FileReader
 
 MESSAGES_AT_ONCE = 10_000  # bounds a first scan's memory, and what a killed one has to read again
-_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 _REFUSED = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM)
 _WHOLE_DATABASE = ""  # in place of a session's id
 
@@ -28,10 +28,6 @@ class _State(Struct, array_like=True):
     checkpoints: dict[str, Checkpoint] = {}  # of recent sessions
     latest_at: int = 0  # in any session; what is recent goes by this, as the database may be a copy from elsewhere
     unreadable: dict[str, int] = {}  # by session
-
-
-def _code_of(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 class DatabaseReader(FileReader):
@@ -51,12 +47,12 @@ class DatabaseReader(FileReader):
             with opened(path) as database:
                 self._read_changed(database)
         except (ChangedError, sqlite3.Error, UnicodeDecodeError) as error:
-            if _code_of(error) in _REFUSED:
+            if error_code(error) in _REFUSED:
                 raise OSError from error
             self.take()
             self._state, self.records, self.unreadable, self.share_left = self._state_as_saved(), 0, 0, 0
-            self.look_again = isinstance(error, ChangedError) or _code_of(error) in _PASSING
-            self._note_faults(_WHOLE_DATABASE, 0 if self.look_again else 1)
+            self.needs_retry = isinstance(error, ChangedError) or is_busy(error)
+            self._count_unreadable(_WHOLE_DATABASE, 0 if self.needs_retry else 1)
 
     def _read_changed(self, database: Database) -> None:
         state, last_rows, overall_mark = self._state, database.last_rows(), database.overall_mark()
@@ -88,11 +84,11 @@ class DatabaseReader(FileReader):
             if session := database.session(name):
                 count = self._read_messages(database, session, aliases)
         except sqlite3.DatabaseError as error:
-            if _code_of(error) != sqlite3.SQLITE_CORRUPT:
+            if error_code(error) != sqlite3.SQLITE_CORRUPT:
                 raise
             self.unreadable += 1  # the other sessions may be whole
         found, self.unreadable = self.unreadable - before, before
-        self._note_faults(name, found)
+        self._count_unreadable(name, found)
         return 0 if name in self._state.due else count
 
     def _read_messages(self, database: Database, session: Session, aliases: dict[str, str]) -> int:
@@ -109,7 +105,7 @@ class DatabaseReader(FileReader):
             state.due.add(session.id)
         return len(listed) - skipped
 
-    def _note_faults(self, session: str, found: int) -> None:
+    def _count_unreadable(self, session: str, found: int) -> None:
         """Counts a session's faults, less those that were met when it was read before."""
         if (new := found - self._state.unreadable.get(session, 0)) > 0:
             self.unreadable += new
@@ -129,4 +125,4 @@ class SessionFileReader(FileReader):
             turns.read(row)
         turns.update.title_rank = min(turns.update.title_rank, GUESSED)  # its copy in the database has the later title
         # A message's file is rewritten in place, which shows neither in its folder nor in the session's file.
-        self.look_again = turns.timeline.in_turn and self.now - max(turns.timeline.last_at, modified_at) < 2 * HOUR
+        self.needs_retry = turns.timeline.in_turn and self.now - max(turns.timeline.last_at, modified_at) < 2 * HOUR

@@ -76,7 +76,7 @@ class ToolState(Struct, gc=False):
         """Until then, the model is still writing its input."""
         return self.status in ("running", "completed", "error")
 
-    def given(self) -> Input:
+    def arguments(self) -> Input:
         return try_decode(self.input, Input) or Input()
 
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from aiusagebar.model.time import SECOND
-from aiusagebar.services.replies import expiry
+from aiusagebar.services.tokens import expiry
 from aiusagebar.tools.opencode.database import ChangedError, connected
 
 # An imported one is neither active nor inactive. The last for each provider is the one in use.

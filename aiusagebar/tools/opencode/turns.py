@@ -20,7 +20,7 @@ from aiusagebar.tools.tool_use import note_tool, only_sleeps
 
 _SPANS = {"task": WAIT, "subagent": WAIT, "question": QUESTION}
 _OUTCOMES = {"interrupted": events.INTERRUPTED, "failed": events.FAILED}
-_GOES_ON = ("tool-calls", "unknown")
+_TURN_CONTINUES = ("tool-calls", "unknown")
 _PLACEHOLDER = re.compile(r"(?:New|Child) session - \d{4}-")
 _CHILD_ENDING = re.compile(r" \(@\S+ subagent\)$")
 
@@ -48,19 +48,19 @@ class Turns:
         self._repetition = Repetition()
         self.update = update = reader.update_for(session.id)
         update.own_log = update.may_lack_calls = True
-        update.opened_at = self._usable(session.time.created)
+        update.opened_at = self._valid_time(session.time.created)
         update.project, update.parent, update.parent_rank = session.directory or None, session.parent, GIVEN
         # `opencode run` has nobody to ask.
         update.interactive = _Rule("question", "deny") not in (try_decode(session.permission, list[_Rule]) or ())
         if session.title and not _PLACEHOLDER.match(session.title):
             update.title, update.title_rank = title_from(_CHILD_ENDING.sub("", session.title[:1000])), GIVEN
 
-    def _usable(self, at: int | None) -> int:
-        return at if at and EARLIEST <= at <= self._reader.horizon else 0
+    def _valid_time(self, at: int | None) -> int:
+        return at if at and EARLIEST <= at <= self._reader.latest_valid_at else 0
 
     def read(self, row: Row) -> None:
         update, message = self.update, row.message
-        at = self._usable(row.created_at)
+        at = self._valid_time(row.created_at)
         if 0 < at < update.opened_at:  # a fork copies messages under new ids, with their old times
             return
         is_dated, at = bool(at), at or self.timeline.last_at or update.opened_at
@@ -91,11 +91,11 @@ class Turns:
             timeline.start_turn(update.events, at)
         self._time_tools(row.parts, at)
         if message.time.completed or message.error:
-            ended_at = self._within(at, message.time.completed)
+            ended_at = self._time_in_message(at, message.time.completed)
             if message.error:
                 is_abort = message.error.name == "MessageAbortedError" or message.error.type == "aborted"
                 timeline.end_turn(update.events, ended_at, events.INTERRUPTED if is_abort else events.FAILED)
-            elif message.finish in _GOES_ON:
+            elif message.finish in _TURN_CONTINUES:
                 timeline.add(update.events, ended_at, events.SEEN)
             else:
                 timeline.end_turn(update.events, ended_at, events.TURN_END)
@@ -109,9 +109,9 @@ class Turns:
             self._compacted = message.is_compaction
             self._note_tools(call, row)
 
-    def _within(self, start: int, at: int | None) -> int:
+    def _time_in_message(self, start: int, at: int | None) -> int:
         """Returns a time in a message that began at `start`, or that start if the time is missing or wild."""
-        return at if at and self._usable(at) and 0 <= at - start < 7 * DAY else start
+        return at if at and self._valid_time(at) and 0 <= at - start < 7 * DAY else start
 
     def _time_tools(self, parts: list[Part], at: int) -> None:
         """Adds the events of a response's tool calls, which may overlap."""
@@ -119,17 +119,17 @@ class Turns:
         for part in parts:
             if (state := part.state) and state.has_started:
                 opening, closing = _SPANS.get(part.tool_name, TOOL)
-                start = self._within(at, state.time.start or part.time.ran or part.time.created)
+                start = self._time_in_message(at, state.time.start or part.time.ran or part.time.created)
                 found.append((start, opening))
                 if state.status != "running":
-                    found.append((self._within(start, state.time.end or part.time.completed), closing))
+                    found.append((self._time_in_message(start, state.time.end or part.time.completed), closing))
         for moment, kind in sorted(found):
             self.timeline.add(self.update.events, moment, kind)
 
     def _note_tools(self, call: Call, row: Row) -> None:
         for part in row.parts:
             if (state := part.state) and state.status in ("completed", "error"):
-                command = state.given().command
+                command = state.arguments().command
                 note_tool(call, part.tool_name, waits := only_sleeps(command))
                 if not waits:
                     call.flags |= self._repetition.start(row.id, crc32(command.encode() if command else state.input))

@@ -65,10 +65,9 @@ class Pi(Tool):
         return payer_signs(source.folder, host)
 
     def priced_as(self, model: str, region: str) -> PricedAs:
-        from aiusagebar.tools.model_names import listed_name, without_maker
+        from aiusagebar.tools.model_names import priced_by_maker
 
-        name = listed_name(model)
-        return PricedAs(without_maker(name), approximate=without_maker(name) != name)
+        return priced_by_maker(model)
 
     def demo(self) -> "ToolDemo":
         from aiusagebar.tools.pi.demo import DEMO

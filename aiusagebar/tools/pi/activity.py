@@ -24,7 +24,7 @@ def latest_activity(lines: list[bytes], activity: Activity) -> Activity:
 
 
 def _after_call(activity: Activity, call: Block) -> Activity:
-    given = call.given()
+    given = call.parsed_arguments()
     text = given.command or f"{call.name} {given.path or ''}".strip()
     if call.name in ("edit", "write") and given.path:
         return activity.after_edit([given.path]).with_open_call(call.id, text)

@@ -9,7 +9,8 @@ from msgspec import Raw, Struct
 
 from aiusagebar.model.keys import CHINA, GLOBAL
 from aiusagebar.model.payers import API, UNKNOWN, PayerSign
-from aiusagebar.services.replies import read_key_file, try_decode
+from aiusagebar.services.replies import try_decode
+from aiusagebar.services.tokens import read_key_file
 from aiusagebar.system.host import Host
 from aiusagebar.tools.credentials import (
     AuthEntry,

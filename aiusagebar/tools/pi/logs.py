@@ -25,7 +25,7 @@ class _State(Struct, array_like=True, gc=False):
     thread: str = ""
     opened_at: int = 0
     last_at: int = 0
-    foreign: int = 0  # records so far while none was of a known kind; then -1
+    unknown_records: int = 0  # records so far while none was of a known kind; then -1
     in_copy: bool = False  # a fork begins with its source's entries
     titled: bool = False
     provider: str | None = None
@@ -46,20 +46,20 @@ class SessionReader(LineReader[Entry]):
     def saved_state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
 
-    def matters(self, kind: object, line: bytes | bytearray) -> bool:
+    def is_needed(self, kind: object, line: bytes | bytearray) -> bool:
         return kind == "session" or (kind in _WITH_USAGE and b'"usage"' in line)
 
     def read_records(self, records: list[Entry]) -> None:
         state = self._state
         for entry in records:
-            if state.foreign >= 0 and entry.type not in _KNOWN:
-                state.foreign += 1
-                self.note_foreign(state.foreign)
+            if state.unknown_records >= 0 and entry.type not in _KNOWN:
+                state.unknown_records += 1
+                self.note_unknown_records(state.unknown_records)
                 continue
             if not state.thread and not self._open(entry):
                 self.unreadable += 1
                 continue
-            state.foreign = -1
+            state.unknown_records = -1
             at = self.instant(entry.timestamp, state.last_at or state.opened_at)
             update = self.update_for(state.thread)
             state.opened_at = state.opened_at or at

@@ -30,7 +30,7 @@ class Block(Struct, gc=False):
     name: Name = ""
     arguments: Raw = Raw()
 
-    def given(self) -> Arguments:
+    def parsed_arguments(self) -> Arguments:
         return try_decode(self.arguments, Arguments) or Arguments()
 
 

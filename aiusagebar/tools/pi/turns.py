@@ -62,7 +62,7 @@ class Turns(Struct, array_like=True, gc=False):
                 self._note_tool(call, block)
 
     def _note_tool(self, call: Call, block: Block) -> None:
-        command = block.given().command
+        command = block.parsed_arguments().command
         note_tool(call, block.name, waits := only_sleeps(command))
         if not waits:
             call.flags |= self.repetition.start(block.id, crc32(command.encode() if command else block.arguments))

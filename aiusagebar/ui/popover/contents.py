@@ -5,8 +5,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from aiusagebar.model.alerts import AlertKind
 from aiusagebar.model.control import Action
-from aiusagebar.model.limits import AlertKind, Severity
+from aiusagebar.model.limits import Severity
 from aiusagebar.monitor.bar import in_order
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.glance import Glance

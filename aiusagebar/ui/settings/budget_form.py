@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from aiusagebar.model.control import Action, Budget, Each, Unit
+from aiusagebar.model.control import Action, Budget, BudgetScope, Unit
 from aiusagebar.monitor.core import VENDORS
 from aiusagebar.monitor.selection import FILTER_NAMES, FilterValues
 from aiusagebar.system.host import Host
@@ -23,7 +23,7 @@ from aiusagebar.ui.widgets.filter_chip import FilterChip
 from aiusagebar.ui.widgets.labels import Elided, Note
 from aiusagebar.ui.widgets.layout import Flow, add, clear, column, row
 
-NEW_BUDGET = Budget(each=Each.CHILD, action=Action.WARN, usd=5)
+NEW_BUDGET = Budget(each=BudgetScope.CHILD, action=Action.WARN, usd=5)
 _LONGEST_NAME, _LONGEST_SEARCH = 64, 200
 _LARGEST = {Unit.USD: 1e9, Unit.POINTS: 1e6, Unit.PERCENT: 100}
 
@@ -57,10 +57,10 @@ class BudgetForm(QWidget):
         self.setFocusProxy(self._name)
         units = {Unit.USD: _("dollars"), Unit.POINTS: _("points"), Unit.PERCENT: _("% of a window")}
         subjects = {
-            Each.CHILD: _("Child"),
-            Each.SESSION: _("Session"),
-            Each.DAY: pgettext("budget", "Day"),
-            Each.WINDOW: _("Window"),
+            BudgetScope.CHILD: _("Child"),
+            BudgetScope.SESSION: _("Session"),
+            BudgetScope.DAY: pgettext("budget", "Day"),
+            BudgetScope.WINDOW: _("Window"),
         }
         self._unit, self._unit_note = Choice(_("Unit"), units.items()), Note()
         self._unit.set_value(budget.unit)
@@ -109,7 +109,7 @@ class BudgetForm(QWidget):
 
     def _unit_chosen(self, unit: Unit) -> None:
         if unit == Unit.PERCENT:
-            self._each.set_value(Each.WINDOW)
+            self._each.set_value(BudgetScope.WINDOW)
         self._each.setEnabled(unit != Unit.PERCENT)
         notes = {
             Unit.USD: _("At list prices, whoever pays."),

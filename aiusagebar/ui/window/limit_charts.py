@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from aiusagebar.analysis.meter import Run
-from aiusagebar.model.forecast import Forecast, Level
+from aiusagebar.model.forecast import Forecast, ForecastPoint
 from aiusagebar.model.time import DAY, Zone, day_of
 from aiusagebar.text import formats
 from aiusagebar.text.forecast import percent_range
@@ -58,7 +58,7 @@ def draw_readings(chart: Chart, run: Run, ahead: Forecast | None, colour: str, z
     chart.explain(xs, points.__getitem__)
 
 
-def _draw_forecast(chart: Chart, xs: list[float], path: Sequence[Level], colour: str) -> None:
+def _draw_forecast(chart: Chart, xs: list[float], path: Sequence[ForecastPoint], colour: str) -> None:
     shade = QColor(colour)
     shade.setAlphaF(_RANGE_OPACITY)
     low, high = pg.PlotCurveItem(xs, [each.low for each in path]), pg.PlotCurveItem(xs, [each.high for each in path])
@@ -67,7 +67,7 @@ def _draw_forecast(chart: Chart, xs: list[float], path: Sequence[Level], colour:
     chart.draw(pg.PlotCurveItem(xs, [each.percent for each in path], pen=pen, antialias=True))
 
 
-def _forecast_tip(level: Level, zone: Zone) -> str:
+def _forecast_tip(level: ForecastPoint, zone: Zone) -> str:
     figure = _("forecast: about {percent}").format(percent=formats.percent(level.percent))
     return f"{formats.date_and_time(level.at, zone)}  {figure} ({percent_range(level.low, level.high)})"
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from aiusagebar.model.control import Action, Step
+from aiusagebar.model.control import Action, InterventionKind
 from aiusagebar.monitor.agents import Facts
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import VENDORS
@@ -26,7 +26,7 @@ class ThreadMenu(QMenu):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         product, done = VENDORS[target.tool].product, facts.intervention
         is_controlled = bool(facts.order or done)
-        is_stopped = facts.order is Action.STOP or (done is not None and done.step is not Step.HELD)
+        is_stopped = facts.order is Action.STOP or (done is not None and done.step is not InterventionKind.HELD)
         self._add(_("Go to its terminal"), partial(steering.go_to, hub, target.session))
         self.addSeparator()
         if is_controlled:
