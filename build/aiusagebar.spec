@@ -52,7 +52,7 @@ def analyse(script, hidden=(), excluded=(), first=()):
 
 
 def without_orphans(binaries):
-    """Drop the system's libraries that only a dropped plugin wanted: GTK and all that it brings."""
+    """Drops the system libraries that only a removed plugin needed, such as GTK and its dependencies."""
     system = {
         name: source for name, source, _ in binaries if source.startswith(("/lib", "/usr/lib")) and "/" not in name
     }

@@ -1,4 +1,4 @@
-"""What goes into the bundle and what stays out. Apart from the recipe, so that tests can check it on any system."""
+"""Lists what the bundle includes and omits. It is separate from the spec file so that tests can import it."""
 
 import re
 
@@ -36,7 +36,7 @@ _UNUSED_FILES = re.compile(
 
 
 def is_unused(name: str) -> bool:
-    """`name` is a file's path inside the bundle."""
+    """Tells whether a file can be left out of the bundle, given its path there."""
     return bool(_UNUSED_FILES.match(name.replace("\\", "/")))
 
 

@@ -5,7 +5,10 @@ import sys
 
 
 def restore_environment() -> None:
-    """This process is not affected: the loader has already read its path. A child of our own sets it anew."""
+    """Removes PyInstaller's variables, so that child processes load the system's libraries.
+
+    This process is not affected, as the loader has already read them. The bundle's own executables set them again.
+    """
     if sys.platform != "linux":
         return
     for name in list(os.environ):

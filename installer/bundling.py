@@ -65,12 +65,12 @@ def _all_here(requirements: list[str]) -> bool:
             for each in map(Requirement, requirements)
             if each.marker is None or each.marker.evaluate()
         )
-    except ImportError:  # which a missing package is too
+    except ImportError:  # PackageNotFoundError is an ImportError too
         return False
 
 
 def _check_qt(checkout: Path, python: Path) -> None:
-    """PyInstaller only warns of a library that it cannot find, and the bundle would then not start."""
+    """Fails if a library that Qt needs is missing. PyInstaller would only warn, and the bundle would not start."""
     script = "import sys; from aiusagebar.monitor import preflight; sys.exit(preflight.missing_libraries('xcb'))"
     done = subprocess.run([python, "-c", script], cwd=checkout, capture_output=True, text=True)
     if done.returncode:

@@ -1,4 +1,4 @@
-"""Puts the bundle in place whole or not at all, with the entries that lead to it."""
+"""Installs and removes the bundle atomically, along with its menu entry, icon and usagectl link."""
 
 import contextlib
 import os
@@ -18,7 +18,10 @@ _ICON = Path(__file__).resolve().parents[1] / "resources" / "icons" / "aiusageba
 
 @contextlib.contextmanager
 def staged(built: Path, target: Path) -> Iterator[Path]:
-    """A copy beside the target, so that a rename puts it in place. It keeps its name: macOS goes by the .app."""
+    """Copies the bundle to a temporary folder beside the target, so that a rename can install it.
+
+    The copy keeps its name, because macOS recognises an app by the .app suffix.
+    """
     copy = _spare(target, "new") / target.name
     shutil.rmtree(copy.parent, ignore_errors=True)  # left by a run that was killed
     try:
@@ -38,6 +41,7 @@ def staged(built: Path, target: Path) -> Iterator[Path]:
 
 
 def swap(copy: Path, target: Path) -> None:
+    """Replaces the target with the copy, and puts the old one back if that fails."""
     old = _set_aside(target)
     try:
         _rename(copy, target)
@@ -53,7 +57,7 @@ def remove_bundle(bundle: Path) -> None:
 
 
 def add_entries(places: Places, bundle: Path) -> Iterator[str]:
-    """Yields what the user should know."""
+    """Adds the menu entry, the icon and the usagectl link, and yields notes for the user."""
     if places.platform == "linux":
         for path in (places.icon, places.menu_entry):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from aiusagebar.system.autostart.linux import ENTRY_NAME, xdg_folder
 
 
 class Failure(Exception):
-    """Its text tells the user what to do."""
+    """An error whose message tells the user what to do."""
 
 
 def bundle_name(platform: str) -> str:
@@ -27,17 +27,17 @@ class Places:
     tools_dir: str = "/usr/bin"
 
     def candidates(self) -> list[Path]:
-        """Where the app can be, the best first."""
+        """Returns the places where the app can be installed, the preferred one first."""
         if self.platform == "darwin":
             folders = (self.shared_applications, self.home / "Applications")
             return [folder / bundle_name(self.platform) for folder in folders]
         if self.platform == "win32":
             local = self.environ.get("LOCALAPPDATA") or self.home / "AppData" / "Local"
             return [Path(local, "Programs", APP_EXECUTABLE)]
-        return [self._data / "aiusagebar-app"]  # beside the history's folder, never around it
+        return [self._data / "aiusagebar-app"]  # not the history's folder, which must survive an uninstall
 
     def installed(self) -> list[Path]:
-        """The copies that this user may change come first: one in /Applications can be someone else's."""
+        """Returns the installed copies, writable ones first: one in /Applications can belong to another user."""
         return sorted(filter(os.path.lexists, self.candidates()), key=lambda path: not changeable(path))
 
     def target(self) -> Path:
@@ -58,7 +58,7 @@ class Places:
 
     @property
     def without_qt(self) -> Path:
-        """The virtual environment of the install without Qt."""
+        """Returns the virtual environment of the install without Qt."""
         if self.platform == "win32":
             return self.candidates()[0].with_name("aiusagebar-cli")
         return self._data / "aiusagebar-cli"

@@ -10,7 +10,7 @@ from places import Failure, Places
 
 from aiusagebar.system.autostart.base import Registration
 
-# An app that cannot start says so at once.
+# How long to wait after starting the app, to see whether it fails.
 WATCH_SECONDS = 3.0
 
 
@@ -27,11 +27,11 @@ class Runner:
         return [change["file"] or change["tool"] for change in changes if change["applied"]]
 
     def quit(self, bundle: Path) -> bool:
-        """Ends the user's one instance, whichever copy it is. True if there was one."""
+        """Quits the running app, whichever copy it is, and returns whether one was running."""
         return bool(self._run(self._places.program(bundle), "--quit").strip())
 
     def start(self, bundle: Path, registered: bool, needed: bool) -> None:
-        """Having no desktop is a failure only if the start is `needed`."""
+        """Starts the app. If there is no desktop, it fails when the start is `needed`, and otherwise prints a note."""
         if self._start(bundle, registered):
             print("Started.")
             return

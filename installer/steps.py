@@ -114,7 +114,7 @@ class Installer:
         self._runner.start(installed[0], self._is_registered(installed[0]), needed=True)
 
     def _unregister(self) -> dict[str, str]:
-        """Returns the app's folders, if it could be asked."""
+        """Turns off start at login, and returns the app's folders if its usagectl could report them."""
         was_registered, folders = self._registration.read() is not None, {}
         for bundle in self._places.installed()[:1]:
             try:  # the setting must follow, or the app would register itself again

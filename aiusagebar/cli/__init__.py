@@ -1,1 +1,1 @@
-"""usagectl."""
+"""The command line, usagectl."""

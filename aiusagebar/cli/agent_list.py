@@ -23,7 +23,10 @@ _BETWEEN = " · "
 
 
 def agent_list(context: Context, view: Agents, one_session: bool) -> Text:
-    """With `one_session`, every child shows, and there is no headline: it would read as a claim about all."""
+    """Draws the sessions as a tree.
+
+    With `one_session` it shows every child, and omits the headline, which would seem to count all sessions.
+    """
     width, needing = min(console().width, _WIDEST), len(view.needs_you)
     headline = [words.working_line(view.working), *([words.needs_you_line(needing)] if needing else [])]
     lines = [] if one_session else [Text(", ".join(headline), "bold"), Text()]
@@ -75,7 +78,7 @@ def _thread_lines(view: Agents, session: Session, index: int, shown_id: str, wid
     about = [
         shown_id,
         words.machine_line(facts.machine) if is_root else "",
-        VENDORS[session.tool].name if is_root else "",
+        VENDORS[session.tool].product if is_root else "",
         plain(facts.account or "") if is_root and facts.account != DEFAULT_ACCOUNT else "",
         plain(facts.branch or "") if is_own_branch else "",
         words.model_name(thread.model, thread.effort) if thread.model else "",

@@ -13,7 +13,10 @@ from aiusagebar.text.safe import plain
 
 
 def make_parser(for_completion: bool = False, only: str | None = None) -> Parser:
-    """With `only`, it leaves out the other commands, which take a tenth of a short command's time to set up."""
+    """Builds the argument parser.
+
+    With `only` it adds just that command, as the others would slow a short command by a tenth.
+    """
     parser = Parser(prog="usagectl")
     parser.add_argument("--version", action="store_true", help=_("show the version and exit"))
     parser.set_defaults(
@@ -66,7 +69,7 @@ def _check_machines(parser: argparse.ArgumentParser, options: argparse.Namespace
 
 
 def parse(arguments: Sequence[str], host: Host) -> argparse.Namespace:
-    """Also sets the language, in which help and mistakes are worded too."""
+    """Sets the language for help and errors, then parses and checks the arguments."""
     use_language(chosen_language(host.settings_path), terminal_languages(host.environ))
     argparse._ = _  # type: ignore[attr-defined]
     arguments = command_first(arguments)

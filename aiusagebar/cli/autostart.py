@@ -1,4 +1,4 @@
-"""autostart."""
+"""The autostart command: turns start at login on or off, and reports its state."""
 
 from aiusagebar.cli.context import Context
 from aiusagebar.monitor import login
@@ -26,8 +26,8 @@ def _report(context: Context, started: bool) -> None:
     registration, environment = login.registration_of(host), login.saved_environment(host.platform, host.home)
     registered, enabled = registration.read(), login.starts_at_login(host)
     saved = environment.read()
-    for doubt in filter(None, (*login.faults(host), login.other_environment(host))):
-        context.warn(doubt)
+    for warning in filter(None, (*login.faults(host), login.other_environment(host))):
+        context.warn(warning)
     if context.options.json:
         context.print_json(
             {

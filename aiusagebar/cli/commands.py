@@ -68,7 +68,7 @@ def function_name(command: str) -> str:
 
 def command_first(arguments: Sequence[str]) -> list[str]:
     """Moves the command to the front. It may be left out, or come after the flags that all commands share."""
-    if arguments and arguments[0] in ("help", "version"):  # as other programs take them
+    if arguments and arguments[0] in ("help", "version"):  # accepted as commands too, as in git
         return [*arguments[1:2], "--help"] if arguments[0] == "help" else ["--version"]
     shared = 0
     while shared < len(arguments) and arguments[shared].partition("=")[0] in _SHARED_FLAGS:

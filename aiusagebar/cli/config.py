@@ -1,4 +1,4 @@
-"""config."""
+"""The config command: shows, sets and unsets settings."""
 
 import json
 import os
@@ -22,6 +22,7 @@ from aiusagebar.text.safe import plain
 
 
 def _in_force(context: Context, path: KeyPath) -> dict[str, Any]:
+    """Returns the settings as nested tables, with the defaults filled in for each service in use."""
     settings = context.monitor.settings
     tables: dict[str, Any] = msgspec.to_builtins(settings)
     listed = {*PAIRED, *settings.services, *path[1:2], *(each.tool.id for each in context.monitor.local_sources())}
@@ -33,7 +34,10 @@ def _in_force(context: Context, path: KeyPath) -> dict[str, Any]:
 
 
 def _warn_of_doubts(context: Context, path: KeyPath, value: object) -> None:
-    """Not refused: a disk may be mounted later, and a script may unset a key twice."""
+    """Warns of a missing folder or an unknown key.
+
+    Neither is an error: a disk may be mounted later, and a script may unset a key twice.
+    """
     if path[-1] in ("folder", "log_folders"):
         for folder in [value] if isinstance(value, str) else value if isinstance(value, list) else []:
             if not os.path.isdir(context.host.expand(folder)):

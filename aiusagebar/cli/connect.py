@@ -1,4 +1,4 @@
-"""connect and disconnect."""
+"""The connect and disconnect commands."""
 
 import sys
 
@@ -48,7 +48,10 @@ def _state_json(context: Context, state: Connection) -> json.Json:
 
 
 def _targets(context: Context, connects: bool) -> list[Target]:
-    """With --mcp, returns only the lists of MCP servers. Disconnecting without it takes out everything."""
+    """Returns the settings files to change: with --mcp, only the lists of MCP servers.
+
+    Disconnecting without --mcp covers both kinds.
+    """
     monitor, tool, account = context.monitor, context.options.tool, context.options.account
     usual = connecting.targets(monitor, tool, account, past=not connects)  # it also refuses an unknown account
     if connects:

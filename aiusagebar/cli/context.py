@@ -1,4 +1,4 @@
-"""What every command has to work with."""
+"""The context that each command gets: the monitor, the parsed flags and helpers for output."""
 
 import sys
 from argparse import Namespace
@@ -74,14 +74,14 @@ class Context:
         return Period(day_start(first, zone), end)
 
     def scan(self) -> None:
-        """Read what is new in the logs."""
+        """Reads what is new in the logs."""
         with self.progress() as progress:
             self._warn_if_stuck(self.monitor.scan(progress=progress))
 
     def refresh(self, poll_reason: PollReason | None, wait: bool = True) -> "Scanned":
         with self.progress() as progress:
             reprices = self.options.command != "gate"  # it needs no price, and its caller is waiting
-            outages = self.options.command in ("status", "refresh")  # no other shows them
+            outages = self.options.command in ("status", "refresh")  # only these commands show outages
             scanned = self.monitor.refresh(
                 self.accounts(), poll_reason, wait=wait, reprices=reprices, outages=outages, progress=progress
             )
@@ -114,7 +114,7 @@ class Context:
     def explain(self, problem: Problem, account: Account | None = None) -> str:
         from aiusagebar.text.problems import explain
 
-        hide = self.options.redact if problem.code is Code.BAD_SETTINGS else self.hide  # a mistake must name itself
+        hide = self.options.redact if problem.code is Code.BAD_SETTINGS else self.hide  # or the user could not fix it
         return explain(problem, self.host, account, hide)
 
     def warn(self, message: str) -> None:

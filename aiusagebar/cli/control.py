@@ -17,7 +17,7 @@ _EXAMPLE = "usagectl budget set runaway --each child --usd 5 --action hold"
 
 
 def _target(context: Context) -> Target:
-    """Reads the logs only if it has to: a runaway should not have to wait for a scan."""
+    """Finds the thread that the id names. It scans only if the id is unknown, so that a runaway can be held at once."""
     try:
         return control.find_target(context.monitor, context.options.id)
     except ProblemError as error:

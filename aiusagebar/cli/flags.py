@@ -18,7 +18,7 @@ def refresh(sub: Parser) -> None:
     sub.add_json()
     sub.add_accounts()
     sub.add_argument("--due", action="store_true", help=_("ask only where a poll is due"))
-    # The app's: progress as lines on stderr, every log read again, and a second look at sign-ins that were no good.
+    # Hidden flags for the app: read every log again, print progress on stderr, and retry sign-ins that had failed.
     sub.add_argument("--rescan", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--progress-lines", action="store_true", help=argparse.SUPPRESS)
     sub.add_argument("--looking", action="store_true", help=argparse.SUPPRESS)
@@ -164,7 +164,9 @@ def disconnect(sub: Parser) -> None:
 def hold(sub: Parser) -> None:
     sub.add_json()
     sub.add_argument("id", metavar="ID", help=_("a session's or a child's id, or the start of it"))
-    sub.add_argument("--here", action="store_true", help=argparse.SUPPRESS)  # another machine's: never pass it on
+    sub.add_argument(
+        "--here", action="store_true", help=argparse.SUPPRESS
+    )  # sent by another machine: do not forward it
 
 
 release = stop = hold
@@ -255,7 +257,7 @@ def doctor(sub: Parser) -> None:
     sub.add_json()
     sub.add_redact()
     sub.add_argument("--offline", action="store_true", help=_("send no request"))
-    sub.add_argument("--translated", action="store_true", help=argparse.SUPPRESS)  # the app's: JSON in its language
+    sub.add_argument("--translated", action="store_true", help=argparse.SUPPRESS)  # for the app: translate the JSON
 
 
 def backup(sub: Parser) -> None:

@@ -1,4 +1,4 @@
-"""gate."""
+"""The gate command: tells a script whether there is room to start work, or waits until there is."""
 
 import time
 
@@ -73,7 +73,7 @@ def gate(context: Context) -> int:
 
 
 def _wait_until(context: Context, found: list[Status], rule: Rule) -> int | None:
-    """The next reset or poll that could make room; None if waiting would not help."""
+    """Returns the time of the next reset or poll that could make room, or None if waiting would not help."""
     monitor, now = context.monitor, context.host.now()
     moments = []
     for status in found:

@@ -39,7 +39,7 @@ def resume(context: Context) -> None:
     options, host = context.options, context.host
     found = _scanning_if_unknown(context, lambda: go_to.resumption(context.monitor, options.id))
     launch = found.launch
-    if options.redact:  # not the setting: a command with stand-ins is of use only in a screenshot
+    if options.redact:  # hide_names is ignored here, as a redacted command cannot be run
         variables = {name: value and "…" for name, value in launch.variables.items()}
         launch = replace(launch, folder=context.names().key("project", launch.folder), variables=variables)
     if options.json:

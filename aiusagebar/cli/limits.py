@@ -1,4 +1,4 @@
-"""status and refresh."""
+"""The status and refresh commands."""
 
 from typing import TYPE_CHECKING
 
@@ -129,7 +129,7 @@ def _show(context: Context, found: list[Status]) -> None:
         if outage := outage_line(each):
             notes.append(Text(outage, "bold yellow" if each.outage and each.outage.is_trouble else "dim"))
         notes += [Text(remark, "dim") for remark in words.remarks(each)]
-        for problem in each.problems:
+        for problem in words.problems_to_show(each):
             notes.append(Text(context.explain(problem, each.account), "yellow"))
             if problem.code is Code.NEEDS_CONSENT:
                 notes.append(

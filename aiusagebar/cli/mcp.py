@@ -11,7 +11,7 @@ _REQUIREMENT = "mcp>=2.4,<3"
 
 
 def has_package(context: Context) -> bool:
-    """Says how to get the package, if it is missing."""
+    """Tells whether the mcp package is installed. If it is not, prints how to get it."""
     if find_spec("mcp") and find_spec("mcp.server.mcpserver"):
         return True
     if getattr(sys, "frozen", False):

@@ -28,7 +28,7 @@ _LONGEST_WAIT_SECONDS = 120
 
 
 class _Tools:
-    """The docstrings of its methods are what the agent reads."""
+    """The server's tools. The agent reads the methods' docstrings as their descriptions."""
 
     def __init__(self, host: Host, redact: bool) -> None:
         self._host, self._flags = host, ["--json", *["--redact"] * redact]

@@ -81,7 +81,7 @@ class Parser(argparse.ArgumentParser):
         self.error(message)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """Leaves nothing over, so that a command itself refuses what it does not know."""
+        """Parses the arguments and rejects unknown ones here, so that the error names the command."""
         options, unknown = super().parse_known_args(args, namespace)
         if unknown:
             flags = (flag for flag, action in self._option_string_actions.items() if action.help != argparse.SUPPRESS)

@@ -23,7 +23,7 @@ class ScanProgress(ExitStack):
 
         from aiusagebar.cli.terminal import meter
 
-        if self._live is None:  # with no thread of its own, which would keep the scan from forking
+        if self._live is None:  # no auto-refresh: its thread would keep the scan from forking
             self._live = self.enter_context(Live(console=Console(stderr=True), transient=True, auto_refresh=False))
         reading = _("Reading logs… {percent}").format(percent=f"{done / total:.0%}")
         self._live.update(Group(Text(self._limits()), meter(100 * done / total, "blue") + f" {reading}"), refresh=True)

@@ -19,13 +19,13 @@ from aiusagebar.text.problems import lost_lines
 
 _MOST_WARNINGS = 5
 _WIDE = 110  # columns in which all of a report's figures fit
-_TITLE_LETTERS, _NAME_LETTERS = 30, 24  # for which lesser columns make room
+_TITLE_LETTERS, _NAME_LETTERS = 30, 24  # optional columns are dropped to give names this much
 
 
 def warn_of_gaps(context: Context, scope: Scope) -> usage.Gaps:
     gaps = usage.gaps(context.monitor, scope)
     for account, problem in gaps.problems[:_MOST_WARNINGS]:
-        if problem is not context.monitor.scan_problem:  # that has been told
+        if problem is not context.monitor.scan_problem:  # the scan has already warned of that one
             context.warn_of(problem, account)
     if gaps.unreadable_lines:
         context.warn(lost_lines(gaps.unreadable_lines))

@@ -1,4 +1,4 @@
-"""statusline. Whatever happens, it prints a line and exits 0; it neither scans nor polls."""
+"""The statusline command. It always prints a line and exits 0, and it neither scans nor polls."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""Output for a person. Nothing is ever read as markup."""
+"""Prints styled text, bars and tables to the terminal. No text is parsed as markup."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ _STATE_STYLES = ("blue", "green", "yellow", "magenta", "bright_black")
 _STATE_MARKS = "█▓▒╌░"  # they differ without colour too
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
-_USUAL_NAME, _SHORTEST_NAME = 24, 14  # the second only if it keeps the table in one piece
+_USUAL_NAME, _SHORTEST_NAME = 24, 14  # widths; the shorter is used only to avoid splitting a table
 
 
 def console() -> Console:
@@ -31,7 +31,7 @@ def show(*items: Any, style: str | None = None) -> None:
     output, lines = console(), []
     for item in items:
         text = item.plain if isinstance(item, Text) and not output.color_system else None
-        if text is None or max(map(cell_len, text.split("\n"))) > output.width:  # or there is no work for rich
+        if text is None or max(map(cell_len, text.split("\n"))) > output.width:  # plain text that fits skips rich
             with output.capture() as captured:
                 output.print(item, style=style)
             text = captured.get().removesuffix("\n")

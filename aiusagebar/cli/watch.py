@@ -14,11 +14,14 @@ from aiusagebar.cli.terminal import console, show
 from aiusagebar.monitor.agents import Agents
 
 _PAUSE_SECONDS = 1.5
-_LOOKS_BETWEEN_WALKS = 40  # in between, only recent logs and their folders are looked at
+_LOOKS_BETWEEN_WALKS = 40  # between full scans, only recent logs and their folders are checked
 
 
 def watch(context: Context, look: Callable[[], Agents], draw: Callable[[Agents], Text]) -> None:
-    """A terminal is redrawn in place. A pipe, or JSON, gets the whole list again whenever a thread has moved on."""
+    """Shows the list until Ctrl-C.
+
+    A terminal is redrawn in place; a pipe or --json gets the whole list again after each change.
+    """
     with suppress(KeyboardInterrupt):
         if sys.stdout.isatty() and not context.options.json:
             with Live(console=console(), screen=True, auto_refresh=False) as screen:

@@ -84,7 +84,7 @@ def _groups(lines: Sequence[Line], kind: str) -> list[Sequence[Line]]:
 
 
 def _abridged(lines: Sequence[Line], kind: str = "repo") -> Iterator[Line]:
-    """The largest of each kind with what lies under them, and one row for the rest."""
+    """Yields the largest rows of this kind with the rows under them, then one row that sums up the rest."""
     groups = _groups(lines, kind)
     inner, most = _LEVELS[kind]
     kept = groups if len(groups) <= most + 1 else groups[:most]
@@ -114,7 +114,7 @@ def _show(context: Context, status: Status, gauge: Gauge, view: WindowView, line
         label.truncate(width, overflow="ellipsis", pad=True)
         colour = "white" if line.kind == "elsewhere" else status.account.vendor.colour
         bar = share_bar(line.points and line.points / split.used_percent, colour)
-        # Waste is long to tell, so it has lines of its own, and a session's covers that of its threads.
+        # Notes on waste are long, so they get their own lines. A session's notes include its threads' waste.
         rows.append(Text.assemble(label, "  ", bar, (f" {line.shown:>3}  ", "bold"), (line.summary, "dim")))
         if line.cause:
             rows.append(Padding(Text(line.cause), (0, 0, 0, len(_INDENTS.get(line.kind, "")) + 2)))

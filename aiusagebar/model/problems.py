@@ -50,6 +50,7 @@ class Code(StrEnum):
     STORE_SET_ASIDE = "store_set_aside"
     STORE_BUSY = "store_busy"
     STORE_DAMAGED = "store_damaged"
+    STORE_FAILED = "store_failed"
     SCAN_STUCK = "scan_stuck"
     FOLDER_MISSING = "folder_missing"
     READ_ONLY = "read_only"
@@ -121,7 +122,7 @@ class Code(StrEnum):
 SIGN_IN_CODES = frozenset(
     {Code.SIGNED_OUT, Code.API_KEY, Code.EXPIRED, Code.NO_SCOPE, Code.SIGN_IN_UNREADABLE, Code.NO_SECRET_TOOL}
 )
-CANNOT_SAVE = frozenset({Code.CANNOT_WRITE, Code.DISK_FULL, Code.STORE_BUSY})
+CANNOT_SAVE = frozenset({Code.CANNOT_WRITE, Code.DISK_FULL, Code.STORE_BUSY, Code.STORE_FAILED})
 # These put the `!` in the bar.
 NOT_UNDERSTOOD = frozenset({Code.REPLY_CHANGED, Code.LOGS_CHANGED, Code.LOG_UNREADABLE})
 

@@ -19,6 +19,11 @@ _MOST_REMEMBERED = 32
 SCAN_PATIENCE_SECONDS = 10  # with a scan that makes no progress
 # Files beside the store that mean that a rescue is half done.
 _UNFINISHED_RESCUE = (".rescued", ".to-rescue")
+# SQLite's errors that come from the disk or from permissions, and not from a statement.
+_FILE_ERRORS = (
+    sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_PROTOCOL,
+)  # fmt: skip
 # A 429's wait still binds, and the user's word on who paid is a setting.
 _NEVER_ERASED = ("meta", "machines", "sources", "accounts", "account_state", "polls", "payers")
 
@@ -306,6 +311,8 @@ class Store:
                 if not is_free:
                     return ProblemError(Code.STORE_BUSY, str(self.holder("scan")), folder)
             return ProblemError(Code.STORE_BUSY, path=folder)
+        if code not in _FILE_ERRORS:
+            return ProblemError(Code.STORE_FAILED, str(error), folder)
         may_be_full = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
         is_full = code == sqlite3.SQLITE_FULL or (may_be_full and shutil.disk_usage(folder).free < 1 << 20)
         return ProblemError(Code.DISK_FULL if is_full else Code.CANNOT_WRITE, str(error), folder)

@@ -17,7 +17,7 @@ _TITLES = {
     Rule.LARGE_RESULTS: N_("Trim the results of {subject}"),
     Rule.LONG_CONTEXT: N_("Compact long sessions sooner"),
     Rule.CACHE_REBUILD: N_("Keep pauses from rebuilding the cache"),
-    Rule.CHILD_MODEL: N_("Run short sub-agents on {subject}"),
+    Rule.CHILD_MODEL: N_("Run short children on {subject}"),
 }
 _WORTH_A_SETTING = 1 / 3  # of the saving
 
@@ -36,8 +36,7 @@ def evidence(finding: Finding, models: list[str]) -> str:
             )
         case Rule.WAITING:
             words = _(
-                "{count} calls only checked again on a sub-agent or a command, "
-                "at about {tokens} tokens of context each."
+                "{count} calls only checked again on a child or a command, at about {tokens} tokens of context each."
             )
         case Rule.STARTUP_CONTEXT:
             words = _(
@@ -62,8 +61,8 @@ def evidence(finding: Finding, models: list[str]) -> str:
             )
         case Rule.CHILD_MODEL:
             words = ngettext(
-                "{count} sub-agent of at most {calls} calls ran on {models}. The saving is for the same tokens.",
-                "{count} sub-agents of at most {calls} calls ran on {models}. The saving is for the same tokens.",
+                "{count} child of at most {calls} calls ran on {models}. The saving is for the same tokens.",
+                "{count} children of at most {calls} calls ran on {models}. The saving is for the same tokens.",
                 count,
             )
     return words.format(
@@ -78,7 +77,10 @@ def evidence(finding: Finding, models: list[str]) -> str:
 
 
 def action(finding: Finding, tool: Tool, subject: str) -> list[AdviceStep]:
-    """`subject` is the finding's, as it may be shown."""
+    """Returns the steps that would remove a finding.
+
+    `subject` is the finding's subject, redacted if names are hidden.
+    """
     remedies, product = tool.remedies(), tool.vendor.product
 
     def setting(snippet: str, remark: str = "") -> list[AdviceStep]:
@@ -89,6 +91,7 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[AdviceStep]:
         return [AdviceStep(words, snippet)] if snippet else []
 
     def instruction(line: str) -> list[AdviceStep]:
+        # A model reads the line, so it says "sub-agent" as the tools do, and not "child".
         return [AdviceStep(_("Add this line to {file}.").format(file=remedies.instructions_file), line)]
 
     match finding.rule:
@@ -103,7 +106,7 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[AdviceStep]:
                 line = _(
                     "Do not poll sub-agents or background commands. Wait 280 seconds at a time, to keep the cache."
                 )
-            remark = _("A wait still ends as soon as a sub-agent has news.")
+            remark = _("A wait still ends as soon as a child has news.")
             return setting(remedies.longer_waits(), remark) + instruction(line)
         case Rule.STARTUP_CONTEXT:
             words = _("Shorten this repo's {file}, and switch off the MCP servers and skills that it does not need.")
@@ -138,10 +141,8 @@ def action(finding: Finding, tool: Tool, subject: str) -> list[AdviceStep]:
             return [*steps, AdviceStep(words, remedies.compact_command)]
         case Rule.CHILD_MODEL:
             remark = _("Whether the cheaper model is good enough is your call: try it on a few tasks first.")
-            by_hand = _("Name {model} as the model in your sub-agents' definitions.").format(
-                model=finding.cheaper_model
-            )
-            reach = _("It moves long sub-agents too, unless they name a model of their own.")
+            by_hand = _("Name {model} as the model in your agent definitions.").format(model=finding.cheaper_model)
+            reach = _("It moves long children too, unless they name a model of their own.")
             steps = setting(remedies.child_model(finding.cheaper_model), f"{reach} {remark}")
             if steps and (kind := remedies.inheriting_child) and kind in finding.child_types:
                 words = _("That setting does not reach {type}, so also add this line to {file}.")

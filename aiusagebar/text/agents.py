@@ -33,7 +33,10 @@ def short_id(thread_id: str) -> str:
 
 
 def distinct_ids(ids: Iterable[str]) -> dict[str, str]:
-    """Shortens each id that stays unlike the others. Time-ordered ids of one millisecond differ only near the end."""
+    """Maps each id to its short form, or to itself if the short form is not unique.
+
+    Time-ordered ids from the same millisecond differ only near the end.
+    """
     short = {each: short_id(each) for each in ids}
     # A child that is named after its parent needs its whole id, but leaves the parent's short.
     named_after = {whole for whole in short if "/" in whole and whole.partition("/")[0] in short}
@@ -119,7 +122,7 @@ def descendants(session: Session, index: int) -> list[Thread]:
 
 
 def detail_line(session: Session, index: int, reason: Reason | None, activity: Activity | None, now: int) -> str:
-    """Model and effort, what needs attention, children by outcome, and the latest command."""
+    """Returns a thread's model and effort, why it needs attention, its children's outcomes and its latest command."""
     thread = session.threads[index]
     parts = (
         model_name(thread.model, thread.effort) if thread.model else "",

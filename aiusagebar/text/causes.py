@@ -49,7 +49,10 @@ def sentence(cause: Cause | None, part: Makeup) -> str:
 
 
 def filled_line(hit: LimitHit, now: int, zone: Zone) -> str:
-    """A window can have filled at any time since the reading before, hence "by"."""
+    """Says when a window became full, and how long it blocked work.
+
+    It says "by", as the window may have filled at any time since the previous reading.
+    """
     if hit.has_overage:
         words = _("Full by {time}. Use past the allowance costs extra.")
     elif hit.until is None or hit.until > now:

@@ -11,20 +11,20 @@ from aiusagebar.model.accounts import Vendor
 from aiusagebar.model.time import SECOND, Zone, iso
 from aiusagebar.text import agents, formats
 from aiusagebar.text.control import ID_LENGTH
-from aiusagebar.text.language import _
+from aiusagebar.text.language import _, pgettext
 from aiusagebar.text.safe import csv_text, plain
 
 
 class Column(Struct, frozen=True):
     key: str  # in CSV and JSON, the same in every language
     title: str
-    value: Callable[[Any], Any]  # of a row: what sorts and exports
-    text: Callable[[Any], str]  # of a row: what is shown
-    kind: Literal["name", "text", "number", "states"] = "number"  # a name gives way when space is short
-    order: Callable[[Any], Any] | None = None  # sorts as `value` does, for less work
-    times: Callable[[Any], tuple[int, ...] | None] = attrgetter("times")  # what a bar of states draws
-    optional: int = 0  # above 0 it is left out when space is short, with all of its rank, the highest first
-    wanted_letters: int = 0  # of a name, for which optional columns make room
+    value: Callable[[Any], Any]  # returns a row's value, for sorting and export
+    text: Callable[[Any], str]  # returns a row's text, for display
+    kind: Literal["name", "text", "number", "states"] = "number"  # a name is shortened when space is short
+    order: Callable[[Any], Any] | None = None  # a cheaper sort key that gives the same order as `value`
+    times: Callable[[Any], tuple[int, ...] | None] = attrgetter("times")  # returns a row's time in each state
+    optional: int = 0  # 0 always shows; when space is short, whole ranks are dropped, the highest first
+    wanted_letters: int = 0  # optional columns are dropped to give a name this many letters
 
 
 def optional(rank: int, column: Column) -> Column:
@@ -32,7 +32,7 @@ def optional(rank: int, column: Column) -> Column:
 
 
 def those_that_fit(columns: Sequence[Column], widths: Sequence[float], room: float) -> list[int]:
-    """Returns the columns' indices, less as many optional ones as must go for the rest to fit."""
+    """Returns the indices of the columns to show, after dropping optional ones until the rest fit."""
     kept = list(range(len(columns)))
     for rank in sorted({column.optional for column in columns} - {0}, reverse=True):
         if sum(widths[index] for index in kept) > room:
@@ -63,6 +63,13 @@ def start_column(zone: Zone) -> Column:
 
 
 def tool_column(vendors: dict[str, Vendor]) -> Column:
+    """Returns the Tool column. Its key is "service", which scripts rely on."""
+    return Column(
+        "service", pgettext("program", "Tool"), attrgetter("tool"), lambda row: vendors[row.tool].product, "text"
+    )
+
+
+def service_column(vendors: dict[str, Vendor]) -> Column:
     return Column("service", _("Service"), attrgetter("tool"), lambda row: vendors[row.tool].name, "text")
 
 

@@ -65,7 +65,7 @@ def state_sentence(connection: Connection, host: Host, hide: bool) -> str:
 
 
 def purpose(target: Target, connects: bool) -> str:
-    """Says in plain words what a change does, since its lines are a shell's."""
+    """Explains what a change does, since the preview shows only shell commands."""
     if target.is_mcp:
         return _("With this entry, the tool's agents can ask for your limits and use.")
     if connects:

@@ -30,7 +30,7 @@ def action_name(action: Action) -> str:
 
 
 def rule_line(budget: Budget) -> str:
-    """Returns, say, "Stop at $1.00 for each child"."""
+    """Describes a budget's rule, as in "Stop at $1.00 for each child"."""
     words = {
         BudgetScope.CHILD: _("{action} at {amount} for each child"),
         BudgetScope.SESSION: _("{action} at {amount} for each session"),
@@ -105,7 +105,7 @@ def unpriced_line(budget: str, hide: bool) -> str:
     return words.format(name="…" if hide else plain(budget))
 
 
-# For a model, so in English.
+# A model reads these, so they are not translated.
 END_YOUR_TURN = (
     "The user has put this thread on hold, so this call did not run. Make no other tool call: say that you are on "
     "hold, and end your turn. You will be told when to go on."

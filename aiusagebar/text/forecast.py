@@ -9,7 +9,7 @@ from aiusagebar.text.language import _
 
 
 def in_full(forecast: Forecast, now: int, zone: Zone) -> str:
-    """Returns the verdict, its range, and what to make of it."""
+    """Says whether the window lasts until its reset, with the likely range and any advice."""
     if forecast.runs_out_at is None:
         advice = unused(forecast.unused_percent) or daily_allowance(forecast.points_a_day)
         return _joined(_lasts(forecast), _may_run_out(forecast, now, zone), advice)

@@ -11,7 +11,7 @@ from aiusagebar.model.usage import Usage
 from aiusagebar.text.language import _, language
 
 UNKNOWN = "–"
-_MOST_PARTS = 6  # of a path, in a folder's name
+_MOST_PARTS = 6  # the most path components that a folder's name shows
 
 
 def number(value: float) -> str:
@@ -19,7 +19,7 @@ def number(value: float) -> str:
 
 
 def compact(value: float | None) -> str:
-    """193.8M, 1.9억, 1.9億."""
+    """Abbreviates a large number, as in 193.8M, 1.9억 or 1.9億."""
     if value is None:
         return UNKNOWN
     if value < 10_000:
@@ -42,7 +42,7 @@ def _compact_unit(digits: int, locale: str) -> tuple[int, str]:
 
 
 def whole_percent(value: float) -> int:
-    """Only a full window reads 100."""
+    """Rounds a percentage, but never up to 100: that would look like a full window."""
     return min(math.floor(value + 0.5), 100 if value >= 100 else 99)
 
 
@@ -61,7 +61,7 @@ def dollars(value: float) -> str:
 
 
 def cost(usage: Usage) -> str:
-    """`~` where a price is a relative's; `+` where some calls have none."""
+    """Formats a cost. `~` marks a price taken from a similar model, and `+` that some calls have no price."""
     if usage.cost_usd is None:
         return _("unpriced")
     return ("~" if usage.approximate_calls else "") + dollars(usage.cost_usd) + ("+" if usage.unpriced_calls else "")
@@ -115,7 +115,7 @@ def date_and_time(at: int, zone: Zone) -> str:
 
 
 def moment(at: int, now: int, zone: Zone) -> str:
-    """As briefly as is clear: 15:29, Tue 09:00, Dec 3 09:00."""
+    """Formats a time as briefly as is clear: 15:29, Tue 09:00 or Dec 3 09:00."""
     days_away = (day_of(at, zone) - day_of(now, zone)).days
     if days_away == 0:
         return clock(at, zone)
@@ -123,7 +123,7 @@ def moment(at: int, now: int, zone: Zone) -> str:
 
 
 def whole_parts(values: Sequence[float], total: int) -> list[int]:
-    """Whole numbers that add up to `total`, each as near its value as can be."""
+    """Rounds the values to whole numbers that add up to `total`, by the largest remainder method."""
     whole = [math.floor(value) for value in values]
     by_remainder = sorted(range(len(values)), key=lambda index: whole[index] - values[index])
     for index in by_remainder[: max(0, total - sum(whole))]:
@@ -138,7 +138,7 @@ def folder_name(folder: str | None, parts: int = 1) -> str:
 
 
 def folder_names(folders: Iterable[str | None]) -> dict[str | None, str]:
-    """Those that share a name get as many of their parents' as tells them apart."""
+    """Maps each folder to its name, adding parent folders where two names would be the same."""
     names: dict[str | None, str] = {}
     alike = set(folders)
     for parts in range(1, _MOST_PARTS + 1):

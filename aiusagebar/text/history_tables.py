@@ -36,7 +36,7 @@ def _decimal(value: float | None) -> str:
 
 
 def _machine_column() -> Column:
-    """It is empty for this machine's sessions."""
+    """Returns the Machine column, which is empty for this machine's sessions."""
     return Column("machine", _("Machine"), lambda row: row.machine or "", lambda row: plain(row.machine or ""), "name")
 
 
@@ -137,7 +137,7 @@ def history_columns(
 
 def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, Vendor], with_input_wait: bool) -> str:
     columns = history_columns(table, rows, zone, vendors, with_input_wait)
-    if table == "sessions":  # what the window draws as a bar or a phrase
+    if table == "sessions":  # the bar of states and the children's outcomes become a column each
 
         def seconds(state: State) -> Column:
             return Column(f"{state.name.lower()}_seconds", "", lambda row: row.times and row.times[state] / SECOND, str)
@@ -149,6 +149,6 @@ def history_csv(table: str, rows: Sequence[Any], zone: Zone, vendors: dict[str, 
         known |= {"id": figure_column("id", "", str), "folder": Column("folder", "", attrgetter("project"), str)}
         columns = [*map(known.__getitem__, _SESSIONS_CSV), *map(seconds, State), *map(count, Outcome)]
         columns += [known["repo"], known["cost_usd"], _machine_column()]
-    elif table != "totals":  # the window writes these two as one
+    elif table != "totals":  # model and effort share a column on screen, but not in CSV
         columns[1:2] = [figure_column("model", "", str), figure_column("effort", "", str)]
     return as_csv(columns, rows)

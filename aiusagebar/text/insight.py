@@ -1,4 +1,4 @@
-"""A window's split in words."""
+"""Describes how a window's points are split among repos, sessions and threads."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
@@ -31,7 +31,7 @@ class Line(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        """The note without the waste."""
+        """Returns the note without its parts on waste."""
         return self.note.removesuffix(" · ".join(self.waste)).removesuffix(" · ")
 
 
@@ -147,7 +147,7 @@ def caveats(split: Split, unheard: Iterable[tuple[str, int | None]] = (), now: i
 
 
 def mostly(split: Split) -> str | None:
-    """One line for the popover; None where there is too little to say."""
+    """Names the repo that used most of the window, or returns None if too little was used to say."""
     if split.used_percent < 3:
         return None
     first, *_rest, last = [*lines(split)] * 2

@@ -1,4 +1,4 @@
-"""The language in force, and the catalogue's look-ups."""
+"""Selects the language, and translates messages into it."""
 
 import gettext
 import os
@@ -13,7 +13,7 @@ _catalogue = gettext.NullTranslations()
 
 
 def use_language(setting: str, preferred: Iterable[str] = ()) -> None:
-    """`preferred` is the system's languages, for the setting "system"."""
+    """Switches to the language of the setting. For "system", it takes the first supported one of `preferred`."""
     global _language, _catalogue
     codes = (name[:2].lower() for name in (preferred if setting == "system" else [setting]))
     _language = next((code for code in codes if code in LANGUAGES), "en")

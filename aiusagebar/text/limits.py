@@ -7,6 +7,7 @@ from aiusagebar.analysis.blocks import Peaks
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.alerts import Alert, AlertKind, RunawayCause
 from aiusagebar.model.limits import FIVE_HOURS, Blocked, BlockReason, Gauge, Severity, Status, Tier, Window
+from aiusagebar.model.problems import Code, Problem
 from aiusagebar.model.time import DAY, MINUTE, Zone, day_of
 from aiusagebar.settings.schema import BarSettings
 from aiusagebar.text import forecast, formats
@@ -144,7 +145,10 @@ def window_name(window: Window) -> str:
 
 
 def label_for(typed: str, statuses: Sequence[Status]) -> str:
-    """A window may be asked for by its label, or by the name that is shown, however it is punctuated."""
+    """Returns the label of the window that the user typed, by label or by displayed name.
+
+    Case and punctuation are ignored.
+    """
 
     def words(name: str) -> tuple[str, ...]:
         return tuple(re.findall(r"\w+", name.casefold()))
@@ -194,7 +198,7 @@ def resets(gauge: Gauge, now: int, zone: Zone) -> str:
 
 
 def leading_gauge(status: Status) -> Gauge | None:
-    """The one whose tier a service's badge shows."""
+    """Returns the gauge whose tier the account's badge shows."""
     if (balance := status.balance) and not status.gauges:
         return Gauge(Window(None, 0, None), balance.tier, None, None, balance.at)
     return status.headline or next(iter(status.gauges), None)
@@ -219,8 +223,13 @@ def tier_name(gauge: Gauge | None, now: int, zone: Zone) -> str:
     return _("Live") if gauge.tier is Tier.LIVE else _("Estimate")
 
 
+def problems_to_show(status: Status) -> list[Problem]:
+    """Returns an account's problems, but no request to sign in while a status line or a log supplies live figures."""
+    return [each for each in status.problems if not (each.code is Code.SIGNED_OUT and status.tier is Tier.LIVE)]
+
+
 def remarks(status: Status) -> list[str]:
-    """What the figures alone would leave unclear."""
+    """Returns notes that explain the figures, such as that they are estimates."""
     estimates = [gauge for gauge in status.gauges if gauge.tier is Tier.ESTIMATE]
     if any(gauge.used_percent is None for gauge in estimates):
         return [_("A percentage needs a baseline: wait for a week of logs, or calibrate in Settings.")]
@@ -233,7 +242,7 @@ def remarks(status: Status) -> list[str]:
 
 
 def alert_line(alert: Alert, account: Account, name: str | None, now: int, zone: Zone, repo: str | None = None) -> str:
-    """`name` and `repo` are those of the alert's thread."""
+    """Returns an alert's text. `name` and `repo` describe the thread that the alert is about."""
     who = (_("“{name}” in {repo}") if repo else _("“{name}”")).format(
         name=name or formats.UNKNOWN, repo=formats.folder_name(repo or "")
     )

@@ -107,9 +107,9 @@ def assumed_sizes(review: Review) -> list[str]:
 
 
 def assumptions(found: list[Review]) -> list[str]:
-    """Returns those that hold for every account."""
+    """Returns the assumptions that apply to every account's review."""
     said = [
-        _("Dollars are list prices, of use in this computer's history; today's plan is taken to have held throughout.")
+        _("Dollars are list prices, of use in this machine's history; today's plan is taken to have held throughout.")
     ]
     if any(each.smaller or each.larger for each in found):
         said.append(

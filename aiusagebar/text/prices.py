@@ -1,4 +1,4 @@
-"""What is doubtful about prices, in words."""
+"""Warns of models whose price is guessed or unknown."""
 
 from collections.abc import Sequence
 

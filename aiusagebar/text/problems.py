@@ -85,6 +85,7 @@ _MESSAGES = {
     ),
     Code.STORE_BUSY: N_("Another AIUsageBar process has been writing the history for a long time. Try again."),
     Code.STORE_DAMAGED: N_("The history is damaged. Start the app or run usagectl report, which rescues it."),
+    Code.STORE_FAILED: N_("A query on the history failed ({detail}). Please report it, with usagectl doctor --redact."),
     Code.SCAN_STUCK: N_(
         "Process {detail} was reading the logs and has stopped, perhaps by Ctrl-Z, so the newest use is missing. "
         "Resume it with fg, or end it."
@@ -193,14 +194,14 @@ _KEY_MESSAGES = {
 
 
 def _holder(account: Account) -> str | None:
-    """Returns who keeps the key that polls the account, unless a folder of its own may."""
+    """Returns the program that stores the account's key, or None if the account has its own folder."""
     if account.has_folder and (not account.keys or os.path.isdir(account.folder)):
         return None
     return account.keys[0].holder if account.keys else account.vendor.product
 
 
 def _command(account: Account, host: Host, hide_names: bool) -> str:
-    """What starts the vendor's tool in this account's folder."""
+    """Returns the shell command that starts the vendor's tool with this account's folder."""
     tool = TOOLS.get(account.vendor.id)
     variable, folder = tool and tool.folder_variable, account.folder_as_set
     if not (variable and folder) or account.name == DEFAULT_ACCOUNT:
@@ -210,6 +211,7 @@ def _command(account: Account, host: Host, hide_names: bool) -> str:
 
 
 def explain(problem: Problem, host: Host, account: Account | None = None, hide_names: bool = False) -> str:
+    """Describes a problem and what to do about it, in the user's language."""
     now, vendor = host.now(), account and account.vendor
     holder = _holder(account) if account else None
     words = _((holder and _KEY_MESSAGES.get(problem.code)) or _MESSAGES[problem.code])

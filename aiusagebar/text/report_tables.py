@@ -16,9 +16,9 @@ from aiusagebar.text.columns import (
     figure_column,
     place_column,
     repo_column,
+    service_column,
     start_column,
     title_column,
-    tool_column,
 )
 from aiusagebar.text.language import _, pgettext
 from aiusagebar.text.payers import payer_name
@@ -69,7 +69,7 @@ def key_columns(by: Sequence[str], rows: Sequence[Any], zone: Zone, vendors: dic
     if list(by) == ["session"]:
         columns += [repo_column(rows), start_column(zone)]
     if list(by) == ["block"]:
-        columns.append(tool_column(vendors))
+        columns.append(service_column(vendors))
     if len(by) == 1 and any(row.account not in (None, DEFAULT_ACCOUNT) for row in rows):
         columns.append(Column("account", _("Account"), attrgetter("account"), lambda row: plain(row.account), "name"))
     return columns

@@ -1,4 +1,4 @@
-"""Text from logs, servers and users stays text."""
+"""Sanitises text from logs, servers and users, for terminals, labels and CSV."""
 
 import io
 import re
@@ -9,8 +9,8 @@ _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 
 def plain(text: str) -> str:
-    """One line, which cannot steer a terminal."""
-    if text.isprintable():  # none of them is, and this is far quicker to find out
+    """Returns the text as one line, with control characters replaced so that it cannot control a terminal."""
+    if text.isprintable():  # no unsafe character is printable, and this check is far quicker
         return text
     return re.sub(_UNSAFE, lambda found: " " if found[0] in "\t\n\r\u2028\u2029" else "\ufffd", text)
 

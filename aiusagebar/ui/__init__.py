@@ -1,1 +1,1 @@
-"""The tray app. It only draws: workers do the rest."""
+"""The tray app. Its views only draw; a worker thread and child processes do the rest."""

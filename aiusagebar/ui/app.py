@@ -34,6 +34,8 @@ _WAIT_FOR_TRAY = 8 * SECOND
 
 
 class App(QObject):
+    """Owns the tray item, the popover, the window and the dialogs."""
+
     # These two exist once the settings have been read.
     tray: Tray
     popover: Popover
@@ -44,14 +46,14 @@ class App(QObject):
         self.window: Window | None = None
         self.settings: SettingsDialog | None = None
         self.welcome: Welcome | None = None
-        self.dialog: QDialog | None = None  # the answer to the latest click on a thread
+        self.dialog: QDialog | None = None  # the dialog that the latest action on a thread opened
         self._look: tuple[object, ...] | None = None
         # Views that are being built again must not jump in front of the user's work.
         self._in_background: dict[type, Qt.WindowState] = {}
         self._qts_words = QTranslator(self)  # in its file dialogs and text menus
         self._at_login: bool | None = None
         remembered = os.path.join(hub.host.data_dir, "window.ini")
-        with suppress(ProblemError):  # the store says so too
+        with suppress(ProblemError):  # the store reports the same problem
             create_private(remembered)
         self._memory = QSettings(remembered, QSettings.Format.IniFormat, self)
         hub.refresher.may_poll = bool(hub.demo) or self._memory.contains("welcomed")
@@ -159,6 +161,7 @@ class App(QObject):
             self.window.open_session(root, thread)
 
     def _follow(self) -> None:
+        """Applies the latest overview and settings to the tray and the views."""
         hub, overview = self.hub, self.hub.overview
         if overview is None:
             return
@@ -173,6 +176,7 @@ class App(QObject):
             hub.ask(self, apply_start_at_login)
 
     def _build(self, look: tuple[object, ...], colours: theme.Colours) -> None:
+        """Creates the views, or recreates them in a new language or theme and reopens those that were open."""
         before, self._look = self._look, look
         window, settings, welcome = (
             view is not None and view.isVisible() for view in (self.window, self.settings, self.welcome)
@@ -189,7 +193,7 @@ class App(QObject):
         self._qt.removeTranslator(self._qts_words)
         if self._qts_words.load(f"qtbase_{language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
             self._qt.installTranslator(self._qts_words)
-        if before is None or before[::2] != look[::2]:  # the tray has no colours of the theme's
+        if before is None or before[::2] != look[::2]:  # the theme, at index 1, does not affect the tray
             if before:
                 self.tray.remove()
             self.tray = make_tray(self.hub)

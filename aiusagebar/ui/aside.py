@@ -1,4 +1,4 @@
-"""Waits for another program in a thread of its own, so that neither the GUI nor the worker stands still."""
+"""Runs slow work in its own thread, so that it blocks neither the GUI nor the worker."""
 
 import logging
 import threading

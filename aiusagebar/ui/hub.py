@@ -1,4 +1,4 @@
-"""What all views share: the latest overview, the timers that renew it, and the way to ask for more."""
+"""The state that all views share: the latest overview, the timers that update it, and access to the worker."""
 
 import gc
 import os
@@ -36,7 +36,7 @@ _AFTER_FAILURE = 2 * MINUTE
 
 
 class Place(Struct):
-    """Where the user is in the window. It is kept here, as a new theme or language builds the window again."""
+    """The user's position in the window. The hub keeps it, because a new theme or language recreates the window."""
 
     selection: Selection = Selection()
     grouping: By = "repo"
@@ -51,7 +51,7 @@ class Hub(QObject):
     needed = Signal(object)  # the Waits that are due a notification
     intervened = Signal(object)  # the Interventions that hooks have just made
     focused = Signal(object)  # a Focused: how going to a terminal went
-    said = Signal(str)  # the answer to a click, which may have come from no view
+    said = Signal(str)  # a message for a dialog, as the click may have come from the tray
     # What one view asks of another.
     tab_wanted = Signal(str)
     limit_wanted = Signal(int, str)  # an account, and a window's label
@@ -122,6 +122,11 @@ class Hub(QObject):
         failed: Callable[[str], object] | None = None,
         topic: str | None = None,
     ) -> None:
+        """Runs `work` on the worker thread, then calls `then` with its result or `failed` with an error message.
+
+        A waiting job with the same owner and `topic` is replaced.
+        """
+
         def report(error: Exception) -> None:
             (failed or self._refuse)(self.explain(error))
 
@@ -131,7 +136,7 @@ class Hub(QObject):
         self.act(partial(Monitor.change_settings, changes=changes), failed)
 
     def act(self, work: Callable[[Monitor], object], failed: Callable[[str], object] | None = None) -> None:
-        """Change something, and show the result."""
+        """Runs work that changes something, then updates the views."""
         self._refusal = ""
         self.ask(self, work, failed=failed)
         self._upkeep.note_new_settings()
@@ -147,7 +152,7 @@ class Hub(QObject):
         self.refresh()
 
     def watch(self, view: QObject, watching: bool) -> None:
-        """While any view is watching, growing logs show within seconds."""
+        """Records whether a view is visible. While any is, the logs are checked every few seconds."""
         (self._watchers.add if watching else self._watchers.discard)(id(view))
         self._timer.setInterval(_WATCHING_TICK if self._watchers else _TICK)
         if watching:
@@ -163,14 +168,14 @@ class Hub(QObject):
         )
 
     def _explain_problem(self, problem: Problem) -> str:
-        hide = self.settings.hide_names and problem.code is not Code.BAD_SETTINGS  # a mistake must name itself
+        hide = self.settings.hide_names and problem.code is not Code.BAD_SETTINGS  # or it could not be fixed
         return explain(problem, self.host, hide_names=hide)
 
     def alert_line(self, shown: ShownAlert) -> str:
         return shown.line(self.host)
 
     def troubles(self) -> list[str]:
-        """Of the app as a whole."""
+        """Returns messages for the problems that affect the whole app."""
         problems = self.overview.problems if self.overview else []
         found = [self._explain_problem(each) for each in problems]
         if self._failure:
@@ -178,6 +183,7 @@ class Hub(QObject):
         return [*filter(None, dict.fromkeys([*(found or [self.refresher.failure or ""]), self._refusal]))]
 
     def tick(self, poll_reason: PollReason = PollReason.TIMER, may_refresh: bool = True) -> None:
+        """Updates the overview on the worker thread, and starts a refresh if one is due."""
         if self.demo and self.overview:
             self.ask(self, self.demo.advance, self._demo_advanced, topic="demo")
         scan = self.has_read_logs and self.refresher.poll_reason is None
@@ -187,7 +193,7 @@ class Hub(QObject):
 
     def _take(self, poll_reason: PollReason | None, news: News) -> None:
         is_first = self.overview is None
-        if self.overview and self.overview.problems and not news.overview.problems:  # mended: the child may try again
+        if self.overview and self.overview.problems and not news.overview.problems:  # fixed, so retry at once
             self.refresher.failure, self._failed_at = None, 0
         self.overview, self.sighting, self._failure = news.overview, news.sighting, None
         self._watch_settings()
@@ -248,7 +254,7 @@ class Hub(QObject):
             self._upkeep.note_poll()
         elif not self.refresher.failure:
             self._upkeep.note_scan(self.host.now())
-        # After an upgrade under the running app, each child leaves work that this older code would hand to the next.
+        # Start no new refresh here: if the app was upgraded while running, one would always seem due, in a loop.
         self.tick(may_refresh=False)
 
     def _watch_settings(self) -> None:

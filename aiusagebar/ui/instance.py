@@ -1,4 +1,4 @@
-"""One app per user. A lock decides; a socket only carries a second start's request."""
+"""Keeps the app to one instance per user, with a lock file. A socket carries a second start's request to the first."""
 
 import contextlib
 import hashlib
@@ -39,7 +39,10 @@ class Instance(QObject):
         self._lock_check = 0
 
     def claim(self, wait: int = 0) -> bool:
-        """Takes the lock, unless a live app has it. A folder that cannot be written stops nobody: the app says so."""
+        """Takes the lock, and returns False if a running app has it.
+
+        An unwritable folder does not prevent the start: the app reports that problem itself.
+        """
         with contextlib.suppress(OSError):
             os.makedirs(self._host.data_dir, mode=0o700, exist_ok=True)
         if not self._lock.tryLock(0):

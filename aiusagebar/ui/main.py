@@ -51,7 +51,7 @@ def _quit(host: Host) -> int | str:
     if instance.claim():
         instance.release()
     elif instance.end_other():
-        print(_("AIUsageBar has quit."))  # by this the installer knows to start it again
+        print(_("AIUsageBar has quit."))  # this output tells the installer to restart the app
     else:
         return _("The running app did not end.")
     return 0

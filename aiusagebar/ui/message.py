@@ -1,4 +1,4 @@
-"""A small dialog that answers a click, where no view may be open to say it in."""
+"""A small dialog that shows the result of an action, even when no view is open."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog

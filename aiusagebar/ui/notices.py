@@ -20,7 +20,7 @@ _MOST_LINES = 4
 
 
 class Notice(Struct, frozen=True):
-    """Its words are plain text. Where the system shows no button, a click must lead to the same choice."""
+    """A notification, in plain text. Some systems show no button, so a click must lead to the same choice."""
 
     text: str
     clicked: Callable[[], object] | None = None

@@ -1,4 +1,4 @@
-"""What the app's process needs in order to run for weeks: a bounded log, a clean exit, and a calm interpreter."""
+"""Sets up the app's process to run for weeks: a log of limited size, signal handling and garbage collection."""
 
 import contextlib
 import gc
@@ -37,7 +37,7 @@ def prepare_environment(host: Host) -> None:
 
 
 def trim_launchd_logs(host: Host) -> None:
-    """launchd appends to these for ever, a crash loop included."""
+    """Empties launchd's logs when they are large. launchd never does, even in a crash loop."""
     for name in ("launchd.out.log", "launchd.err.log"):
         with contextlib.suppress(OSError):
             if os.path.getsize(path := os.path.join(host.log_dir, name)) > _LARGEST_LOG:
@@ -56,13 +56,14 @@ def start_log(host: Host) -> None:
 
 
 def calm_interpreter() -> None:
+    """Tunes thread switching and garbage collection, so that the GUI stays responsive."""
     sys.setswitchinterval(0.0005)  # or painting would wait 5 ms for the worker at every call
     gc.freeze()
     gc.disable()  # the hub collects, on the GUI thread
 
 
 class Signals(QObject):
-    """An idle Qt loop never runs a Python handler, unless a socket wakes it."""
+    """Calls `stop` on SIGTERM or SIGINT. It uses a socket, because an idle Qt loop never runs Python's handlers."""
 
     def __init__(self, parent: QObject, stop: Callable[[], None]) -> None:
         super().__init__(parent)

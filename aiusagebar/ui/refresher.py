@@ -58,7 +58,7 @@ class Refresher(QObject):
         self._ended.timeout.connect(self._finish)
 
     def start(self, poll_reason: PollReason, reads_logs: bool = True) -> None:
-        if not self.may_poll and self._has_run and not self.rescan_is_wanted:  # a poll is due at every tick till then
+        if not self.may_poll and self._has_run and not self.rescan_is_wanted:  # only one scan before the welcome
             if poll_reason is PollReason.REFRESH:
                 self.permission_needed.emit()
             return
@@ -78,7 +78,10 @@ class Refresher(QObject):
         self.changed.emit()
 
     def allow_polls(self) -> None:
-        """Polls at once. A first scan that is still running could take minutes, so the new child takes it over."""
+        """Allows polling, and polls at once.
+
+        A running first scan could take minutes, so it is killed and the new child continues it.
+        """
         self.may_poll = True
         if self.poll_reason is None:
             self.start(PollReason.REFRESH)
@@ -87,7 +90,7 @@ class Refresher(QObject):
             self._process.kill()
 
     def stop(self) -> None:
-        """A scan that is cut anywhere loses nothing."""
+        """Kills the child. That is safe, as an interrupted scan loses nothing."""
         self._process.blockSignals(True)
         self._ended.stop()
         self._process.kill()

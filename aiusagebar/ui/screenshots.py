@@ -12,7 +12,7 @@ from aiusagebar.ui.app import App
 from aiusagebar.ui.window.advice import AdviceTab
 from aiusagebar.ui.window.history import HistoryTab
 
-_QUIET_TICKS = 4  # one answer often leads to another question
+_QUIET_TICKS = 4  # wait this long for idleness, as one job often starts another
 
 
 class Tour(QObject):

@@ -11,7 +11,7 @@ from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 from aiusagebar.ui.refresher import start_usagectl
 
-# A child that crashes, or cannot save how it went, leaves its machine due.
+# Pause between syncs: if a child crashes or cannot save its result, its machine is due again at once.
 _REST_SECONDS, _REST_AFTER_FAILURE_SECONDS = 5, 60
 _SAID = "usagectl: "
 
@@ -48,7 +48,10 @@ class Syncer(QObject):
         )
 
     def stop(self) -> None:
-        """Asks before it kills, so that each child can end its ssh. A sync that is cut anywhere loses nothing."""
+        """Terminates the children, so that each can end its ssh, and kills slow ones.
+
+        An interrupted sync loses nothing.
+        """
         children = self.findChildren(QProcess)
         for process in children:
             process.blockSignals(True)
@@ -79,7 +82,7 @@ class Syncer(QObject):
             self._start(QProcess(self), arguments, ended)
 
     def _start(self, process: QProcess, arguments: list[str], ended: Callable[[bool, str], object]) -> None:
-        """`ended` learns whether the child failed, and what it warned of."""
+        """Starts usagectl. When it exits, `ended` is called with whether it failed, and with its warnings."""
 
         def state_changed(state: QProcess.ProcessState) -> None:
             if state is QProcess.ProcessState.NotRunning:  # also when it never started

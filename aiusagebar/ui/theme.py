@@ -42,7 +42,7 @@ class Colours(Struct, frozen=True):
     warning: str
     danger: str
     notice: str  # behind a banner
-    neutral: str  # of a bar that is nobody's
+    neutral: str  # for a bar that belongs to no service
 
 
 LIGHT = Colours(
@@ -58,7 +58,7 @@ ON_COLOUR = "#ffffff"
 ICON_GROUND = "#24262c"
 ICON_WARNING, ICON_BLOCKED, ICON_NEEDS_YOU = "#f7bd2b", "#dc2f2f", "#1f6bff"
 _ACTIVE_STATES = (ACCENT, "#2a9d8f", "#e0a83a", "#b48ad0")
-# Of a service's models, by rank: a turn of the hue, and a lightness.
+# The shades for a service's models, by rank: each is a hue shift and a lightness.
 _SHADES = ((0.045, 0.72), (-0.025, 0.41), (0.09, 0.55), (0.0, 0.84), (-0.07, 0.62))
 
 _colours = LIGHT
@@ -81,7 +81,7 @@ def model_colour(service_colour: str, rank: int) -> str:
 
 @cache
 def font(size: int = BODY, bold: bool = False) -> QFont:
-    """Shared: copy it to change it."""
+    """Returns the app's font at this size. It is cached, so copy it before changing it."""
     made = QFont(QApplication.font())
     made.setPixelSize(size)
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)

@@ -63,7 +63,7 @@ def _save(monitor: Monitor, chosen: Collection[setup.OtherFolder | Offer]) -> No
 
 
 class Welcome(QDialog):
-    ready = Signal()  # it knows its height; sway would hold it at the one that it opened with
+    ready = Signal()  # its height is known, so it can be shown: sway keeps a window's first height
 
     def __init__(self, hub: Hub) -> None:
         super().__init__()
@@ -181,7 +181,7 @@ class Welcome(QDialog):
         return row(Elided(words), None, self._switch(other, words))
 
     def _connections(self, own: list[Connection]) -> QHBoxLayout:
-        """One row serves a tool. If it has several accounts, the button leads to their list in the settings."""
+        """Makes a tool's connection row. With several accounts, its button opens their list in the settings."""
         hub, shown = self._hub, min(own, key=lambda each: each.state is ConnectionState.CONNECTED)
         if shown.state is not ConnectionState.NOT_CONNECTED:
             words = connection_words.state_sentence(shown, hub.host, hub.settings.hide_names)

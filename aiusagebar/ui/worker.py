@@ -64,9 +64,10 @@ class Worker(QObject):
         topic: str | None = None,
         guarded: bool = True,
     ) -> None:
-        """A job replaces a waiting one of its owner's on the same topic. No answer reaches an owner that is gone.
+        """Queues a job, replacing a waiting one with the same owner and topic.
 
-        `work` must hold no Qt object. Unless it is `guarded`, it sees to the store's failures itself.
+        Callbacks are skipped if the owner has been deleted. `work` must hold no Qt object. If `guarded` is false, it
+        must handle the store's errors itself.
         """
         self._waiting[(id(owner), topic) if topic else object()] = _Job(owner, work, then, failed, guarded)
         self._start_next()

@@ -191,3 +191,13 @@ def test_a_mistyped_account_is_named(home, feed):
     feed({})
     result = home.run("statusline", "--account", "wrok")
     assert (result.code, result.out, "no account named wrok" in result.err) == (0, "AIUsageBar –\n", True)
+
+
+def test_status_does_not_ask_for_a_sign_in_beside_live_figures(home, feed):
+    home.now = at(json.loads((RECORDED / "endpoints/claude-statusline/with-limits.expected.json").read_bytes())["now"])
+    ClaudeLog(home).reply(home.now, input=100)
+    assert "No sign-in was found" in home.run("status").out
+    feed((RECORDED / "endpoints/claude-statusline/with-limits.json").read_bytes())
+    shown = home.run("status").out
+    assert "Live" in shown and "No sign-in was found" not in shown
+    assert entry(home, "claude", "status")["problem"]["code"] == "signed_out"

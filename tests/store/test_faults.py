@@ -14,6 +14,7 @@ import pytest
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.store import migrations
 from aiusagebar.system.host import wall_clock
+from aiusagebar.text.problems import explain
 from tests.support.figures import totals
 from tests.support.home import USAGECTL
 from tests.support.logs import ClaudeLog
@@ -124,3 +125,13 @@ def test_what_may_not_be_read_is_named_and_counts_once_it_may(home, what):
     assert [problem["code"] for problem in json.loads(result.stdout)["problems"]] == ["log_unreadable"]
     result = as_user(home, "report", "--json")
     assert (output_of(result), result.stderr) == (21, "")
+
+
+def test_a_failed_query_is_not_blamed_on_permissions(home):
+    monitor = home.monitor()
+    with pytest.raises(ProblemError) as raised:
+        monitor.attempt(lambda: monitor.store.db.execute("SELECT missing FROM sqlite_master"))
+    assert raised.value.problem.code is Code.STORE_FAILED
+    assert explain(raised.value.problem, home.host).startswith(
+        "A query on the history failed (no such column: missing)."
+    )

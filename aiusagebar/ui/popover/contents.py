@@ -31,8 +31,8 @@ class Detail(Struct, frozen=True):
     """How much the popover shows."""
 
     chart: bool
-    in_full: tuple[Severity, ...]  # accounts in any other state are brief
-    waits: int = 2  # how many of those who need the user are named
+    in_full: tuple[Severity, ...]  # accounts of these severities show in full, the others briefly
+    waits: int = 2  # how many waiting threads are named
     folds_calm: bool = False  # every account without a warning takes one line, quiet or not
 
 
@@ -82,11 +82,11 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None, unfolded: Coll
         is_marked = alert.kind is AlertKind.THRESHOLD and (alert.account, alert.window.label) in marked
         if target := each.hold_target:
             runaways.append(Runaway(hub.alert_line(each), target, target.thread in hub.sighting.controlled))
-        elif not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar says those, up to date
+        elif not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar already shows these
             notes.append((hub.alert_line(each), c.warning))
     if not (overview.statuses or overview.offers or hub.troubles() or (glance and glance.models)):
         notes.append((no_plan() if overview.has_tools else words.nothing_found(), c.text))
-    splits = glance.splits if glance and hub.has_read_logs else {}  # what is unread would pass for use elsewhere
+    splits = glance.splits if glance and hub.has_read_logs else {}  # unread calls would look like use elsewhere
     urgent_first = sorted(in_order(overview.statuses), key=lambda status: -status.severity)
     sections = [services.describe(hub, status, splits.get(status.account.id)) for status in urgent_first]
     return Contents(

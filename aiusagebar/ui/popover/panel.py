@@ -38,7 +38,7 @@ _TITLE = f"{APP_NAME} summary"  # never shown or translated: a compositor's rule
 
 
 def place_beside(item: QRect, width: int, height: int, screen: QRect) -> QPoint:
-    """Under an item at the top of the screen, over one at the foot, and always on the screen."""
+    """Returns the popover's position: below a tray item at the top, above one at the bottom, always on screen."""
     inner = screen.adjusted(_SCREEN_MARGIN, _SCREEN_MARGIN, -_SCREEN_MARGIN, -_SCREEN_MARGIN)
     below = item.center().y() < screen.center().y()
     x, y = item.center().x() - width // 2, item.bottom() + _SCREEN_MARGIN if below else item.top() - height - 4
@@ -103,7 +103,7 @@ class Popover(QWidget):
         hub.refresher.finished.connect(self._ask)
 
     def prepare(self, item: QRect) -> bool:
-        """For a click on the bar's item. False if that click closes the panel instead."""
+        """Prepares to open beside the tray item. If this click should close the popover, hides it and returns False."""
         if self.isVisible() or (self._closed_by_blur and not self._since_change.hasExpired(_SAME_CLICK)):
             self.hide()
             return False

@@ -140,7 +140,7 @@ class GaugeLine(QWidget):
 
 
 def build(hub: Hub, section: Section, brief: bool) -> QVBoxLayout:
-    """Makes the section's widgets. In `brief`, the main windows share a row and only what warns has more."""
+    """Makes the section's widgets. If `brief`, the main windows share one row, and only warnings get more."""
     c, colour = theme.colours(), section.vendor.colour
     name = Elided(section.title, font=theme.font(theme.TITLE, bold=True))
     badge = Legend([section.tier], round_dots=True)

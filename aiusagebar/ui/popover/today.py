@@ -38,7 +38,7 @@ class Today(Struct, frozen=True):
 
 def _stack(day: Day) -> Stack:
     tokens = {vendor: sum(r.usage.tokens for r in day.rows if r.tool == vendor.id) for vendor in VENDORS.values()}
-    lines = [f"{vendor.name}  {formats.compact(count)}" for vendor, count in tokens.items() if count]
+    lines = [f"{vendor.product}  {formats.compact(count)}" for vendor, count in tokens.items() if count]
     heading = f"{formats.day(day.date, 'MMMEd')} · {_tokens(sum(tokens.values()))}"
     return Stack("\n".join([heading, *lines]), [(count, vendor.colour) for vendor, count in tokens.items() if count])
 

@@ -46,7 +46,7 @@ class AccountCards:
         return group(heading, self._log_folders(table, source), *baselines)
 
     def source(self, source: Source) -> Card:
-        """For a tool whose folder is no account."""
+        """Makes the card for a tool that has logs but no account."""
         table = ("services", source.tool.id, *(() if source.name == DEFAULT_ACCOUNT else ("accounts", source.name)))
         return group(self._heading(source.tool.product, source.folder), self._log_folders(table, source))
 

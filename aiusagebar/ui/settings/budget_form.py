@@ -46,7 +46,7 @@ class BudgetForm(QWidget):
         save: Callable[[str, Budget], object],
         cancel: Callable[[], object],
     ) -> None:
-        """`taken` holds the names of the other budgets."""
+        """Fills the form from a budget. `taken` holds the names of the other budgets."""
         super().__init__()
         self._host, self._values, self._taken, self._save = host, values, taken, save
         self._name, self._amount = entry(_("Name"), width=220), entry(_("Amount"), width=90)

@@ -111,7 +111,7 @@ class BudgetsPage(Page):
         self.sync()
 
     def _save(self, name: str, budget: Budget) -> None:
-        """The form stays until the budget is on disk, so that a failure loses nothing."""
+        """Saves the budget, and closes the form only on success, so that a failure loses no input."""
         work = partial(save_budget, name=name, budget=budget, old_name=self._edited.name if self._edited else None)
         self.said.emit("")
         self.hub.ask(self, work, lambda _: self._close_form(), self.said.emit)

@@ -50,7 +50,7 @@ class DoctorPage(Page):
         self.sync()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():  # as it is when the dialog is only minimised
+        if not event.spontaneous():  # a spontaneous event means that the dialog was only minimised
             self._forget()
 
     def _forget(self) -> None:

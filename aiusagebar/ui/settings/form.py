@@ -1,4 +1,4 @@
-"""Controls that are bound to settings: a change applies at once, and one made elsewhere shows."""
+"""The base of the settings pages, with controls that save each change at once and show changes made elsewhere."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -48,7 +48,7 @@ def entry(name: str, hint: str = "", width: int | None = None) -> QLineEdit:
 
 
 class Page(QWidget):
-    """It is built again only when its `shape` changes, so that typing is never interrupted."""
+    """A settings page. It is rebuilt only when `shape` changes, so that typing is never interrupted."""
 
     said = Signal(str)  # what was wrong with the last change; empty if nothing was
 
@@ -62,13 +62,14 @@ class Page(QWidget):
         hub.changed.connect(self._renew)
 
     def shape(self) -> object:
+        """Returns a value that changes whenever the page's widgets must be rebuilt."""
         return None
 
     def build(self) -> Iterable[Item]:
         raise NotImplementedError
 
     def load(self) -> None:
-        """Ask for what the settings alone do not say, then `sync`."""
+        """Loads any data that the page needs besides the settings, then calls `sync`."""
         self.sync()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -76,6 +77,7 @@ class Page(QWidget):
         self.load()
 
     def sync(self) -> None:
+        """Rebuilds the page if needed, and updates each control from the settings."""
         if (shape := self.shape()) != self._built:
             self._built, self._syncs = shape, []
             self._rebuild()
@@ -83,7 +85,11 @@ class Page(QWidget):
             sync()
 
     def _rebuild(self) -> None:
-        """The focus returns to its control. Where that is one of several, such as Remove, it waits on the page."""
+        """Recreates the widgets, and restores the focus.
+
+        If the focused control cannot be told from others, such as one of several Remove links, the page takes the
+        focus.
+        """
         focused = self.window().focusWidget()
         had_focus = focused is not None and self.isAncestorOf(focused)
         can_return = had_focus and len(self._controls_like(focused)) == 1
@@ -101,6 +107,7 @@ class Page(QWidget):
         return [each for each in self.findChildren(type(control)) if each.isVisible() and each.accessibleName() == name]
 
     def keep(self, sync: Callable[[], object]) -> None:
+        """Registers a function that updates a control at each `sync`."""
         self._syncs.append(sync)
 
     def change(self, changes: Mapping[KeyPath, object]) -> None:
@@ -142,7 +149,11 @@ class Page(QWidget):
         hint: str = "",
         width: int | None = 130,
     ) -> QLineEdit:
-        """`read` raises a ValueError that says what to type, or gives None to remove the setting."""
+        """Makes a text field for a setting.
+
+        `read` parses the text: it returns None to unset the setting, or raises a ValueError that says what to type.
+        `write` formats the value.
+        """
         field = entry(name, hint, width)
         field.setAlignment(Qt.AlignmentFlag.AlignRight)
 

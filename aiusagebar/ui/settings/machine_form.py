@@ -35,7 +35,7 @@ def _about(way: str) -> tuple[str, str]:
 
 class MachineForm(QWidget):
     def __init__(self, save: Callable[[str, str, str, bool], object], cancel: Callable[[], object]) -> None:
-        """`save` gets the name, the way, the host, command or folder, and whether titles go into a folder."""
+        """Builds the form. It calls `save` with the name, the way, the target and whether to share titles."""
         super().__init__()
         self._save = save
         self._name, self._target = entry(_("Name"), width=260), entry(_("Host"), width=260)

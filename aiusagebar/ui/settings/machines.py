@@ -42,7 +42,7 @@ class MachinesPage(Page):
     def shape(self) -> object:
         if self._is_adding:  # nothing that happens elsewhere may throw away what was typed
             return "form"
-        # Times move on in place.
+        # Times are left out, as they are updated without a rebuild.
         rows = self._found and [replace(each, tried_at=None, next_at=None, machines=[]) for each in self._found]
         return rows, self._removing, self._hiding
 

@@ -81,7 +81,7 @@ class ServicesPage(Page):
         return offer_row(offer, decline, Button(_("Turn on"), partial(answer, offers.accept)))
 
     def _chooser(self) -> Item:
-        """What the user does not have is only in a drop-down."""
+        """Makes the control that selects a service. Those that the user does not have go in a separate drop-down."""
         own = {name: VENDORS[name].name for name in self._known if name in (*self._own(), self._service)}
         choice = Segments(_("Service"), own) if len(own) <= _MOST_SEGMENTS else Choice(_("Service"), own.items())
         choice.set_value(self._service)

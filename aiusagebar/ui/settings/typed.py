@@ -1,4 +1,4 @@
-"""Numbers as people type them, East Asian digits included. A ValueError says what to type instead."""
+"""Parses numbers as people type them, also in East Asian digits. A ValueError says what to type instead."""
 
 import re
 import unicodedata

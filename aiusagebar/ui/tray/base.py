@@ -1,4 +1,4 @@
-"""What each kind of tray offers."""
+"""The interface that both kinds of tray implement."""
 
 from PySide6.QtCore import QObject, QRect, Signal
 from PySide6.QtWidgets import QWidget
@@ -28,7 +28,7 @@ class Tray(QObject):
         return QRect()
 
     def show_content(self, content: Content) -> None:
-        """Drawing wakes the system's panel, so nothing is drawn twice."""
+        """Draws the content if it has changed. Needless drawing would wake the system's panel."""
         if content != self.content:
             self.content = content
             self.draw(content)
@@ -43,7 +43,10 @@ class Tray(QObject):
         raise NotImplementedError
 
     def bring_forward(self, window: QWidget, everywhere: bool = False) -> None:
-        """Only ever for something that the user did. With `everywhere`, also over a full-screen app."""
+        """Shows a window and gives it the focus; call it only for a user's action.
+
+        With `everywhere`, it also shows over a full-screen app.
+        """
         window.showNormal() if window.isMinimized() else window.show()
         window.raise_()
         window.activateWindow()

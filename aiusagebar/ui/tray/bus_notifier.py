@@ -20,7 +20,7 @@ _MOST_REMEMBERED = 100
 
 class BusNotifier(QObject):
     def __init__(self, address: str, otherwise: Callable[[Notice], object], parent: QObject) -> None:
-        """A notice that no server takes goes to `otherwise`."""
+        """Prepares to use the bus at `address`. A notice that cannot be delivered is passed to `otherwise`."""
         super().__init__(parent)
         self._address, self._otherwise = address, otherwise
         self._bus: Any = None

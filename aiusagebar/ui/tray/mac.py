@@ -26,7 +26,7 @@ _MOST_REMEMBERED = 100
 
 @contextmanager
 def _survived() -> Iterator[None]:
-    """The popover holds Quit, so it must open whatever AppKit does."""
+    """Logs and suppresses any error from AppKit. The popover has the only Quit button, so it must always open."""
     try:
         yield
     except Exception:
@@ -162,7 +162,7 @@ class MacTray(Tray):
                 AppKit.NSEvent.removeMonitor_(monitor)
 
     def _give_focus_back(self) -> None:
-        """An app with no window left would still hold the keyboard."""
+        """Hides the app when its last window closes, or it would keep the keyboard focus."""
         if not any(window.isVisible() for window in QGuiApplication.topLevelWindows()):
             AppKit.NSApplication.sharedApplication().hide_(None)
 
@@ -176,7 +176,7 @@ class MacTray(Tray):
         return QRect()
 
     def _place(self) -> QRect:
-        """Cocoa's y axis points up, from the foot of the first screen."""
+        """Returns the item's rectangle in Qt's coordinates. Cocoa's y axis points up from the first screen's bottom."""
         frame, top = self._item.button().window().frame(), AppKit.NSScreen.screens()[0].frame().size.height
         x, y, width, height = frame.origin.x, frame.origin.y, frame.size.width, frame.size.height
         return QRect(round(x), round(top - y - height), round(width), round(height))

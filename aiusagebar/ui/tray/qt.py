@@ -34,7 +34,7 @@ class QtTray(Tray):
         self._drawn: Content | None = None
         self._rows: list[QAction] = []
         self._notifier: BusNotifier | None = None
-        self._latest = Notice("")  # of those that Qt shows, which does not say which was clicked
+        self._latest = Notice("")  # Qt does not say which notice was clicked, so assume the latest
         self._first_command = self.menu.addAction(_("Open summary"), self._click)
         self.menu.addAction(_("Open details"), lambda: hub.tab_wanted.emit(""))
         self.menu.addAction(_("Refresh"), hub.refresh)

@@ -22,7 +22,7 @@ from aiusagebar.ui.widgets.layout import column, row
 
 
 class Pressable(QAbstractButton):
-    """Its words are its accessible name too, and an ampersand in them is only an ampersand."""
+    """The base of the custom-drawn buttons. Its text is also its accessible name, and & marks no shortcut."""
 
     def __init__(self, words: str, pressed: Callable[[], object] | None = None) -> None:
         super().__init__()
@@ -63,7 +63,7 @@ class Pressable(QAbstractButton):
 
 
 class Link(Pressable):
-    """Words alone, with a chevron if it leads to another view."""
+    """A button drawn as plain text, with a chevron if it leads to another view."""
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ _PAD, _END, _WIDEST, _WIDEST_LIST = 10, 24, 260, 520
 
 
 class FilterChip(Choice):
-    """It emits `chosen` with a value, or with None when it is cleared."""
+    """A drop-down for one filter. It emits `chosen` with a value, or with None when it is cleared."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -13,13 +13,13 @@ from aiusagebar.ui.widgets import paint
 
 
 def tip(words: str) -> str:
-    """Qt guesses whether a tooltip is HTML, so make it so, and escape it."""
+    """Escapes text for a tooltip. Qt guesses whether a tooltip is HTML, so this always makes it HTML."""
     wrapping = "pre" if max(map(len, words.split("\n"))) < 70 else "pre-wrap"
     return f'<p style="white-space:{wrapping}">{html.escape(words)}</p>' if words else ""
 
 
 class Label(QLabel):
-    """One line, as wide as its text."""
+    """A one-line label of plain text."""
 
     def __init__(self, words: str = "", colour: str | None = None, font: QFont | None = None) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Label(QLabel):
 
 
 class Elided(Label):
-    """One line, which gives way when space is short."""
+    """A one-line label that is shortened with an ellipsis when space is short."""
 
     explanation = ""  # its tooltip, unless it is cut short
 

@@ -68,7 +68,7 @@ def clear(layout: QLayout) -> None:
 
 
 def reveal(parent: QWidget) -> None:
-    """A layout shows its new widgets only later, and until then leaves them out of its size."""
+    """Shows newly added widgets now. Qt would show them later, and leave them out of the layout's size until then."""
     for widget in parent.findChildren(QWidget):
         if not (widget.isWindow() or widget.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)):
             widget.show()
@@ -97,7 +97,7 @@ class Flow(QWidget):
             control.setParent(self)
 
     def arrange(self) -> None:
-        """Call it when a control has come, gone or changed its width."""
+        """Positions the controls. Call it after one is shown, hidden or resized."""
         x = y = 0
         for control in (each for each in self._controls if each.isVisibleTo(self)):
             width = min(control.sizeHint().width(), self.width())
@@ -137,7 +137,7 @@ def title(words: str = "") -> Elided:
 
 
 class Banner(QWidget):
-    """Across the top of a view, while it has something to say."""
+    """A strip of messages across the top of a view, hidden while it is empty."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -155,7 +155,7 @@ class Banner(QWidget):
 
 
 class OrMessage(QWidget):
-    """Its content or, while that is empty, loading or failed, a message that says what to do."""
+    """Shows either its content or a message, such as that the content is loading, empty or failed."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""How a limit is put and coloured, in the popover and the window alike."""
+"""Colours and remarks for limits, shared by the popover and the window."""
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets.controls import Button
 
-# These are a state of affairs, not a fault.
+# These problems follow from the user's own choices, so they are not shown as warnings.
 _CALM = (Code.NEEDS_CONSENT, Code.POLLING_OFF, Code.API_KEY)
 
 
@@ -39,7 +39,7 @@ def remarks(hub: Hub, status: Status) -> list[Remark]:
     c, account = theme.colours(), status.account
     problems = [
         Remark(explain(each, hub.host, account, hub.settings.hide_names), c.muted if each.code in _CALM else c.warning)
-        for each in status.problems
+        for each in words.problems_to_show(status)
     ]
     is_trouble = status.outage and status.outage.is_trouble
     news = (

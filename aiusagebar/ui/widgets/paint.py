@@ -1,4 +1,4 @@
-"""The few strokes from which the views are drawn."""
+"""Drawing primitives that the views share."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -40,7 +40,7 @@ def text(
     font: QFont | None = None,
     align: Qt.AlignmentFlag = LEFT,
 ) -> float:
-    """One line, elided to fit. Returns its width."""
+    """Draws one line of text, elided to fit, and returns its width."""
     font = font or theme.font()
     metrics = QFontMetricsF(font)
     if (width := width_of(words, font)) > rect.width() + 1:
@@ -94,7 +94,7 @@ def cross(painter: QPainter, x: float, y: float, colour: str) -> None:
 
 
 def chevron(painter: QPainter, x: float, y: float, colour: str, degrees: int = 0) -> None:
-    """It points right, or as turned clockwise."""
+    """Draws a chevron that points right, rotated clockwise by `degrees`."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.translate(x, y)
@@ -116,7 +116,7 @@ def meter(painter: QPainter, rect: QRectF, percent: float | None, colour: str, p
 
 
 def strip(painter: QPainter, rect: QRectF, parts: Iterable[tuple[float, str]]) -> None:
-    """Values side by side, each in its colour, filling the rectangle."""
+    """Draws a stacked horizontal bar that fills the rectangle, from pairs of value and colour."""
     shown = [(value, colour) for value, colour in parts if value > 0]
     whole, x = sum(value for value, _ in shown), rect.x()
     outline = QPainterPath()

@@ -78,7 +78,7 @@ class RowList(QListView, Generic[R]):
         raise NotImplementedError
 
     def describe(self, row: R) -> str:
-        """For its tooltip, and for a screen reader."""
+        """Returns a row's text for its tooltip and for screen readers."""
         raise NotImplementedError
 
     def height_of(self, row: R) -> int:
@@ -88,10 +88,10 @@ class RowList(QListView, Generic[R]):
         return False
 
     def press(self, row: R) -> None:
-        """Return was pressed on it."""
+        """Handles Return or Space on a row."""
 
     def unfold(self, row: R, opened: bool) -> None:
-        """The right or the left arrow was pressed on it."""
+        """Handles the right arrow (open) or the left arrow (close) on a row."""
 
     @property
     def current(self) -> R | None:

@@ -20,7 +20,7 @@ _PAD = 8
 _MEASURED_ROWS, _FIRST_IN_SIGHT = 40, 15
 _LEAST_NAME, _STATES_WIDTH = 76, 112
 _BEST_NAME = {"title": 480, "repo": 240, "project": 320, "branch": 320, "model": 320}
-_LETTER = 7.5  # a usual one's width
+_LETTER = 7.5  # the width of an average letter
 _WRAPPED = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
 
 
@@ -162,7 +162,7 @@ class Table(QTableView):
         self.clicked.connect(lambda index: self.opened.emit(self.rows[index.row()]))
 
     def show_rows(self, columns: Sequence[Column], rows: Sequence[Any], sorted_by: str, subject: str) -> None:
-        """While the `subject` is the same, so are the user's order and place."""
+        """Shows these rows. The sort order and scroll position are kept if `subject` is the same as last time."""
         is_same, self._subject = subject == self._subject, subject
         position, current = self.verticalScrollBar().value() * is_same, self.currentIndex()
         # With the focus here, the keyboard goes on from the first of the new rows.
@@ -191,7 +191,7 @@ class Table(QTableView):
         self._header.viewport().update()
 
     def _sorted(self, columns: Sequence[Column], rows: Sequence[Any]) -> list[Any]:
-        """What is unknown comes last, either way."""
+        """Sorts the rows by the chosen column. Unknown values come last in both directions."""
         column = next(column for column in columns if column.key == self.sorted_by)
         values = list(zip(map(column.order or column.value, rows), rows, strict=True))
         known = [(each.casefold() if isinstance(each, str) else each, row) for each, row in values if each is not None]

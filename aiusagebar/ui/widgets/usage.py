@@ -1,4 +1,4 @@
-"""How use is split and coloured, in the popover and the window alike."""
+"""Colours and warnings for usage figures, shared by the popover and the window."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _MOST_PROBLEMS = 3
 
 
 def model_colours(models: Iterable[Row]) -> dict[str | None, str]:
-    """Shades of each service's colour, the plain one for its first model."""
+    """Gives each model a shade of its tool's colour. A tool's first model gets the colour itself."""
     ranks: Counter[str | None] = Counter()
     colours = {}
     for row in models:
@@ -24,7 +24,7 @@ def model_colours(models: Iterable[Row]) -> dict[str | None, str]:
 
 
 def gap_lines(gaps: Gaps, host: Host, hide_names: bool) -> list[str]:
-    """Why a total may be too low."""
+    """Returns the reasons why a total may be too low."""
     lines = [explain(each, host, owner, hide_names) for owner, each in gaps.problems]
     lines = list(dict.fromkeys(lines))[:_MOST_PROBLEMS]
     if gaps.unreadable_lines:

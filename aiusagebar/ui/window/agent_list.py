@@ -63,7 +63,7 @@ class AgentList(RowList[AgentRow]):
         self._lay_out()
 
     def reveal(self, thread: int) -> bool:
-        """Select it, unfolding its session if need be."""
+        """Selects a thread, unfolding its session if needed, and returns whether it was found."""
         if not self.select(thread):
             sessions = self._agents.sessions
             self._opened |= {s.root.number for s in sessions if any(each.number == thread for each in s.threads)}

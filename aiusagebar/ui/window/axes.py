@@ -15,7 +15,7 @@ _STEPS = (
 
 
 def round_values(peak: float) -> list[float]:
-    """From 0 to at least `peak`, in two to four steps."""
+    """Returns round tick values from 0 to at least `peak`, in two to four steps."""
     peak = peak or 1
     unit = 10 ** math.floor(math.log10(peak / 4))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 4 >= peak)
@@ -23,6 +23,7 @@ def round_values(peak: float) -> list[float]:
 
 
 def round_times(start: int, end: int, most: int, zone: Zone) -> Iterator[tuple[int, str]]:
+    """Yields about `most` round times between start and end, each with its label."""
     least = (end - start) / max(1, most)
     step = next((each for each in _STEPS if each >= least), None)
     if step is None:

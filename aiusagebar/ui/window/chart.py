@@ -1,4 +1,4 @@
-"""A quiet pyqtgraph plot that explains the point under the mouse, or the one reached with the arrow keys."""
+"""A pyqtgraph plot with a tooltip for the point under the mouse, or the one reached with the arrow keys."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from aiusagebar.ui.widgets.labels import tip
 from aiusagebar.ui.window.axes import round_values
 
 Ticks = Iterable[tuple[float, str]]
-_OVERHANG = 28  # by which the last label along the foot may pass the plot's edge
+_OVERHANG = 28  # pixels by which the x axis's last label may pass the plot's edge
 
 
 class Chart(pg.PlotWidget):  # type: ignore[misc]
@@ -45,11 +45,11 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self._cursor = pg.InfiniteLine(pen=self.pen(theme.colours().muted, style=Qt.PenStyle.DotLine))
 
     def pen(self, colour: str, width: float = 1, **style: object) -> Any:
-        """pyqtgraph counts widths in the screen's own pixels, so a line would be half as thick at 2x."""
+        """Makes a pen scaled for the screen. pyqtgraph counts physical pixels, so a line would be too thin at 2x."""
         return pg.mkPen(colour, width=width * self.devicePixelRatioF(), **style)
 
     def begin(self, left: float, right: float, across: Ticks, up: Ticks) -> None:
-        """Clear it and set its axes. The last of `up` is the top."""
+        """Clears the chart and sets its axes. `across` and `up` are the x and y ticks; the last of `up` is the top."""
         levels = self._levels = list(up)
         self.clear()
         self.getAxis("bottom").setTicks([list(across), []])
@@ -73,7 +73,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             self.getAxis("left").setTicks([[levels[0], levels[-1]] if is_low else levels, []])
 
     def begin_bars(self, labels: Sequence[str], peak: float, write: Callable[[float], str]) -> None:
-        """For a bar at 0, 1, 2 and so on, with as many of their labels as fit."""
+        """Clears the chart and sets its axes for bars at 0, 1, 2 and so on, with as many labels as fit."""
         room = max(paint.width_of(label, theme.font(theme.SMALL)) for label in labels) + 24
         every = int(len(labels) * room // max(440, self.width() - 80)) + 1
         across = [(index, labels[index]) for index in range(len(labels) - 1, -1, -every)]
@@ -84,7 +84,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.addItem(item, ignoreBounds=True)
 
     def explain(self, points: Sequence[float], describe: Callable[[int], str]) -> None:
-        """`points` are positions along the foot."""
+        """Sets the tooltips: `points` are x positions, and `describe` returns the text for an index."""
         self._points, self._describe, self._at = points, describe, None
 
     def position_of(self, index: int) -> QPointF:

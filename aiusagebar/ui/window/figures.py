@@ -26,7 +26,7 @@ class Figures(QWidget):
             label.setToolTip("")
 
     def show_figures(self, figures: Sequence[tuple[str, str]], exact: Sequence[str] = ()) -> None:
-        """`exact` has each figure in full, for its tooltip."""
+        """Shows pairs of name and value. `exact` has the unrounded values, for the tooltips."""
         for name, value in figures:
             if name not in self.values:
                 self.values[name] = Elided(font=theme.font(self._size, bold=True))

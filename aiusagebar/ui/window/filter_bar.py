@@ -149,7 +149,7 @@ class FilterBar(QWidget):
             self._draw()
         if self.isVisible() and hub.overview and (moment := (hub.overview.revision,)) != self._loaded:
             self._loaded = moment
-            # A failure is the tab's to report, as its own question fails too.
+            # Ignore a failure: the tab's own query fails too, and the tab reports it.
             hub.ask(self, filter_values, self._take, lambda _why: None, "values")
 
     def _take(self, values: FilterValues) -> None:

@@ -22,11 +22,11 @@ from aiusagebar.ui.window.thread_row import ThreadRow
 from aiusagebar.ui.window.timeline import state_legend
 
 _LIST_MARGIN = 6
-_LIST_SHARE = 0.62  # of the height, which a long list keeps from a long timeline
+_LIST_SHARE = 0.62  # the list's share of the height when both it and the timeline are long
 
 
 class Halves(QSplitter):
-    """Until the user drags its handle, it gives the card no more height than its timeline needs."""
+    """Splits the height between the list and the card. Until the user drags it, the card gets only what it needs."""
 
     def __init__(self, threads: AgentList, card: SessionCard) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=theme.GAP)
@@ -42,7 +42,7 @@ class Halves(QSplitter):
         card.view_changed.connect(self._share_scroll_bar)
 
     def _share_scroll_bar(self) -> None:
-        """Shows one bar at most. The timeline gives way to the list, and the list to a view that the user opened."""
+        """Shows at most one scroll bar: that of a view that the user opened, else the list's, else the timeline's."""
         card, policy = self._card, Qt.ScrollBarPolicy
 
         def give_way(area: QAbstractScrollArea, *others: QAbstractScrollArea) -> None:

@@ -30,7 +30,7 @@ class SessionCard(Card):
     view_changed = Signal()
 
     def __init__(self, hub: Hub, threads: AgentList | None) -> None:
-        """With `threads`, that list is one of the card's views."""
+        """Builds the card. If `threads` is given, that list becomes one of the card's views."""
         super().__init__()
         self._hub = hub
         self._session: Session | None = None

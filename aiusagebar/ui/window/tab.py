@@ -34,12 +34,12 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def moment(self) -> object:
-        """The tab loads again when this differs."""
+        """Returns a value that changes whenever the tab must load again."""
         overview = self.hub.overview
         return overview and (overview.revision, overview.at, self.hub.has_read_logs)
 
     def forget(self) -> None:
-        """Drop what is shown, since it may hold names."""
+        """Clears what is shown, since it may contain names that are now hidden."""
         self.frame.show_message("", _("Loading…"))
 
     def ask(self, work: Callable[[Monitor], T], then: Callable[[T], object]) -> None:

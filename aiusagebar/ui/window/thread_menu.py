@@ -21,7 +21,7 @@ from aiusagebar.ui.hub import Hub
 
 class ThreadMenu(QMenu):
     def __init__(self, hub: Hub, target: Target, facts: Facts, reach: Reach, can_go_on: bool, parent: QWidget) -> None:
-        """`can_go_on` is False for a thread that will make no more tool calls."""
+        """Builds the menu. `can_go_on` is False for a thread that will make no more tool calls."""
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         product, done = VENDORS[target.tool].product, facts.intervention

@@ -64,7 +64,13 @@ class ThreadRow(Struct, frozen=True):
         else:
             account = "" if facts.account in (None, DEFAULT_ACCOUNT) else f"·{facts.account}"
             fate = words.presence_line(agents.presence_of(session))
-            parts = [words.machine_line(facts.machine), VENDORS[session.tool].name + account, facts.branch, line, fate]
+            parts = [
+                words.machine_line(facts.machine),
+                VENDORS[session.tool].product + account,
+                facts.branch,
+                line,
+                fate,
+            ]
         return plain(" · ".join(filter(None, parts)))
 
     @property

@@ -74,7 +74,7 @@ class Timeline(QAbstractScrollArea):
         self.viewport().update()
 
     def zoom(self, factor: float, about: float = 0.5) -> None:
-        """`about` is the share of the width that stays where it is."""
+        """Zooms in by `factor`, around the point at the fraction `about` of the width."""
         start, end = self.view
         length = max(_SHORTEST_VIEW, (end - start) / factor)
         self._look_at(start + (end - start - length) * about, length)

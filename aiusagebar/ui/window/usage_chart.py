@@ -17,7 +17,7 @@ from aiusagebar.ui import theme
 from aiusagebar.ui.window.chart import Chart
 
 _MOST_MODELS = 8
-_OTHERS = "\n"  # no model's name
+_OTHERS = "\n"  # a key that no model can have
 
 
 class Measure(Struct, frozen=True):
@@ -52,10 +52,13 @@ def measures() -> dict[str, Measure]:
 def draw_days(
     chart: Chart, days: Sequence[Day], measure: Measure, colours: Mapping[str | None, str] | None, chosen: date | None
 ) -> list[tuple[str, str]]:
-    """By model if there are `colours` for them, else by tool. Returns each layer's name and colour."""
+    """Draws the daily bars, and returns each layer's name and colour.
+
+    They are stacked by model if `colours` is given, and otherwise by tool.
+    """
     layers: dict[str | None, tuple[str, str]]
     if colours is None:
-        layers = {name: (vendor.name, vendor.colour) for name, vendor in VENDORS.items()}
+        layers = {name: (vendor.product, vendor.colour) for name, vendor in VENDORS.items()}
     else:
         largest = sorted(by_model(days), key=lambda row: -measure.value(row.usage))[:_MOST_MODELS]
         largest.sort(key=lambda row: row.tool or "")
