@@ -16,6 +16,7 @@ _START = b'{"crc":"'
 _BODY = len(b'{"crc":"01234567",')
 _KINDS = {each.__struct_config__.tag for each in get_args(AnyRecord)}
 _MOST_LINES_BEFORE = 200  # a shell's start-up files can print a greeting
+_CHARACTERS_KEPT = 1000  # of a string that is too long; each takes at most six bytes
 
 
 class _Outline(Struct):
@@ -30,7 +31,10 @@ class LineWriter:
         self._stream, self._crc = stream, 0
 
     def write(self, record: AnyRecord) -> None:
-        body = msgspec.json.encode(record)[1:]
+        line = msgspec.json.encode(record)
+        if _has_too_long_text(line):  # or one odd log would have every export refused
+            line = msgspec.json.encode(_shortened(msgspec.json.decode(line)))
+        body = line[1:]
         self._crc = zlib.crc32(body, self._crc)
         self._stream.write(b'%s%08x",%s\n' % (_START, self._crc, body))
 
@@ -83,6 +87,8 @@ class LineReader:
         self._crc = zlib.crc32(line[_BODY:].rstrip(b"\r\n"), self._crc)
         if line[:_BODY] != b'%s%08x",' % (_START, self._crc):
             raise ProblemError(Code.EXPORT_DAMAGED if line.endswith(b"\n") else Code.EXPORT_CUT_SHORT, str(self.lines))
+        if _has_too_long_text(line):
+            raise ProblemError(Code.EXPORT_TOO_LARGE, str(self.lines))
         try:
             record: AnyRecord = self._decoder.decode(line)
         except (ValueError, RecursionError):
@@ -91,6 +97,24 @@ class LineReader:
             self.unknown += 1
             return None
         return record
+
+
+def _has_too_long_text(line: bytes) -> bool:
+    if len(line) <= export.LONGEST_TEXT:
+        return False
+    strings = line.replace(b"\\\\", b"__").replace(b'\\"', b"__").split(b'"')[1::2]
+    return max(map(len, strings), default=0) > export.LONGEST_TEXT
+
+
+def _shortened(value: object) -> object:
+    """Returns decoded JSON with each string that is too long cut short."""
+    if isinstance(value, dict):
+        return {_shortened(key): _shortened(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_shortened(each) for each in value]
+    if isinstance(value, str) and _has_too_long_text(msgspec.json.encode(value)):
+        return value[:_CHARACTERS_KEPT]
+    return value
 
 
 def _outline(line: bytes) -> _Outline | None:

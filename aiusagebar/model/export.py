@@ -16,6 +16,7 @@ from aiusagebar.model.time import LATEST
 from aiusagebar.model.usage import Call
 
 VERSION = 1
+LONGEST_TEXT = 8 << 10  # of any string, in bytes as it is written
 LONGEST_LINE = 8 << 20
 LARGEST_EXPORT = 4 << 30
 
@@ -25,7 +26,7 @@ Event = Annotated[int, Meta(ge=0, lt=(LATEST + 1) << TIME_SHIFT)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Rank = Annotated[int, Meta(ge=0, le=3)]
 Percent = Annotated[float, Meta(ge=0, le=10**9)]
-Name = Annotated[str, Meta(min_length=1, max_length=256)]
+Name = Annotated[str, Meta(min_length=1)]
 Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
 Cursor = Annotated[str, Meta(pattern=r"^[0-9]{1,18}-[0-9a-f]{8}-[a-z]\Z")]
 

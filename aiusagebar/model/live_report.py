@@ -53,6 +53,6 @@ class LiveReport(Struct, frozen=True, omit_defaults=True):
     at: Instant
     sessions: list[SessionReport] = []
     orders: dict[str, Action] = {}  # by thread id
-    restraints: dict[str, InterventionReport] = {}
+    interventions: dict[str, InterventionReport] = {}
     is_busy: bool = False  # a thread works, or has only just begun to wait
     is_in_use: bool = False  # one has within the last half hour

@@ -182,7 +182,7 @@ class LiveState:
         for id_ in (thread.id for thread in session.threads):
             if action := told.orders.get(id_):
                 self.controls.orders[id_] = Order(action, id_, session.root.id, told.at - ahead)
-            if done := told.restraints.get(id_):
+            if done := told.interventions.get(id_):
                 self.controls.interventions[id_] = Intervention(
                     done.step, done.at - ahead, session.tool, session.root.id, id_, breach=done.breach
                 )

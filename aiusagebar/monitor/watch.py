@@ -45,6 +45,6 @@ class Watch:
             and (each.step is not InterventionKind.HELD or each.thread in in_force.interventions)
         ]
         lives = [each.live for each in remotes.synced(monitor).values() if each.live]
-        elsewhere = [thread for live in lives for thread in (*live.orders, *live.restraints)]
+        elsewhere = [thread for live in lives for thread in (*live.orders, *live.interventions)]
         controlled = frozenset({*in_force.orders, *in_force.interventions, *elsewhere})
         return Sighting(found.waits, found.due, done, controlled, found.refresh_is_due, remotes.due_for_sync(monitor))

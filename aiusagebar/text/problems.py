@@ -130,7 +130,8 @@ _MESSAGES = {
         "The export is damaged at line {detail}. What came before was merged. Export it again for the rest."
     ),
     Code.EXPORT_TOO_LARGE: N_(
-        "At line {detail}, the export passes the limit of 8 MiB a line or 4 GiB in all. What came before was merged."
+        "At line {detail}, the export passes the limit of 8 MiB a line, 8 KiB a name or title, or 4 GiB in all. "
+        "What came before was merged."
     ),
     Code.FILE_EXISTS: N_("{path} exists and is not a backup of the history. Choose another name."),
     Code.BAD_MACHINE_NAME: N_(

@@ -96,6 +96,26 @@ def test_one_past_the_size_limit_is_read_no_further(laptop, remote, monkeypatch)
     assert OWN < totals(laptop)["output"] < OWN + THEIRS
 
 
+@pytest.mark.parametrize("letter", ["x", "é", '"', "\\"])
+@pytest.mark.parametrize("field", ["id", "title", "project", "model"])
+def test_a_string_is_taken_up_to_its_limit_and_refused_past_it(laptop, remote, field, letter):
+    *found, last, end = records(export(remote))
+    longest = letter * (8192 // len(json.dumps(letter)[1:-1]))
+    result = run_import(laptop, as_export([*found, last | {field: longest + letter}, end]))
+    assert result.code == 1 and f"line {len(found) + 1}" in result.err and "8 KiB a name" in result.err
+    assert OWN < totals(laptop)["output"] < OWN + THEIRS
+    assert run_import(laptop, as_export([*found, last | {field: longest}, end])).code == 0
+    assert totals(laptop)["output"] == OWN + THEIRS
+
+
+def test_a_log_with_too_long_a_string_does_not_get_its_machines_exports_refused(laptop, remote):
+    folder = "/" + "가" * 3000  # three bytes each
+    ClaudeLog(remote, "odd", cwd=folder).prompt(remote.now).reply(remote.now, output=4000)
+    sync(laptop, remote)
+    rows = laptop.json("report", "--by", "project")["rows"]
+    assert {row["key"]: row["output"] for row in rows} == {"/code/shop": OWN + THEIRS, folder[:1000]: 4000}
+
+
 def test_a_missing_file_and_its_own_export_are_named_as_such(laptop):
     assert "could not be read" in laptop.run("import", laptop.path / "nothing").err
     assert "this machine's own" in run_import(laptop, export(laptop)).err

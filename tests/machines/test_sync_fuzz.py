@@ -21,7 +21,7 @@ def test_a_damaged_index_with_its_live_report(home, box, tmp_path, seed):
     (path,) = (tmp_path / "shared").glob("*/index.json")
     home.json("machines", "add", "cloud", "--folder", tmp_path / "shared")
     index, chance = json.loads(path.read_bytes()), random.Random(seed)
-    assert index["live"]["restraints"] and index["live"]["sessions"]
+    assert index["live"]["interventions"] and index["live"]["sessions"]
     for _ in range(12):
         path.write_bytes(damaged(index, chance))
         for command in ("machines sync", "agents --all"):

@@ -23,7 +23,7 @@ def live_report(monitor: Monitor, redact: bool = False) -> LiveReport:
         at=live.now,
         sessions=[report for session, report in zip(found, reports, strict=True) if _is_worth_telling(session, report)],
         orders={thread: order.action for thread, order in live.controls.orders.items() if thread in ids},
-        restraints={
+        interventions={
             thread: InterventionReport(done.step, done.at, done.breach and _without_filters(done.breach, redact))
             for thread, done in live.controls.interventions.items()
             if thread in ids and done.step is not InterventionKind.WARNED
