@@ -1,1 +1,1 @@
-"""Brings news into the store: scans logs and polls endpoints, blind to the vendor."""
+"""Fills the store: scans logs, polls for limits, and exchanges history with other machines. It names no vendor."""

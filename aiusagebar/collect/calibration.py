@@ -37,6 +37,10 @@ def auto_calibrate(
     accounts: Sequence[Account],
     save: Callable[[Mapping[tuple[Account, str], int]], None],
 ) -> None:
+    """Sets missing baselines after a week of use, and raises others when a new peak exceeds them.
+
+    `save` writes the new values to the settings. No baseline is raised while live readings make it unnecessary.
+    """
     db, now = store.db, host.now()
     changes: dict[tuple[Account, str], int] = {}
     seen: dict[tuple[int, StateColumn], int] = {}
@@ -51,7 +55,7 @@ def auto_calibrate(
             seen[account.id, _LAST_PEAKS[name]] = peak
             if not baseline:
                 wanted = not before  # a baseline that the user has cleared stays clear
-            else:  # and one that the user has lowered gives way only to a new peak
+            else:  # a baseline that the user has lowered is raised only by a new peak
                 wanted = settings.auto_calibrate and before is not None and peak > max(before, baseline)
                 windows, interval = readings.current_windows(db, account.id)[0], settings.poll_minutes * MINUTE
                 wanted = wanted and not any(is_live(window, at, now, interval) for window, at in windows)

@@ -42,7 +42,7 @@ class Changes:
         self._db, self._numbers = db, count(logs.next_number(db))
         self._sums: dict[int, int] | None = None
         self._tallies: dict[int, logs.Tally] = {}
-        self._met: dict[int, int] = {}
+        self._compared: dict[int, int] = {}
         self._gone: list[int] = []
         self.jobs: list[Job] = []
         self.new_tallies: dict[int, logs.Tally] = {}
@@ -55,9 +55,9 @@ class Changes:
         """Adds a job for each log in the listing that is new or has changed."""
         tool = source.tool.id
         place = _digest(os.fsencode(tool + listing.prefix))
-        if place in self._met:  # two sources can name the same directory
+        if place in self._compared:  # two sources can name the same directory
             return
-        directory = self._met[place] = place ^ source.id  # so that a change of source has it read again
+        directory = self._compared[place] = place ^ source.id  # a directory that moves to another source is read again
         known_sum = logs.directory_sum(self._db, directory) if self._sums is None else self._sums.get(directory)
         digest = _digest(marshal.dumps((listing.logs, reader_version), _PLAIN_MARSHAL))
         if self._tallies.get(directory) == (digest, known_sum):
@@ -80,7 +80,7 @@ class Changes:
 
     def gone(self, sources: Collection[int]) -> list[int]:
         """Returns the numbers of the stored logs that no longer exist."""
-        missed = self._sums.keys() - self._met.values() if self._sums else ()
+        missed = self._sums.keys() - self._compared.values() if self._sums else ()
         return self._gone + (logs.in_directories(self._db, missed, sources) if missed else [])
 
 

@@ -1,4 +1,4 @@
-"""Writes what has been read. Rows, offsets, readers' states and all that derives from them commit together."""
+"""Saves what a scan has read. Rows, offsets, reader states and derived tables are written in one transaction."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ from aiusagebar.store.sql import Db
 from aiusagebar.store.threads import ThreadWriter
 
 
-def unrated(db: Db, updates: list[LogUpdate], tools: Mapping[int, str]) -> dict[PriceKey, str]:
+def missing_rates(db: Db, updates: list[LogUpdate], tools: Mapping[int, str]) -> dict[PriceKey, str]:
     """Returns the models, speeds and regions that have no rate yet, each with its tool."""
     used = {
         (call.model, call.speed, call.region): update.log.source
@@ -32,12 +32,13 @@ def unrated(db: Db, updates: list[LogUpdate], tools: Mapping[int, str]) -> dict[
 def commit(
     db: Db, updates: list[LogUpdate], tools: Mapping[int, str], new_rates: Mapping[PriceKey, list[Rate]], now: int
 ) -> None:
-    """Writes within the caller's transaction. `tools` has each source's tool."""
+    """Saves log updates within the caller's transaction. `tools` maps each source to its tool."""
     pricing.save_rates(db, new_rates)
     logs.save(db, updates)
     add_proxy_rules(db, {(update.log.source, provider) for update in updates for provider in update.plan_providers})
     thread_writer, call_writer, shared = ThreadWriter(db), CallWriter(db), sources.shared_tools(db)
-    sharing, news = Sharing(db, THIS_MACHINE, thread_writer, call_writer), list[tuple[int, int]]()
+    sharing = Sharing(db, THIS_MACHINE, thread_writer, call_writer)
+    new_events: list[tuple[int, int]] = []  # each thread with the time of its first new event
     for update in updates:
         source, tool = update.log.source, tools[update.log.source]
         for thread in update.threads:
@@ -51,14 +52,15 @@ def commit(
             number = thread_writer.merge(tool, source, thread, update.log.number)
             owner = Owner(number, source, update.state.reader_version)
             if thread.events:
-                news.append((number, thread.events[0] >> TIME_SHIFT))
+                new_events.append((number, thread.events[0] >> TIME_SHIFT))
             if number not in thread_writer.new:
                 call_writer.drop_misread(owner, thread)
             if thread.former_keys:
                 call_writer.replace_former(owner, thread)
             if thread.calls:
                 call_writer.merge(owner, thread)
-    cursors.note_changes(db, [*news, *call_writer.changed.items(), *((each, LATEST) for each in thread_writer.touched)])
+    touched = ((thread, LATEST) for thread in thread_writer.touched)
+    cursors.note_changes(db, [*new_events, *call_writer.changed.items(), *touched])
     sharing.finish()
     _save_readings(db, updates, now)
     add_default_rules(db, calls.providers_of(db, call_writer.changed))

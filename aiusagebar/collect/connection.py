@@ -1,4 +1,4 @@
-"""Opens one HTTP request through the user's proxy and authorities, and names the cause when that fails."""
+"""Makes one HTTP request with the user's proxy and certificates, and names the cause when that fails."""
 
 import ipaddress
 import socket
@@ -56,7 +56,7 @@ def api_override(environ: Mapping[str, str]) -> str | None:
         return None
     try:
         parts = urlsplit(url)
-        # An address, not a name: what a name resolves to is up to someone else.
+        # Only addresses are accepted, since a name could resolve to another computer.
         address = ipaddress.ip_address("127.0.0.1" if parts.hostname == "localhost" else parts.hostname or "")
         if address.is_loopback and parts.scheme in ("http", "https") and "@" not in parts.netloc:
             host = f"[{address}]" if address.version == 6 else address
@@ -74,7 +74,7 @@ def perform(host: Host, request: Request, read: Callable[[httpx.Response], bytes
         load_trust(host) if url.startswith("https:") else (ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), {})
     )
     choice = None if override else choose_proxy(host, request.host)
-    proxy, progress = parse_proxy(choice, trust), _Progress(timeout_seconds)
+    proxy, trace = parse_proxy(choice, trust), _ConnectionTrace(timeout_seconds)
     try:
         with (
             httpx.Client(verify=trust, proxy=proxy, timeout=timeout_seconds, trust_env=False) as client,
@@ -83,7 +83,7 @@ def perform(host: Host, request: Request, read: Callable[[httpx.Response], bytes
                 url,
                 headers={**_HEADERS, **request.headers},
                 json=request.body,
-                extensions={"trace": progress.note},
+                extensions={"trace": trace.on_event},
             ) as response,
         ):
             return read(response)
@@ -93,7 +93,7 @@ def perform(host: Host, request: Request, read: Callable[[httpx.Response], bytes
             problem = Problem(Code.CERTIFICATE_FILE, unreadable[0]) if unreadable else Problem(Code.CERTIFICATE)
         elif choice and isinstance(error, httpx.ProxyError):
             problem = Problem(Code.PROXY_REFUSED, choice.setting)
-        elif choice and proxy and not progress.reached_server:
+        elif choice and proxy and not trace.reached_server:
             problem = Problem(Code.PROXY_UNREACHABLE, choice.setting)
         else:
             problem = Problem(Code.TIMEOUT if isinstance(error, httpx.TimeoutException) else Code.NETWORK)
@@ -106,7 +106,7 @@ def _is_certificate_error(error: BaseException | None) -> bool:
     return error is not None
 
 
-class _Progress:
+class _ConnectionTrace:
     """Follows httpcore's trace events, to tell a proxy's fault from the server's and to time the SOCKS handshake."""
 
     def __init__(self, timeout_seconds: float) -> None:
@@ -114,7 +114,7 @@ class _Progress:
         self._timer = threading.Timer(timeout_seconds, self._hang_up)
         self._timer.daemon = True
 
-    def note(self, event: str, details: dict[str, Any]) -> None:
+    def on_event(self, event: str, details: dict[str, Any]) -> None:
         if event in ("proxy.start_tls.started", "socks.start_tls.started"):
             self.reached_server = True
         elif event == "socks.setup_socks5_connection.started":

@@ -47,7 +47,10 @@ class Sender(Struct, frozen=True):
 def write(
     store: Store, sender: Sender, stream: IO[bytes], since: str | None, detail: Detail, live: object, now: int
 ) -> Exported:
-    """Streams the export. The mark is set first: what changes meanwhile may be sent twice, but is never missed."""
+    """Streams an export of what has changed since the cursor `since`, or of everything if that is unknown.
+
+    The new cursor is saved first, so a change made meanwhile may be sent twice but is never missed.
+    """
     history = OwnHistory(store.db, sender.sources, sender.accounts)
     with store.writing() as db:
         parts = _parts(history, sender.name)
@@ -66,8 +69,8 @@ def write(
         lines.write(Header(VERSION, sender.id, sender.name, now, revision, detail, None if result.is_whole else since))
         for records in chain((each() for _, each in parts.values()), (history.thread(*each) for each in threads)):
             for record in records:
-                if told := _within(detail, record, sender.id):
-                    lines.write(told)
+                if reduced := _reduced_to(detail, record, sender.id):
+                    lines.write(reduced)
                     result.records += 1
     if live is not None:
         lines.write(Live(Raw(msgspec.json.encode(live))))
@@ -76,10 +79,10 @@ def write(
 
 
 def _parts(history: OwnHistory, machine: str) -> dict[str, _Part]:
-    """Returns all but the threads, by names that stay the same when they change."""
+    """Returns everything to export except threads, in parts whose names stay the same when their content changes."""
     small: dict[str, AnyRecord] = {f"source {each.id}": each for each in history.sources()}
     small |= {f"project {each.until} {each.folder}": each for each in history.projects()}
-    # The name is in the header, but a shared folder gets an export only if it has records.
+    # The digests cover the machine's name, so that a rename gives records: a shared folder gets no empty export.
     parts: dict[str, _Part] = {name: (_digest((machine, each)), partial(iter, [each])) for name, each in small.items()}
     for day, figures in history.days_with_readings().items():
         parts[f"readings {day}"] = _digest(figures), partial(history.readings, day)
@@ -92,25 +95,25 @@ def _digest(value: object) -> int:
     return int.from_bytes(blake2b(msgspec.json.encode(value), digest_size=7).digest())
 
 
-def _within(detail: Detail, record: AnyRecord, salt: str) -> AnyRecord | None:
-    """Returns the record without what may not be told."""
+def _reduced_to(detail: Detail, record: AnyRecord, salt: str) -> AnyRecord | None:
+    """Removes from a record what this level of detail leaves out. Returns None if that is the whole record."""
     if isinstance(record, ThreadRecord) and detail is not Detail.FULL:
         record.title, record.title_rank = None, 0
     if detail is not Detail.REDACTED:
         return record
 
-    def stand_in(name: str) -> str:
+    def pseudonym(name: str) -> str:
         return name if name == DEFAULT_ACCOUNT else f"#{_digest((salt, name)) % 0x10000:04x}"
 
     def hidden(account: AccountName) -> AccountName:
-        return replace(account, name=stand_in(account.name))
+        return replace(account, name=pseudonym(account.name))
 
     match record:
         case ProjectRecord():
             return None
         case SourceRecord():
             rules = [replace(r, payer=r.payer if isinstance(r.payer, int) else hidden(r.payer)) for r in record.rules]
-            return replace(record, name=stand_in(record.name), rules=rules)
+            return replace(record, name=pseudonym(record.name), rules=rules)
         case Readings() | Limits():
             return replace(record, account=hidden(record.account))
         case ThreadRecord():

@@ -1,4 +1,4 @@
-"""Sends a poll's request, or downloads a public file. No error from here holds a token or a server's words."""
+"""Sends a poll's request, or downloads a public file. Its errors never contain a token or text from a server."""
 
 import time
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from aiusagebar.system.host import Host
 TIMEOUT_SECONDS = 10.0
 LARGEST_REPLY = 1 << 20
 _DOWNLOAD_SECONDS = 60.0
-# The words for a poll's problems name a vendor and a next try, and a download has neither.
+# The messages for a poll's problems name a vendor and a next try, and a download has neither.
 _FOR_A_DOWNLOAD = {
     Code.NETWORK: Code.DOWNLOAD_FAILED,
     Code.TIMEOUT: Code.DOWNLOAD_FAILED,
@@ -73,11 +73,11 @@ def read_status_page(host: Host, page: StatusPage, path: str) -> bytes:
 
 def server_time(host: Host, server: str) -> int | None:
     """Asks a server for its front page, with no token, and returns the time in its answer if that has one."""
-    told = perform(
+    date = perform(
         host, Request(server, "/"), lambda response: response.headers.get("Date", "").encode(), TIMEOUT_SECONDS
     )
     try:
-        return instant(parsedate_to_datetime(told.decode()))
+        return instant(parsedate_to_datetime(date.decode()))
     except (ValueError, OverflowError):
         return None
 
@@ -116,6 +116,7 @@ def _read_body(response: httpx.Response, largest: int, seconds: float) -> bytes 
 
 
 def _retry_after(header: str, now: int) -> int:
+    """Parses a Retry-After header into a wait in milliseconds, of a day at most."""
     try:
         wait = round(float(header) * SECOND)
     except (ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""Merges another machine's export, in short transactions. None is open while the stream is waited for."""
+"""Merges another machine's export, in short transactions. No transaction is open while it waits for input."""
 
 import re
 import time
@@ -33,7 +33,7 @@ from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import accounts_elsewhere, calls, cursors, imported_readings, logs, machines, pricing
 from aiusagebar.store.accounts_elsewhere import Matcher
 from aiusagebar.store.calls import CallWriter, Owner
-from aiusagebar.store.database import Store
+from aiusagebar.store.database import WRITE_PAUSE_SECONDS, Store
 from aiusagebar.store.sharing import Sharing, as_update
 from aiusagebar.store.sql import Db, get_meta, set_meta
 from aiusagebar.store.threads import ThreadWriter
@@ -42,19 +42,18 @@ from aiusagebar.system.identity import machine_id, renew_machine_id
 from aiusagebar.tools.registry import TOOLS
 
 _BYTES_AT_ONCE = 1 << 20
-# A status line waits a second for the store, and SQLite lets it try every tenth of one.
-_WRITE_SECONDS, _PAUSE_SECONDS = 0.6, 0.11
+_WRITE_SECONDS = 0.6  # under the second for which a status line waits for the store
 
 
 class Importer:
-    """For one export. `in_use` are this machine's accounts, and `own_name` is its name."""
+    """Imports one export. `in_use` are this machine's accounts, and `own_name` is this machine's name."""
 
     def __init__(self, store: Store, host: Host, prices: PriceList, in_use: Sequence[Account], own_name: str) -> None:
         self._store, self._host, self._prices, self._in_use, self._own_name = store, host, prices, in_use, own_name
         self._result, self._threads, self._paused_at = Imported(), set[int](), time.monotonic()
 
     def run(self, stream: IO[bytes]) -> Imported:
-        """A fault of the export is returned in the result. Only one of the store is raised."""
+        """Merges the export. A problem with the export is returned in the result; one with the store is raised."""
         lines, result = LineReader(stream), self._result
         try:
             header = lines.header()
@@ -87,11 +86,11 @@ class Importer:
                 return
             if header.name == self._own_name or cursors.has_mark(self._store.db, header.revision):
                 raise ProblemError(Code.EXPORT_IS_OWN)
-            renew_machine_id(self._host)  # the other is a perfect clone of this machine
+            renew_machine_id(self._host)  # the sender is a clone of this machine, with the same id
 
     def _let_others_write(self) -> None:
         if time.monotonic() - self._paused_at > _WRITE_SECONDS:
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(WRITE_PAUSE_SECONDS)
             self._paused_at = time.monotonic()
 
     def _merge(self, header: Header, batch: list[AnyRecord], unknown: int) -> None:
@@ -99,35 +98,36 @@ class Importer:
         self._result.skipped += len(batch) - len(known)
         threads = [record for record in known if isinstance(record, ThreadRecord)]
         used = {(c.model, c.speed, c.region): each.tool for each in threads for g in each.groups for c in g.calls}
-        unrated = used.keys() - pricing.rated(self._store.db) if used else ()
-        rates, now = look_up_rates({key: used[key] for key in unrated}, self._prices), self._host.now()
+        missing = used.keys() - pricing.rated(self._store.db) if used else ()
+        rates, now = look_up_rates({key: used[key] for key in missing}, self._prices), self._host.now()
         with self._store.writing() as db:
-            if get_meta(db, "prices") is None and not pricing.rated(db):  # or the first scan would sum it all again
+            if get_meta(db, "prices") is None and not pricing.rated(db):  # spares the first scan a repricing
                 set_meta(db, "prices", self._prices.version)
             pricing.save_rates(db, rates)
             machine = machines.note_machine(db, header.machine, _one_line(header.name), header.revision, now)
             matcher = Matcher(db, self._in_use, SERVICES)
             for record in known:
-                self._merge_small(db, machine, header, matcher, record)
+                self._merge_metadata(db, machine, header, matcher, record)
             matcher.match_all()
             self._merge_threads(db, machine, threads, machines.revision_of(db, machine) > header.revision)
             if batch and isinstance(end := batch[-1], End):
-                self._advance(db, machine, header, end, bool(unknown or self._result.skipped))
+                self._advance_cursor(db, machine, header, end, bool(unknown or self._result.skipped))
             self._result.machine = machines.others(db)[machine]
 
-    def _merge_small(self, db: Db, machine: int, header: Header, matcher: Matcher, record: AnyRecord) -> None:
+    def _merge_metadata(self, db: Db, machine: int, header: Header, matcher: Matcher, record: AnyRecord) -> None:
+        """Merges a record other than a thread, unless a newer export has already replaced it."""
         now = self._host.now()
 
-        def is_news(kind: str, name: str, value: object) -> bool:
+        def save_if_newer(kind: str, name: str, value: object) -> bool:
             return machines.save_fact(db, machine, kind, name, value, header.revision, now)
 
         match record:
-            case SourceRecord() if is_news("source", f"{record.tool} {record.id}", record):
+            case SourceRecord() if save_if_newer("source", f"{record.tool} {record.id}", record):
                 machines.source_id(db, machine, record.tool, record.id, record.name)
-            case ProjectRecord() if is_news("project", f"{record.until} {record.folder}", None):
+            case ProjectRecord() if save_if_newer("project", f"{record.until} {record.folder}", None):
                 machines.save_project(db, machine, record)
             case Readings(account=account) | Limits(account=account):
-                is_news("account", f"{account.service} {account.sign_in or account.name}", account)
+                save_if_newer("account", f"{account.service} {account.sign_in or account.name}", account)
                 if isinstance(record, Limits):
                     imported_readings.save_limits(db, matcher.match(machine, account), record, now)
                 else:
@@ -137,7 +137,7 @@ class Importer:
                 self._result.live = bytes(record.state)
 
     def _merge_threads(self, db: Db, machine: int, records: list[ThreadRecord], is_late: bool) -> None:
-        """An export `is_late` if a newer one has come before it."""
+        """Merges threads and their calls. `is_late` means that a newer export has already been imported."""
         keys = {(each.tool, key) for each in records for key in (each.source, *(g.source for g in each.groups))}
         sources = {key: machines.source_id(db, machine, *key) for key in sorted(keys)}
         thread_writer, call_writer, providers = ThreadWriter(db), CallWriter(db), set()
@@ -158,18 +158,18 @@ class Importer:
                     _merge_calls(call_writer, owner, group, is_new)
         sharing.finish()
         accounts_elsewhere.cover(db, providers)
-        if call_writer.met:  # a call can have changed hands, or its provider
+        if call_writer.met:  # a stored call may now have another thread, source or provider
             add_default_rules(db, calls.providers_of(db, call_writer.changed))
         settle(db, thread_writer.touched, call_writer.changed)
 
-    def _advance(self, db: Db, machine: int, header: Header, end: End, has_skipped: bool) -> None:
-        """Moves the cursor on, unless something between it and this export is missing."""
+    def _advance_cursor(self, db: Db, machine: int, header: Header, end: End, has_skipped: bool) -> None:
+        """Saves the export's cursor, unless there is a gap between the stored cursor and this export."""
         reached = machines.others(db)[machine].cursor
         if header.since and header.since != reached:
             self._result.has_gap = reached is None or _revision(header.since) > _revision(reached)
             if reached is None or self._result.has_gap or header.revision <= _revision(reached):
                 return
-            if end.cursor[-1] != reached[-1]:  # what came before told more, or less
+            if end.cursor[-1] != reached[-1]:  # the earlier exports had another level of detail
                 return
         machines.save_cursor(db, machine, end.cursor, has_skipped, header.since is None)
 

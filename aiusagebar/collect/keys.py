@@ -1,4 +1,4 @@
-"""Finds keys where other programs keep them, tells whose they are, and reads the one that a poll needs."""
+"""Finds keys where other programs keep them, and decides to which account each belongs."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -9,7 +9,6 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.keys import Key, KeyPlace
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
-from aiusagebar.services.base import SignIn, SignInContext
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import readings
@@ -18,13 +17,12 @@ from aiusagebar.store.sql import Db
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
 
-# In place of a folder, the store knows an account that is only a key by one of these.
+# An account that is only a key has no folder, so the store uses one of these in its place.
 FIRST_KEY, FURTHER_KEY = "", "key:"
-_NONE_OF_ITS_OWN = (Code.SIGNED_OUT, Code.API_KEY, Code.EXPIRED)
 
 
 def may_read_keys(source: Source, settings: Settings) -> bool:
-    """`live = false` keeps us out of a tool's keys, except those in settings that are read in any case."""
+    """Tells whether a tool's keys may be read. `live = false` forbids it, unless they are in its settings file."""
     return TOOLS[source.tool.id].has_keys_in_settings or settings.service(source.tool.id).live is not False
 
 
@@ -87,37 +85,8 @@ def signed_in_as(db: Db, host: Host, account: Account) -> str | None:
     return at_present or readings.sign_in_of(db, account.id)
 
 
-def sign_in_file(account: Account, host: Host) -> str:
-    """Returns the file to watch for a renewed sign-in."""
-    own = SERVICES[account.vendor.id].sign_in_file(account, host) if account.has_folder else ""
-    return account.keys[0].file if account.keys and not os.path.exists(own) else own
-
-
-def read_sign_in(account: Account, host: Host, lookup: SignInContext) -> SignIn:
-    """Returns the sign-in in the account's folder, or else the first of its keys that has not expired."""
-    service, expired, failure = SERVICES[account.vendor.id], None, None
-    for place in (*[None] * account.has_folder, *account.keys):
-        try:
-            if place is None:
-                sign_in = service.read_sign_in(account, host, lookup)
-            else:
-                sign_in = service.sign_in_with(_read_again(place, host), host, lookup)
-        except ProblemError as error:
-            if place is None and error.problem.code not in _NONE_OF_ITS_OWN:
-                raise
-            if failure is None or failure.problem.code is Code.SIGNED_OUT:
-                failure = error
-            continue
-        if sign_in.expires_at is None or sign_in.expires_at > host.now():
-            return sign_in
-        expired = expired or sign_in
-    if expired:
-        return expired
-    raise failure or ProblemError(Code.SIGNED_OUT)
-
-
-def _read_again(place: KeyPlace, host: Host) -> Key:
-    """The place must match as a whole, so a key that has meanwhile become another vendor's or region's is not sent."""
+def read_key(place: KeyPlace, host: Host) -> Key:
+    """Reads a key again. Its whole place must match, so that one now for another vendor or region is not sent."""
     if place.tool:
         keys = _kept_by_tool(place.tool, place.folder, [place.service], host)
     else:

@@ -26,7 +26,7 @@ def _interval(settings: Settings) -> int:
 
 
 def _page_of(settings: Settings, account: Account) -> StatusPage | None:
-    """Returns the page to check. A service that waits for the user's word gets no request of any kind."""
+    """Returns the status page to check, if any. A service that still needs the user's consent gets no request."""
     is_allowed = settings.service(account.vendor.id).live or (account.has_folder and not account.vendor.needs_consent)
     return SERVICES[account.vendor.id].status_page if settings.check_outages and is_allowed else None
 

@@ -1,4 +1,4 @@
-"""Makes dated rules of who paid from what the tools' settings and sign-ins show at present."""
+"""Makes dated payer rules from what the tools' settings and sign-ins show at present."""
 
 import os
 import zlib
@@ -28,7 +28,7 @@ _READING_LAG = MINUTE  # a call can be logged a little before the reading that c
 
 
 class PayerChecks:
-    """The checks of one scan. `pairs` has the sources that have a usual account."""
+    """Updates the payer rules during one scan. `pairs` has each source that has a usual account, with that account."""
 
     def __init__(
         self,
@@ -49,13 +49,13 @@ class PayerChecks:
                 self._check_settings(source, None)
 
     def after_logs(self) -> None:
-        """Checks the others, whose logs can tell when their plan last paid."""
+        """Checks the tools that have a usual account, since their logs can show when the plan last paid."""
         for account, source in self._pairs:
             self._check_variables(source)
             self._check_settings(source, account)
 
     def _check_variables(self, source: Source) -> None:
-        """Most processes lack these variables, so their absence ends no rule."""
+        """Adds rules for what environment variables show. It ends none, since most processes lack the variables."""
         for sign in TOOLS[source.tool.id].payer_signs_in_variables(source, self._host):
             if not _rules(self._store.db, source, Evidence.VARIABLES, sign.provider):
                 payer, _ = self._payer(self._store.db, source, sign)
@@ -82,16 +82,16 @@ class PayerChecks:
             current = {rule.provider for rule in _rules(db, source, Evidence.SETTINGS) if rule.until == LATEST}
             for provider in sorted({*signs, *current}):
                 usual = account if provider == OWN_PROVIDER else None
-                self._follow(db, source, provider, signs.get(provider), usual, files, checked_at)
+                self._update_rules(db, source, provider, signs.get(provider), usual, files, checked_at)
 
     def _stamp(self, files: list[str], account: Account | None) -> int:
-        """Changes with the tool's files, and with whatever else decides the accounts of its keys."""
+        """Returns a number that changes with the tool's files, and with all else that decides its keys' accounts."""
         others = [] if account else [each for each, _ in self._pairs]
         files = [*files, *(SERVICES[each.vendor.id].sign_in_file(each, self._host) for each in others)]
         names = [*self._turned_on, *(readings.sign_in_of(self._store.db, each.id) for each in others)]
         return (sum(map(stamp_of, files)) + zlib.crc32(" ".join(names).encode(errors="replace"))) % 2**63
 
-    def _follow(
+    def _update_rules(
         self,
         db: Db,
         source: Source,
@@ -101,7 +101,7 @@ class PayerChecks:
         files: list[str],
         checked_at: int,
     ) -> None:
-        """Brings one provider's rules into line with its sign. `usual` pays for it where no rule says otherwise."""
+        """Updates one provider's rules to match its sign. `usual` pays for it where no rule says otherwise."""
         now, tool, earliest = self._host.now(), TOOLS[source.tool.id], checked_at
         seen = _rules(db, source, Evidence.SETTINGS, provider)
         current = next((rule for rule in seen if rule.until == LATEST), None)
@@ -117,7 +117,7 @@ class PayerChecks:
                     payers.redirect(db, current, payer, identity)
                 return
             if checked_at and not (tool.has_usual_service or sign.has_plan_sign_in):
-                # Each renewed token moves the file's time, so the sign takes the calls that have yet to be read.
+                # A token's renewal also changes the file's time, so the rule starts after the last stored call.
                 earliest = seen[-1].since if seen else 0
                 changed_at = payers.last_call_at(db, source.id, provider) + 1
             else:
@@ -171,7 +171,7 @@ def _rules(db: Db, source: Source, evidence: Evidence, provider: str | None = No
 
 
 def _end_by_readings(store: Store, source: Source, account: Account, checked_at: int) -> None:
-    """The sign-in may no longer be read, but logs with the plan's windows show that the plan pays again."""
+    """Ends a source's settings rules once its logs show the plan's windows again, for when its sign-in is not read."""
     for rule in _rules(store.db, source, Evidence.SETTINGS, OWN_PROVIDER):
         if rule.until == LATEST and (since := _plan_paid_from(store.db, account, checked_at)):
             with store.writing() as db:
@@ -179,12 +179,13 @@ def _end_by_readings(store: Store, source: Source, account: Account, checked_at:
 
 
 def _plan_paid_from(db: Db, account: Account, checked_at: int) -> int | None:
+    """Returns when the plan first paid after the last check, judging by its readings; None if there are none."""
     first = readings.first_reading_at(db, account.id, checked_at)
     return first and max(checked_at, first - _READING_LAG)
 
 
 def _in_force_since(db: Db, sign: PayerSign, usual: Account | None, logs_limits: bool, is_first_check: bool) -> int:
-    """Settings tell of the present. They speak for the past only where nothing shows that the plan paid then."""
+    """Returns when a sign began to apply. It covers the past only where nothing shows that the plan paid then."""
     last_reading_at = readings.last_reading_at(db, usual.id) if usual else 0
     if logs_limits and last_reading_at:
         return last_reading_at + 1

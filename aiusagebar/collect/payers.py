@@ -1,4 +1,4 @@
-"""Makes the rules of who paid from what the logs show. Tools' settings and the user's own rules outrank these."""
+"""Makes payer rules from what the logs show. Tools' settings and the user's own rules outrank these."""
 
 import os
 from collections.abc import Iterable, Mapping

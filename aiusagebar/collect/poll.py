@@ -1,4 +1,4 @@
-"""Asks the vendors for limits, side by side."""
+"""Polls the vendors for limits, with all accounts in parallel."""
 
 import threading
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
-from aiusagebar.collect.keys import read_sign_in, sign_in_file
-from aiusagebar.collect.schedule import PASSING, PollReason, is_due, look_again_at, must_wait, note_outcome
+from aiusagebar.collect.schedule import TRANSIENT, PollReason, is_due, look_again_at, must_wait, note_outcome
+from aiusagebar.collect.sign_ins import read_sign_in, sign_in_file
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.model.problems import Code, Problem, ProblemError
@@ -25,7 +25,7 @@ from aiusagebar.system.files import stamp_of
 from aiusagebar.system.host import Host
 from aiusagebar.system.secrets import TYPING_SECONDS
 
-# The keychain, and two requests, each at its own limit.
+# Enough for a keychain lookup and two requests that each take their full timeout.
 _GIVE_UP_SECONDS = 45
 
 
@@ -45,18 +45,18 @@ class Polls:
         self._store, self._host, self._settings, self._poll_reason = store, host, settings, poll_reason
         self._errors: list[Exception] = []
         self._threads: dict[threading.Thread, Account] = {}
-        self._had_their_turn: set[int] = set()
+        self._got_lock: set[int] = set()
         self._answers: list[tuple[Account, LimitReport]] = []
         for account in accounts:
             if account.live and (
-                account_is_due(store, host, settings, account, poll_reason) or self._under_way(account)
+                account_is_due(store, host, settings, account, poll_reason) or self._is_polled_elsewhere(account)
             ):
                 asked_at = poll_state(store.db, account.id).attempted_at
                 self._threads[threading.Thread(target=self._run, args=(account, asked_at), daemon=True)] = account
         for thread in self._threads:
             thread.start()
 
-    def _under_way(self, account: Account) -> bool:
+    def _is_polled_elsewhere(self, account: Account) -> bool:
         """Returns whether another process is polling the account. Its answer is worth waiting for."""
         with self._store.lock(lock_name(account), wait=False) as held:
             return not held
@@ -67,8 +67,8 @@ class Polls:
         for thread, account in self._threads.items():
             while thread.is_alive() and seconds_left > 0:
                 thread.join(BEAT_SECONDS)
-                seconds_left -= BEAT_SECONDS  # counted in steps, so that time spent suspended is not the vendor's
-            if thread.is_alive():  # a server drips its headers, or another process has a dialog open
+                seconds_left -= BEAT_SECONDS  # counted in steps, so that time spent suspended does not count
+            if thread.is_alive():  # a server sends its headers slowly, or another process has a dialog open
                 self._give_up(self._store, account)
         for account, report in self._answers:
             confirm_poll(self._store.db, account.id, report)
@@ -82,7 +82,7 @@ class Polls:
                 if not held:
                     self._give_up(store, account)
                     return
-                self._had_their_turn.add(account.id)
+                self._got_lock.add(account.id)
                 just_asked = poll_state(store.db, account.id).attempted_at != asked_at
                 reason = PollReason.TIMER if just_asked else self._poll_reason
                 if account_is_due(store, self._host, self._settings, account, reason):
@@ -94,13 +94,13 @@ class Polls:
             self._errors.append(error)
 
     def _give_up(self, store: Store, account: Account) -> None:
-        if account.id in self._had_their_turn:
+        if account.id in self._got_lock:
             problem = Problem(Code.TIMEOUT)
         else:
             problem = Problem(Code.POLL_HELD, str(store.holder(lock_name(account)) or "?"))
         with store.writing() as db:
             state, now = poll_state(db, account.id), self._host.now()
-            if not must_wait(state, now):  # a 429's wait stays the problem to tell of
+            if not must_wait(state, now):  # otherwise keep reporting the 429
                 state.attempted_at = now
                 note_outcome(state, problem, now, self._settings.poll_minutes * MINUTE)
                 save_poll_state(db, account.id, state)
@@ -118,16 +118,16 @@ def _poll(
     state.sign_in_stamp = stamp_of(sign_in_file(account, host))
     lookup = SignInContext(state, may_prompt=poll_reason is PollReason.REFRESH)
     if must_wait(state, host.now()):
-        with suppress(ProblemError):  # the wait stays the problem to tell of
+        with suppress(ProblemError):  # keep reporting the 429
             _read_sign_in(store, host, account, lookup)
         save_poll_state(store.db, account.id, state)
         return None
-    # Only the timer will be there to try again.
+    # After a wake from sleep, a first network failure is retried silently. Only a timer's poll can do that.
     just_woken = poll_reason is PollReason.TIMER and 0 < state.attempted_at < host.now() - 2 * interval
     state.attempted_at, state.retry_at = host.now(), 0
     save_poll_state(store.db, account.id, state)  # first, so that a crash cannot turn into a stream of requests
     report, problem = _try_asking(store, host, settings, account, lookup)
-    if heartbeat.was_suspended and (problem is None or problem.code in PASSING):
+    if heartbeat.was_suspended and (problem is None or problem.code in TRANSIENT):
         # An answer from before the pause would be saved as new, and a timeout would be blamed on the vendor.
         report, problem = _try_asking(store, host, settings, account, lookup)
     now = host.now()

@@ -27,7 +27,7 @@ class PriceList(Struct, frozen=True):
 
     @property
     def version(self) -> str:
-        """Changes whenever any rate may have."""
+        """A text that changes whenever any rate may have changed."""
         parts = [__version__, self.package, stamp_of(self.fetched_file), self.own]
         return msgspec.json.encode(parts, order="sorted").decode()
 
@@ -46,7 +46,7 @@ def price_list(host: Host, settings: Settings) -> PriceList:
     packages = os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else "."
     package = max((name for name in os.listdir(packages) if name.startswith("genai_prices-")), default="genai_prices")
     package = package.removesuffix(".dist-info")
-    # Named for the package, so that a table does not outlast an update that may bring a newer one.
+    # The file's name has the package's version, so that an update, whose own table may be newer, ignores it.
     return PriceList(settings.prices, package, os.path.join(host.data_dir, f"{package}.json"))
 
 
@@ -62,7 +62,7 @@ def fetch_newest(host: Host, prices: PriceList) -> None:
 
 
 def _parse(content: bytes) -> "DataSnapshot":
-    """genai-prices 0.4 parses a table only as part of its own download, which knows nothing of our proxy settings."""
+    """Parses a price table. genai-prices 0.4 does that only in its own download, which ignores our proxy settings."""
     import json
 
     from genai_prices.data_snapshot import DataSnapshot

@@ -1,4 +1,4 @@
-"""Rates for a model: the user's, the price list's, its family's, or failing those a mere weight."""
+"""Looks up a model's rates: the user's own, the price list's, its family's, or else a weight with no price."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -80,6 +80,7 @@ def _family(model: str) -> tuple[list[str], list[int]]:
 
 
 def _newest_relative(model: str) -> "ModelInfo | None":
+    """Returns the newest listed model of the same family, if this model is newer still."""
     from genai_prices.data_snapshot import get_snapshot
 
     family, release = _family(model)
@@ -93,6 +94,7 @@ def _newest_relative(model: str) -> "ModelInfo | None":
 
 
 def _listed_rates(listed: "ModelInfo", speed: str, approximate: bool) -> Iterator[Rate]:
+    """Yields a rate for each period and context size that the price list prices differently."""
     dated = [*(listed.prices if isinstance(listed.prices, list) else ()), *(listed.price_variants or ())]
     changes = {day_start(day, UTC) for each in dated if (day := getattr(each.constraint, "start_date", None))}
     context = {"speed": speed, "service_tier": speed} if speed else None
@@ -100,12 +102,12 @@ def _listed_rates(listed: "ModelInfo", speed: str, approximate: bool) -> Iterato
         moment = datetime.fromtimestamp(since / 1000, UTC)
         price = listed.get_prices(moment, context)
         no_such_tier = bool(speed) and price == listed.get_prices(moment)
-        written = _first(price.cache_write_mtok, price.input_mtok)
+        written = _or_else(price.cache_write_mtok, price.input_mtok)
         kinds = (
             price.input_mtok,
             written,
-            _first(price.cache_write_1h_mtok, written),
-            _first(price.cache_read_mtok, price.input_mtok),
+            _or_else(price.cache_write_1h_mtok, written),
+            _or_else(price.cache_read_mtok, price.input_mtok),
             price.output_mtok,
         )
         steps = {tier.start for kind in kinds for tier in getattr(kind, "tiers", ())}
@@ -116,7 +118,7 @@ def _listed_rates(listed: "ModelInfo", speed: str, approximate: bool) -> Iterato
             )
 
 
-def _first(price: Any, otherwise: Any) -> Any:
+def _or_else(price: Any, otherwise: Any) -> Any:
     return otherwise if price is None else price
 
 

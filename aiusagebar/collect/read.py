@@ -18,13 +18,15 @@ from aiusagebar.tools.reader import FileReader, LineReader, Reader
 from aiusagebar.tools.registry import TOOLS
 
 LONGEST_LINE = 64 << 20
-_CHUNK = 1 << 19
+_CHUNK_BYTES = 1 << 19
 BYTES_PER_UPDATE = 32 << 20
-_FINGERPRINT = 256
+_FINGERPRINT_BYTES = 256
 _BOM = b"\xef\xbb\xbf"
 
 
 class _LogRead:
+    """One read of one log, which resumes at the stored offset if the log has only grown."""
+
     def __init__(self, job: Job, now: int) -> None:
         self._job, self._tool = job, TOOLS[job.tool]
         self._now = max(now, job.modified_at)  # a log that is newer than the clock shows that the clock is behind
@@ -39,12 +41,11 @@ class _LogRead:
                 reader = self._reader(file)
                 reader.unreadable_at_last_call = -self._base.unreadable_since_call
                 if isinstance(reader, LineReader):
-                    yield from (
-                        self._compressed(file, reader) if self._path.endswith(".zst") else self._plain(file, reader)
-                    )
+                    read = self._read_compressed if self._path.endswith(".zst") else self._read_plain
+                    yield from read(file, reader)
                     return
             assert isinstance(reader, FileReader)
-            yield self._whole(reader)
+            yield self._read_whole(reader)
         except FileNotFoundError:
             return
         except OSError:
@@ -71,21 +72,21 @@ class _LogRead:
 
     def _fingerprint(self, file: BinaryIO, offset: int) -> int:
         """Returns a checksum of the first bytes and of those before the offset, which shows a rewritten log."""
-        length = min(offset, _FINGERPRINT)
+        length = min(offset, _FINGERPRINT_BYTES)
         file.seek(0)
         head = file.read(length)
         file.seek(offset - length)
         tail = file.read(length)
         return crc32(head) << 31 ^ crc32(tail)
 
-    def _whole(self, reader: FileReader) -> LogUpdate:
+    def _read_whole(self, reader: FileReader) -> LogUpdate:
         size, start = self._job.size, self._base.offset
         reader.read(self._path, self._job.modified_at)
         offset, has_more = size - int(size * reader.share_left), reader.share_left > 0
         self._bytes_read = offset - start if start < offset else offset
         return replace(self._update(reader, offset, 0, finished=not has_more), has_more=has_more)
 
-    def _plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
+    def _read_plain(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         start = self._base.offset
         file.seek(max(0, start - 1))
         # The offset is in the middle of a line only if that line was too long and is being skipped.
@@ -95,7 +96,7 @@ class _LogRead:
             yield self._update(reader, start + consumed, self._fingerprint(file, start + consumed), finished)
             file.seek(position)
 
-    def _compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
+    def _read_compressed(self, file: BinaryIO, reader: LineReader[Any]) -> Iterator[LogUpdate]:
         from aiusagebar.collect.compressed import BROKEN, TooLargeError, Unpacked
 
         try:
@@ -113,7 +114,7 @@ class _LogRead:
         """Gives the reader whole lines. After each stretch, yields the bytes consumed and whether the log has ended."""
         consumed = total = reported = 0
         unfinished = bytearray()
-        while chunk := read(_CHUNK):
+        while chunk := read(_CHUNK_BYTES):
             total += len(chunk)
             self._bytes_read += len(chunk)
             if at_start:

@@ -1,4 +1,4 @@
-"""Tells the repo of each working folder: from git's files, or else from the logs, or else from the path."""
+"""Finds the repo of each working folder: from git's files, or else from the logs, or else from the path."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,10 @@ def look_up_repos(store: Store, host: Host, protected_too: bool) -> None:
 
 
 def _replaced_at(before: Project, after: Project, finder: Finder) -> int | None:
-    """Returns when a folder's clone was made, if its remote has changed. After a rename, no session is older."""
+    """Returns when the folder's clone was made, if its remote has changed.
+
+    Older sessions belong to the former repo. If the remote was only renamed, there are none.
+    """
     had_remote = before.repo not in (None, before.checkout)
     if had_remote and after.checkout and str(after.repo).lower() != str(before.repo).lower():
         return finder.made_at(after.checkout) if after.machine == THIS_MACHINE else None
@@ -55,6 +58,7 @@ def repo_of(db: Db, host: Host, protected_too: bool, folder: str) -> str | None:
 
 
 def _looked_up(project: Project, finder: Finder, logged_remote: str | None) -> Project:
+    """Returns the project with its repo, unless the stored repo came from stronger evidence."""
     shape = _IN_WORKTREE.fullmatch(project.folder)
     main, checkout, due = shape[1] if shape else None, None, Due.NO
     try:
@@ -75,7 +79,7 @@ def _looked_up(project: Project, finder: Finder, logged_remote: str | None) -> P
 
 
 def _joined(found: list[Project], fresh: set[int], home: str) -> list[Project]:
-    """Gives one key to all that share a checkout, and lets a folder that could not be looked up join one above it."""
+    """Gives one repo to all projects that share a checkout. One with weak evidence takes that of a folder above."""
     known: dict[tuple[int, str], Project] = {}
     for each in sorted(found, key=lambda each: (each.found_by, each.id in fresh)):  # the best evidence last
         if each.found_by >= FoundBy.LOG and each.checkout:
@@ -96,5 +100,5 @@ def _joined(found: list[Project], fresh: set[int], home: str) -> list[Project]:
 
 
 def _folders_above(folder: str) -> Iterator[str]:
-    """Yields the nearest first."""
+    """Yields a folder's ancestors, the nearest first."""
     return (folder[: slash.start()] for slash in reversed(list(re.finditer(r"[\\/]", folder))) if slash.start())

@@ -21,13 +21,13 @@ from aiusagebar.store.sql import get_meta
 from aiusagebar.system.host import Host
 from aiusagebar.tools.registry import TOOLS
 
-# More than this is left to a child process by the app.
-SMALL = 4 << 20
-_FEW = 200
-_LISTINGS_PER_SIGN_OF_LIFE = 500
+# The app leaves a larger scan to a child process.
+SMALL_SCAN_BYTES = 4 << 20
+_SMALL_SCAN_LOGS = 200
+_LISTINGS_PER_PROGRESS_NOTE = 500
 _RECENT = 2 * HOUR
 
-Progress = Callable[[int, int], None]  # bytes done, and in all
+Progress = Callable[[int, int], None]  # takes the bytes read and the total
 
 
 class Scanned(Struct):
@@ -36,8 +36,8 @@ class Scanned(Struct):
     workers: int = 0
     put_off: bool = False  # too much for a small scan
     busy: bool = False  # another process is scanning
-    stuck: Problem | None = None  # and has made no progress while it was waited for
-    unlisted: list[str] = []
+    stuck: Problem | None = None  # why waiting for that process failed
+    unlisted: list[str] = []  # folders that we have no permission to read
 
 
 class Scanner:
@@ -63,8 +63,8 @@ class Scanner:
     ) -> Scanned:
         """Reads what is new in the logs of these sources. `pairs` has those that have a usual account.
 
-        A `small` scan does nothing heavy. It also keeps what `only_recent` needs in order to look at less.
-        Unless it `reprices`, sums that new prices have outdated are left to a later scan.
+        A `small` scan puts off heavy work, and remembers the active folders, which are all that a later scan with
+        `only_recent` checks. With `reprices` off, sums that new prices have outdated are left to a later scan.
         """
         result, store = Scanned(), self._store
         with store.lock("scan", wait and SCAN_PATIENCE_SECONDS) as held:
@@ -84,7 +84,7 @@ class Scanner:
             checks = PayerChecks(store, self._host, settings, sources, pairs)
             checks.before_logs()
             jobs = self._find(sources, result, small, only_recent)
-            if small and (len(jobs) > _FEW or sum(job.unread for job in jobs) > SMALL):
+            if small and (len(jobs) > _SMALL_SCAN_LOGS or sum(job.unread for job in jobs) > SMALL_SCAN_BYTES):
                 result.put_off = True
             elif jobs:
                 jobs.sort(key=lambda job: -job.modified_at)
@@ -121,7 +121,7 @@ class Scanner:
             walk = Walk(tool, since)
             for count, listing in enumerate(walk.trees(key[1]) if everywhere else self._watches[key].look(walk), 1):
                 changes.compare(source, listing, tool.reader_version)
-                if count % _LISTINGS_PER_SIGN_OF_LIFE == 0:
+                if count % _LISTINGS_PER_PROGRESS_NOTE == 0:
                     self._store.note_progress("scan")
             if everywhere and watching:
                 self._watches[key] = Watch(list(key[1]), walk, since)
@@ -143,22 +143,22 @@ class Scanner:
         small: bool,
         progress: Progress | None,
     ) -> None:
-        from aiusagebar.collect.commit import commit, unrated
+        from aiusagebar.collect.commit import commit, missing_rates
         from aiusagebar.collect.workers import read_logs
 
         tools = {source.id: source.tool.id for source in sources}
         read: set[int] = set()
         total = sum(job.unread for job in jobs)
-        if total > SMALL:
+        if total > SMALL_SCAN_BYTES:
             logs.prepare_for_bulk(self._store.db)
-        if progress and total > SMALL:
+        if progress and total > SMALL_SCAN_BYTES:
             progress(0, total)
         rounds, result.workers = read_logs(jobs, self._host.now())
         with closing(rounds):
             for batches in rounds:
                 with self._store.writing() as db:
                     for updates in batches:
-                        missing = unrated(db, updates, tools)
+                        missing = missing_rates(db, updates, tools)
                         if missing and small:  # the price list is too heavy to load into the app
                             result.put_off = True
                             return
@@ -167,5 +167,5 @@ class Scanner:
                         result.bytes_read += sum([update.bytes_read for update in updates])
                         result.logs_read = len(read)
                 self._store.note_progress("scan")
-                if progress and total > SMALL:
+                if progress and total > SMALL_SCAN_BYTES:
                     progress(min(result.bytes_read, total), total)

@@ -1,4 +1,4 @@
-"""When an account is next asked."""
+"""Decides when an account is next polled."""
 
 from collections.abc import Iterable
 from enum import Enum
@@ -11,14 +11,14 @@ from aiusagebar.system.secrets import was_unanswered
 
 _LEAST_429_WAIT = 5 * MINUTE
 _KEYCHAIN_WAIT = 30 * MINUTE
-PASSING = (Code.NETWORK, Code.TIMEOUT, Code.PROXY_UNREACHABLE)
-# These are found with no request, so looking again costs the vendor nothing.
+TRANSIENT = (Code.NETWORK, Code.TIMEOUT, Code.PROXY_UNREACHABLE)
+# These problems are found without a request, so a retry costs the vendor nothing.
 _FOUND_LOCALLY = {Code.BAD_API_URL, Code.BAD_BASE_URL, Code.BAD_PROXY, Code.POLL_HELD, Code.SIGN_IN_ENCRYPTED}
 
 
 class PollReason(Enum):
     TIMER = 0
-    USER_VIEWING = 1  # someone is looking: a sign-in that was no good is read again
+    USER_VIEWING = 1  # an unusable sign-in is read again at once
     REFRESH = 2  # clears the interval and the keychain's back-off, but not a 429's wait
 
 
@@ -28,12 +28,12 @@ def next_poll_at(state: PollState, interval: int) -> int:
 
 
 def must_wait(state: PollState, now: int) -> bool:
-    """After a 429."""
+    """Tells whether the wait after a 429 is still running."""
     return 0 < state.blocked_until - now <= DAY  # no wait is longer, unless the clock has stepped back
 
 
 def look_again_at(windows: Iterable[Window], now: int) -> int:
-    """Just after the next reset, or soon if the vendor has yet to make one that was due; 0 if there is none."""
+    """Returns when to poll for a reset: just after the next one, soon if one is overdue, or 0 if there is none."""
     resets = [each.resets_at for each in windows if each.resets_at and each.used_percent]
     return min((at + SECOND if at > now else now + MINUTE for at in resets if at > now - SAME_RESET), default=0)
 
@@ -51,11 +51,16 @@ def is_due(state: PollState, now: int, interval: int, poll_reason: PollReason, s
 
 
 def _was_found_locally(problem: Problem) -> bool:
-    # A sign-in's problem with a detail, its HTTP status, took a request to find.
+    # A sign-in problem that has a detail (the HTTP status) came from a request.
     return problem.code in _FOUND_LOCALLY or (problem.code in SIGN_IN_CODES and not problem.detail)
 
 
+def _back_off(failures: int) -> int:
+    return 30 * SECOND << min(failures - 1, 10)
+
+
 def note_outcome(state: PollState, problem: Problem | None, now: int, interval: int, just_woken: bool = False) -> None:
+    """Records a poll's success or problem in `state`, with the time of any retry."""
     state.retry_at = state.keychain_until = state.relayed_at = 0
     if problem is None:
         state.problem, state.rate_limits, state.failures, state.blocked_until = None, 0, 0, 0
@@ -72,10 +77,10 @@ def note_outcome(state: PollState, problem: Problem | None, now: int, interval: 
         state.keychain_until = now + _KEYCHAIN_WAIT
     elif code in (Code.KEYCHAIN_LOCKED, Code.POLL_HELD):
         # No dialog was shown, and another process may do better: the desktop's app, after a command over SSH.
-        state.retry_at = now + (30 * SECOND << min(state.failures - 1, 10))
-    elif code in PASSING:
+        state.retry_at = now + _back_off(state.failures)
+    elif code in TRANSIENT:
         if just_woken and state.failures == 1:
             state.retry_at = now + 15 * SECOND  # the network may not be up yet, so say nothing
             return
-        state.retry_at = now + (30 * SECOND << min(state.failures - 1, 10))
+        state.retry_at = now + _back_off(state.failures)
     state.problem = Problem(code, problem.detail, problem.path, retry_at=next_poll_at(state, interval))

@@ -1,4 +1,4 @@
-"""A folder that a sync service keeps in step between machines. Each writes only in a subfolder of its own.
+"""Reads and writes a folder that a sync service shares between machines. Each writes only in its own subfolder.
 
 A subfolder has parts, which are compressed exports that never change, and an index that lists them in order. The
 service may deliver files in any order, in halves or twice, so only listed parts whose checksums match are read.
@@ -66,7 +66,7 @@ def subfolders(folder: str) -> list[str]:
 
 
 def read_index(subfolder: str) -> Index | None:
-    """Returns None for one that has not arrived whole."""
+    """Returns a subfolder's index, or None if it is missing or incomplete."""
     try:
         text = read_small(os.path.join(subfolder, _INDEX), _LARGEST_INDEX)
         if msgspec.json.decode(text, type=_Versioned).version > VERSION:
@@ -118,7 +118,7 @@ def intact_parts(subfolder: str, parts: Sequence[Part]) -> list[Part]:
 
 
 def parts_to_keep(parts: Sequence[Part]) -> list[Part]:
-    """Drops the parts from the first that is no larger than all after it, for one new export to replace.
+    """Returns the parts to keep. The first that is no larger than all later ones together is replaced, with those.
 
     Sizes then halve along the list. So parts are few, take about twice a whole export at most, and are rarely
     rewritten when large.
@@ -155,12 +155,13 @@ def add_part(subfolder: str, packed: IO[bytes], until: str) -> Part:
 
 
 def write_index(subfolder: str, index: Index) -> None:
-    """Also removes the parts that it no longer lists."""
+    """Writes the index, and removes the parts that it no longer lists."""
     replace_text(os.path.join(subfolder, _INDEX), msgspec.json.encode(index).decode())
     _remove_ours(subfolder, {_INDEX, *(_path("", part.checksum) for part in index.parts)})
 
 
 def withdraw(subfolder: str) -> None:
+    """Removes this machine's files from the shared folder."""
     _remove_ours(subfolder, set())
     with suppress(OSError):
         os.rmdir(subfolder)

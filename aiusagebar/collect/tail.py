@@ -7,7 +7,7 @@ from aiusagebar.model.logs import Activity
 from aiusagebar.system.files import open_regular
 from aiusagebar.tools.registry import TOOLS
 
-_FIRST_LOOK, _FURTHEST = 1 << 17, 1 << 22
+_SHORT_TAIL_BYTES, _LONG_TAIL_BYTES = 1 << 17, 1 << 22
 
 
 class Tails:
@@ -28,10 +28,10 @@ class Tails:
         try:
             with open_regular(path) as file:
                 size = os.fstat(file.fileno()).st_size
-                if seen_path == path and 0 <= size - offset <= _FURTHEST:
+                if seen_path == path and 0 <= size - offset <= _LONG_TAIL_BYTES:
                     starts = [offset]
                 else:
-                    starts, activity = [max(0, size - _FIRST_LOOK), max(0, size - _FURTHEST)], Activity()
+                    starts, activity = [max(0, size - _SHORT_TAIL_BYTES), max(0, size - _LONG_TAIL_BYTES)], Activity()
                 before = activity
                 for start in dict.fromkeys(starts):
                     file.seek(start)
@@ -40,7 +40,7 @@ class Tails:
                     *lines, unfinished = content.split(b"\n")
                     offset = start + len(content) - len(unfinished)
                     activity = TOOLS[tool].activity(lines, TOOLS[tool].id_in_log(thread, path), before)
-                    if activity.calls > activity.repeats:  # or a run of one command may have begun earlier
+                    if activity.calls > activity.repeats:  # otherwise the repeats may start further back
                         break
         except OSError:
             return Activity()

@@ -1,6 +1,6 @@
 """Runs another machine's usagectl, through ssh or through the user's own command.
 
-A shell on the other side may read the arguments again, so they are held to characters that mean nothing to one.
+A shell on the other side may read the arguments again, so they may contain no character that is special to a shell.
 """
 
 import os
@@ -28,23 +28,23 @@ _SSH_OPTIONS = (
     "ConnectTimeout=10",
     "ServerAliveInterval=10",
     "ServerAliveCountMax=3",
-    # A host's entry may be made for a person at a terminal.
+    # These override what the user's ssh config may set for interactive use.
     "ClearAllForwardings=yes",
     "ControlMaster=no",  # or the user's own sessions could come to depend on this one
     "PermitLocalCommand=no",
     "RemoteCommand=none",
 )
-# The installer's link, which a shell that is not a login shell often lacks, and then where the link leads.
-_THEIR_PATH = "$PATH:$HOME/.local/bin:${XDG_DATA_HOME:-$HOME/.local/share}/aiusagebar-cli/bin"
-_OUR_EXTRA_PATH = ("/usr/local/bin", "/opt/homebrew/bin")  # which an app on macOS is not given
+# A shell that is not a login shell often lacks the installer's folders on its PATH.
+_REMOTE_PATH = "$PATH:$HOME/.local/bin:${XDG_DATA_HOME:-$HOME/.local/share}/aiusagebar-cli/bin"
+_LOCAL_EXTRA_PATH = ("/usr/local/bin", "/opt/homebrew/bin")  # missing from an app's PATH on macOS
 _CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "kubectl")
 _NOT_FOUND, _BAD_USAGE, _SSH_FAILED = (126, 127), 2, 255
-_LONGEST_REMARKS, _LONGEST_REMARK = 1 << 20, 300
-_SAID = "usagectl: "
+_MOST_STDERR_BYTES, _LONGEST_MESSAGE = 1 << 20, 300
+_MESSAGE_PREFIX = "usagectl: "
 
 
 def checked_id(thread: str) -> str:
-    """The id comes from another machine, and must not pass for an option or a command."""
+    """Returns a thread's id from another machine, or raises if it could pass for an option or a command."""
     if thread.startswith("-") or not _PLAIN_WORD.fullmatch(thread):
         raise ProblemError(Code.UNSAFE_ID)
     return thread
@@ -61,9 +61,9 @@ def command_words(host: Host, command: str) -> list[str]:
     return [host.expand(program) if program.startswith("~") else program, *rest]
 
 
-def _their_line(arguments: Sequence[str]) -> str:
+def _remote_command(arguments: Sequence[str]) -> str:
     """Returns a line that any login shell passes on to sh."""
-    return f"sh -c 'PATH=\"{_THEIR_PATH}\" exec usagectl {' '.join(arguments)}'"
+    return f"sh -c 'PATH=\"{_REMOTE_PATH}\" exec usagectl {' '.join(arguments)}'"
 
 
 def _command(host: Host, entry: MachineSettings, arguments: Sequence[str]) -> list[str]:
@@ -71,12 +71,12 @@ def _command(host: Host, entry: MachineSettings, arguments: Sequence[str]) -> li
         raise ValueError("an argument is not a plain word")
     if entry.ssh:
         options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
-        return ["ssh", "-T", "-a", "-x", "-C", *options, "--", entry.ssh, _their_line(arguments)]
+        return ["ssh", "-T", "-a", "-x", "-C", *options, "--", entry.ssh, _remote_command(arguments)]
     return [*command_words(host, entry.command or ""), *arguments]
 
 
 def command_for_user(host: Host, entry: MachineSettings | None, arguments: Sequence[str]) -> list[str]:
-    """Returns what runs it with a terminal. With no way to reach the machine, it is to be typed there."""
+    """Returns the command that runs usagectl there in a terminal. With no `entry`, it is to be typed there."""
     if entry and entry.ssh:
         return ["ssh", "-t", entry.ssh, f"PATH=$PATH:~/.local/bin usagectl {' '.join(arguments)}"]
     words = command_words(host, entry.command) if entry and entry.command else ["usagectl"]
@@ -95,12 +95,15 @@ def run(
     most_bytes: int,
     cancelled: threading.Event | None = None,
 ) -> list[str]:
-    """Writes what it prints into a real file, and returns its warnings. It gives up on one that is silent too long."""
+    """Runs usagectl there, writes its output to the real file `output`, and returns its warnings.
+
+    It gives up when there has been no output for `patience_seconds`.
+    """
     name, *rest = _command(host, entry, arguments)
-    path = os.pathsep.join([host.environ.get("PATH", os.defpath), *_OUR_EXTRA_PATH])
+    path = os.pathsep.join([host.environ.get("PATH", os.defpath), *_LOCAL_EXTRA_PATH])
     if (program := shutil.which(name, path=path)) is None:
         raise ProblemError(Code.MACHINE_PROGRAM_MISSING, path=name)
-    # Files, as a connection that ssh keeps open for later could hold a pipe open too.
+    # Files rather than pipes, which a persistent ssh connection could hold open after the command ends.
     with tempfile.TemporaryFile() as errors:
         try:
             # With no terminal and no askpass, not even the ssh of a jump host can prompt.
@@ -123,10 +126,10 @@ def run(
                     process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
         errors.seek(0)
-        said = errors.read(_LONGEST_REMARKS).decode(errors="replace")
+        stderr = errors.read(_MOST_STDERR_BYTES).decode(errors="replace")
     if process.returncode:
-        raise _failure(process.returncode, said, bool(entry.ssh))
-    return [_remark(line) for line in said.splitlines() if line.startswith(_SAID)]
+        raise _failure(process.returncode, stderr, bool(entry.ssh))
+    return [_message(line) for line in stderr.splitlines() if line.startswith(_MESSAGE_PREFIX)]
 
 
 def _wait(
@@ -143,7 +146,7 @@ def _wait(
             process.wait(0.2)
         if (written := os.fstat(output.fileno()).st_size) != size:
             size, grew_at = written, time.monotonic()
-        if size > most_bytes or os.fstat(errors.fileno()).st_size > _LONGEST_REMARKS:
+        if size > most_bytes or os.fstat(errors.fileno()).st_size > _MOST_STDERR_BYTES:
             raise ProblemError(Code.MACHINE_SENT_TOO_MUCH)
         if process.returncode is not None:
             return
@@ -151,18 +154,18 @@ def _wait(
             raise ProblemError(Code.MACHINE_SILENT)
 
 
-def _remark(line: str) -> str:
-    return without_secrets(line.strip().removeprefix(_SAID)[: 10 * _LONGEST_REMARK])[:_LONGEST_REMARK]
+def _message(line: str) -> str:
+    return without_secrets(line.strip().removeprefix(_MESSAGE_PREFIX)[: 10 * _LONGEST_MESSAGE])[:_LONGEST_MESSAGE]
 
 
-def _failure(status: int, said: str, is_ssh: bool) -> ProblemError:
-    last = _remark(said.strip().rpartition("\n")[2]) or f"exit {status}"
-    if status == _SSH_FAILED and "Host key verification failed" in said:
+def _failure(status: int, stderr: str, is_ssh: bool) -> ProblemError:
+    last = _message(stderr.strip().rpartition("\n")[2]) or f"exit {status}"
+    if status == _SSH_FAILED and "Host key verification failed" in stderr:
         return ProblemError(Code.MACHINE_HOST_KEY)
-    if status == _SSH_FAILED and "Permission denied" in said:
+    if status == _SSH_FAILED and "Permission denied" in stderr:
         return ProblemError(Code.MACHINE_SIGN_IN)
     if status in _NOT_FOUND:
         return ProblemError(Code.MACHINE_LACKS_USAGECTL)
-    if status == _BAD_USAGE and "usage" in said:
+    if status == _BAD_USAGE and "usage" in stderr:
         return ProblemError(Code.MACHINE_TOO_OLD)
     return ProblemError(Code.MACHINE_UNREACHABLE if is_ssh and status == _SSH_FAILED else Code.MACHINE_FAILED, last)

@@ -13,10 +13,10 @@ from aiusagebar.tools.base import Tool
 
 _FRESH_FOLDERS = 200
 
-# A log's name, its size, its time of change in nanoseconds, and what is known of the file that is read with it.
+# A log's name, size and modification time in nanoseconds, and the state of its companion file, if any.
 # It is a plain tuple, since every command makes one for each log.
 Found = tuple[str, int, int, object]
-_time_of_change = itemgetter(2)
+_modified_ns = itemgetter(2)
 
 
 class Listing(Struct, gc=False):
@@ -32,7 +32,7 @@ class Walk:
     def __init__(self, tool: Tool, recent_since: int) -> None:
         self._tool, self._recent_ns = tool, recent_since * 1_000_000
         self._seen: set[tuple[int, int]] = set()
-        self.folders: dict[str, int] = {}  # each with its time of change in nanoseconds
+        self.folders: dict[str, int] = {}  # each with its modification time in nanoseconds
         self.busy: set[str] = set()  # the folders that have a recent log
         self.unlisted: list[str] = []  # the folders that we may not read
 
@@ -92,7 +92,7 @@ class Walk:
                     raise
                 continue  # it vanished, or is a loop of links
         logs = [(name, status.st_size, status.st_mtime_ns, companions.get(name)) for name, status in files]
-        if logs and max(map(_time_of_change, logs)) >= self._recent_ns:
+        if logs and max(map(_modified_ns, logs)) >= self._recent_ns:
             self.busy.add(path)
         return Listing(prefix, logs), folders
 

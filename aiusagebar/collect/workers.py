@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 WORTH_SPREADING = 32 << 20
 _MOST_WORKERS = 4  # one writer cannot keep up with more
 _LOGS_PER_BATCH = 200
-_BATCHES_PER_WORKER = 4  # that are under way or unwritten at one time, which bounds the memory
+_BATCHES_PER_WORKER = 4  # the most that are being read or waiting to be saved, which bounds the memory
 # Other writers wait for a round's commit, and a status line waits for only a second.
 _BATCHES_PER_ROUND, _SECONDS_PER_ROUND = 12, 1.5
 _DECODER = msgspec.msgpack.Decoder(list[LogUpdate])
@@ -117,7 +117,7 @@ def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Gene
                     while pending and len(running) < _BATCHES_PER_WORKER * workers:
                         running.append(pool.submit(_read_batch, pending.popleft(), now))
                     while not wait([running[0]], timeout=1).done:
-                        _break_if_a_worker_died(pool)
+                        _fail_if_a_worker_died(pool)
                     packed, rest = running.popleft().result()
                     if rest:
                         running.append(pool.submit(_read_batch, rest, now))
@@ -128,8 +128,8 @@ def _read_in_children(pending: deque[list[Job]], now: int, workers: int) -> Gene
         raise ProblemError(Code.SCAN_FAILED) from None
 
 
-def _break_if_a_worker_died(pool: "ProcessPoolExecutor") -> None:
-    """A pool waits for ever for the rest of a result whose sender was killed, unless its pipe has no writer left."""
+def _fail_if_a_worker_died(pool: "ProcessPoolExecutor") -> None:
+    """Makes the pool fail if a worker has died. It would otherwise wait for ever for a half-sent result."""
     workers = list(pool._processes.values())
     if not all(worker.is_alive() for worker in workers):
         for worker in workers:

@@ -17,6 +17,8 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 _MOST_REMEMBERED = 32
 SCAN_PATIENCE_SECONDS = 10  # with a scan that makes no progress
+# A long job pauses between transactions to let others write. SQLite retries a busy store every 0.1 seconds.
+WRITE_PAUSE_SECONDS = 0.11
 # Files beside the store that mean that a rescue is half done.
 _UNFINISHED_RESCUE = (".rescued", ".to-rescue")
 # SQLite's errors that come from the disk or from permissions, and not from a statement.

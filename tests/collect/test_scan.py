@@ -239,7 +239,7 @@ def test_a_folder_that_was_listed_but_left_unread_is_read_by_the_next_scan(home,
     log, monitor = ClaudeLog(home).reply(home.now - 2, output=1), home.monitor()
     monitor.scan()
     log.reply(home.now - 1, output=10)
-    monkeypatch.setattr("aiusagebar.collect.scan.SMALL", 0)
+    monkeypatch.setattr("aiusagebar.collect.scan.SMALL_SCAN_BYTES", 0)
     assert monitor.scan(small=True).put_off
     assert totals(home)["output"] == 11
 

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from aiusagebar.collect.keys import read_sign_in, sign_in_file
+from aiusagebar.collect.sign_ins import read_sign_in, sign_in_file
 from aiusagebar.collect.walk import Walk
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
