@@ -9,7 +9,7 @@ from typing import NoReturn
 import qt_libraries
 
 from aiusagebar.cli.main import run as usagectl
-from aiusagebar.demo.stage import staged
+from aiusagebar.demo.stage import temporary_demo
 from aiusagebar.monitor import preflight
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.system.autostart.base import has_qt
@@ -27,7 +27,7 @@ def answer_in_terminal(host: Host, demo: bool) -> int:
 
 
 def answer_for_demo() -> int:
-    with staged(this_host()) as demo:
+    with temporary_demo(this_host()) as demo:
         with contextlib.closing(Monitor(demo.host)) as monitor:
             demo.advance(monitor)
         return answer_in_terminal(demo.host, demo=True)

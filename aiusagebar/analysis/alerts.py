@@ -1,33 +1,33 @@
-"""When a window's readings call for an alert. That each is raised only once is the store's business."""
+"""Decides when a window's readings call for an alert. The store makes sure that each is raised only once."""
 
 from collections.abc import Iterable, Sequence
 
 from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.habit import Habit
-from aiusagebar.analysis.meter import Run, believed, level_at
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.meter import Run, confirmed_readings, level_at
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.forecast import Forecast
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import MINUTE
 
-# What happened longer ago than this is no news, for instance when the app starts.
-NEWS = 30 * MINUTE
-_NEARLY_SPENT = 90
+# Older events raise no alert, so that starting the app does not replay them.
+MAX_ALERT_AGE = 30 * MINUTE
+_NEARLY_FULL_PERCENT = 90
 
 
-def crossed(run: Run, thresholds: Iterable[int], now: int, news: int = NEWS) -> int | None:
-    """The highest threshold that has just been passed, having been seen from below."""
-    readings = believed(run)
+def crossed(run: Run, thresholds: Iterable[int], now: int, max_age: int = MAX_ALERT_AGE) -> int | None:
+    """Returns the highest threshold reached, if that happened recently and an earlier reading was below it."""
+    readings = confirmed_readings(run)
     for threshold in sorted(thresholds, reverse=True):
         over = next((reading for reading in readings if reading.used_percent >= threshold), None)
         if over is not None:
-            return threshold if over is not readings[0] and now - over.at <= news and now < run.resets_at else None
+            return threshold if over is not readings[0] and now - over.at <= max_age and now < run.resets_at else None
     return None
 
 
-def running_out(run: Run, now: int, habit: Habit, spent: Spent) -> Forecast | None:
-    """Returns the forecast if the last two readings both say that it runs out, well before the reset, and it rises."""
-    readings, length = believed(run), run.resets_at - run.start
+def running_out(run: Run, now: int, habit: Habit, spent: CumulativeUsage) -> Forecast | None:
+    """Returns the forecast if usage is rising and the last two readings both predict running out before the reset."""
+    readings, length = confirmed_readings(run), run.resets_at - run.start
     if len(readings) < 3 or readings[-1].used_percent < 50 or readings[-1].at != run.readings[-1].at:
         return None
     if readings[-1].used_percent - level_at(readings, readings[-1].at - length // 7) < 2:
@@ -39,15 +39,18 @@ def running_out(run: Run, now: int, habit: Habit, spent: Spent) -> Forecast | No
     return None
 
 
-def free_at(run: Run, series: Sequence[Reading]) -> int | None:
-    """When a spent window stops blocking; None if it never did. `series` has the later windows' readings too."""
+def unblocked_at(run: Run, series: Sequence[Reading]) -> int | None:
+    """Returns when a full window stops blocking, or None if it never blocked.
+
+    `series` also has the readings of later windows.
+    """
     spent = [index for index, reading in enumerate(run.readings) if reading.used_percent >= 100]
     if not spent:
         return None
     first, last = spent[0], spent[-1]
     before = run.readings[first - 1].used_percent if first else 0
-    if first == last and before < _NEARLY_SPENT and last < len(run.readings) - 1:  # one odd reading, since gainsaid
+    if first == last and before < _NEARLY_FULL_PERCENT and last < len(run.readings) - 1:  # a single outlier
         return None
-    after = [each for each in series if each.at > run.readings[last].at and each.used_percent < _NEARLY_SPENT]
-    # Before its due time, a reset needs a second reading to confirm it.
+    after = [each for each in series if each.at > run.readings[last].at and each.used_percent < _NEARLY_FULL_PERCENT]
+    # An early reset counts only once a second reading confirms it.
     return min(run.resets_at, after[1].at) if len(after) > 1 else run.resets_at

@@ -1,8 +1,8 @@
-"""Which threads of a session need their user."""
+"""Finds the threads of a session that need the user's attention."""
 
 from collections.abc import Sequence
 
-from aiusagebar.analysis.clock import STALE_AFTER
+from aiusagebar.analysis.thread_times import STALE_AFTER
 from aiusagebar.model.limits import LimitHit
 from aiusagebar.model.threads import Outcome, Reason, Session, State, Thread
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
@@ -36,6 +36,7 @@ def _stopped_by_limit(thread: Thread, hits: Sequence[LimitHit], now: int) -> Rea
 
 
 def _explains(hit: LimitHit, failed_at: int) -> bool:
+    """Tells whether a limit hit is the cause of a thread's failure."""
     if hit.has_overage:
         return False
     if hit.account_wide:

@@ -1,4 +1,4 @@
-"""Five-hour blocks, and the baselines that past use suggests."""
+"""Groups usage into five-hour blocks, and finds the peaks from which baselines are set."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Peaks(Struct, frozen=True):
 
 
 def blocks(slots: Sequence[Slot], resets: Sequence[int] = ()) -> list[Block]:
-    """`resets` are the vendor's known reset times, in order. A slot belongs to the block of its last call."""
+    """Groups slots into blocks, each by its last call. `resets` are the vendor's known reset times, in order."""
     found: list[Block] = []
     for slot in slots:
         at = slot.last_at
@@ -49,7 +49,7 @@ def blocks(slots: Sequence[Slot], resets: Sequence[int] = ()) -> list[Block]:
 
 
 def peaks(slots: Sequence[Slot], resets: Sequence[int], now: int, zone: Zone) -> Peaks:
-    """The heaviest finished block, and the heaviest seven days before today."""
+    """Returns the heaviest finished block, and the heaviest seven days before today."""
     finished = [block for block in blocks(slots, resets) if block.end <= now]
     times, sums = [slot.first_at for slot in slots], [0.0, *accumulate(slot.weighted for slot in slots)]
     week, week_end = 0.0, None

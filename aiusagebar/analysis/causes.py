@@ -1,4 +1,4 @@
-"""Why a part of a window was large."""
+"""Finds the main reason why a repo, session or thread used much of a window."""
 
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -45,13 +45,13 @@ def total(tallies: Iterable[Tally]) -> Tally:
     return whole
 
 
-class Makeup(Struct):
-    """What a part's calls were."""
+class CallBreakdown(Struct):
+    """The calls of a repo, session or thread, summed by model and by kind of waste."""
 
     by_model: dict[str, Tally] = {}
     by_waste: dict[Cause, Tally] = {}
 
-    def note(self, call: PricedCall, points: float, rebuild: Rebuild | None) -> None:
+    def add_call(self, call: PricedCall, points: float, rebuild: Rebuild | None) -> None:
         context = call.input + call.cache_write + call.cache_read
         self.by_model.setdefault(call.model, Tally()).add(1, context, points, call.read_weight)
         if only_waits(call) or only_repeats(call):
@@ -61,7 +61,7 @@ class Makeup(Struct):
             share = rebuild.weighted / call.weighted
             self.by_waste.setdefault(Cause.REBUILDS, Tally()).add(1, rebuild.tokens, points * share, 0)
 
-    def add(self, other: "Makeup") -> None:
+    def add(self, other: "CallBreakdown") -> None:
         for model, tally in other.by_model.items():
             self.by_model[model] = total([self.by_model.get(model, Tally()), tally])
         for cause, tally in other.by_waste.items():
@@ -76,8 +76,8 @@ class Makeup(Struct):
         return max(self.by_model, key=lambda model: self.by_model[model].points)
 
 
-def main_cause(part: Makeup, window: Makeup, used_percent: float) -> Cause | None:
-    """Returns None for a part that is too small to need a reason. Waste comes first, since it can be avoided."""
+def main_cause(part: CallBreakdown, window: CallBreakdown, used_percent: float) -> Cause | None:
+    """Returns the main cause, or None if the part is too small to need one. Waste comes first: it can be avoided."""
     whole = part.whole
     if whole.points < max(_LEAST_POINTS, _LEAST_SHARE * used_percent):
         return None

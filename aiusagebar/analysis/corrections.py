@@ -1,4 +1,4 @@
-"""Adds to copies of threads' events what their logs do not show."""
+"""Adds to copies of threads' events what the logs do not show: dead processes, prompts and holds."""
 
 from collections.abc import Collection, Mapping
 
@@ -13,7 +13,7 @@ from aiusagebar.model.threads import StoredThread, Thread, ThreadUsage
 class Corrections(Struct, frozen=True):
     ended: Collection[Thread]  # their process is gone, in mid-turn
     pauses: Mapping[int, Pause]  # by thread number
-    awake: Thread | None  # long silent, though its process is busy with it
+    awake: Thread | None  # its log has long been silent, but its process is still working on it
 
     def __bool__(self) -> bool:
         return bool(self.ended or self.pauses or self.awake)
@@ -34,10 +34,10 @@ def _with_events(thread: StoredThread, kind: int, *times: int) -> StoredThread:
     return replace(thread, events=[*thread.events, *(max(at, last) << events.TIME_SHIFT | kind for at in times)])
 
 
-def on_our_clock(
+def to_local_clock(
     family: list[StoredThread], totals: Mapping[int, ThreadUsage], ahead: int
 ) -> tuple[list[StoredThread], Mapping[int, ThreadUsage]]:
-    """Moves back the times of threads that were logged by a clock which is this far ahead."""
+    """Converts threads' times from a clock that is `ahead` milliseconds fast to this machine's clock."""
     if not ahead:
         return family, totals
     step = ahead << events.TIME_SHIFT

@@ -1,4 +1,4 @@
-"""Whether a window will last. docs/methods.md gives the method and its accuracy."""
+"""Forecasts whether a window will last until its reset. docs/methods.md gives the method and its accuracy."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 
 from msgspec import Struct
 
-from aiusagebar.analysis.habit import LONG, Habit, Week
-from aiusagebar.analysis.meter import Run, level_at, steady
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.habit import LONG_WINDOW, Habit, Week
+from aiusagebar.analysis.meter import Run, level_at, smoothed_readings
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.forecast import Forecast, ForecastPoint
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import DAY, HOUR, MINUTE
@@ -24,8 +24,8 @@ _AWAY_AFTER, _AWAY_LASTS = 0.15, 5 * DAY
 _IDLE_POINTS = 1
 _UNUSUAL = 2  # times the usual use of a whole window
 _FURTHEST = 45 * DAY  # a later reset would take long to plot, and is likely a mistake
-_NOTHING = 1e-6
-_NO_HABIT, _NO_LOGS = Habit(), Spent(())
+_EPSILON = 1e-6
+_NO_HABIT, _NO_LOGS = Habit(), CumulativeUsage(())
 
 _Steps = Iterator[tuple[int, float]]  # the end of each step, and the points expected in it
 
@@ -33,12 +33,12 @@ _Steps = Iterator[tuple[int, float]]  # the end of each step, and the points exp
 class _Tuning(Struct):
     step: int
     scatter: float  # variance for each point to come
-    doubt: float  # the standard deviation of the level itself, as a share of it
+    level_error: float  # the standard deviation of the level itself, as a share of it
     trust: float = 0  # points of use that it takes for this window's own level to count as much as the usual one
 
 
-_SHORT, _SHORT_UNLEARNT = _Tuning(10 * MINUTE, 20, 0.5, trust=30), _Tuning(10 * MINUTE, 10, 0.8)
-_LONG, _LONG_UNLEARNT = _Tuning(HOUR, 1.2, 0.17, trust=80), _Tuning(HOUR, 8, 0.4)
+_SHORT, _SHORT_NO_HABIT = _Tuning(10 * MINUTE, 20, 0.5, trust=30), _Tuning(10 * MINUTE, 10, 0.8)
+_LONG, _LONG_NO_HABIT = _Tuning(HOUR, 1.2, 0.17, trust=80), _Tuning(HOUR, 8, 0.4)
 
 
 def can_forecast(run: Run, now: int) -> bool:
@@ -47,12 +47,12 @@ def can_forecast(run: Run, now: int) -> bool:
     return is_new and run.used_percent < 100 and now < run.resets_at <= now + _FURTHEST
 
 
-def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LOGS) -> Forecast | None:
-    """Returns None without enough to go on. `spent` has the calls in the logs, up to now."""
-    readings, lookback, week = steady(run), _lookback(run), habit.week
-    last, is_long = readings[-1], run.resets_at - run.start > LONG
+def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: CumulativeUsage = _NO_LOGS) -> Forecast | None:
+    """Forecasts a window's usage, or returns None if there is too little data. `spent` has the logged calls."""
+    readings, lookback, week = smoothed_readings(run), _lookback(run), habit.week
+    last, is_long = readings[-1], run.resets_at - run.start > LONG_WINDOW
     if week and is_long and last.used_percent > _UNUSUAL * week.between(run.start, run.resets_at):
-        week = None  # a crunch after light weeks: they say nothing about the rest of it
+        week = None  # far busier than usual, so past weeks cannot predict the rest of this one
     has_pace = last.at - readings[1].at >= lookback // 3 and last.at - readings[0].at >= lookback * 3 // 4
     if not (can_forecast(run, now) and 0 < last.used_percent < 100 and (has_pace or (week and is_long))):
         return None
@@ -66,15 +66,15 @@ def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LO
         burst = max(burst or 0, _pace(readings, _BURST))
     if week:
         tuning = _LONG if is_long else _SHORT
-        steps = _as_usual(readings, run.resets_at, week, tuning)
+        steps = _usual_steps(readings, run.resets_at, week, tuning)
     else:
-        tuning = _LONG_UNLEARNT if is_long else _SHORT_UNLEARNT
+        tuning = _LONG_NO_HABIT if is_long else _SHORT_NO_HABIT
         pace = _RECENT_WEIGHT * _pace(readings, lookback) + (1 - _RECENT_WEIGHT) * _pace(readings, last.at)
-        steps = _evenly(pace, last.at, run.resets_at, tuning.step)
+        steps = _even_steps(pace, last.at, run.resets_at, tuning.step)
     scatter, used = tuning.scatter * (week.scatter if week and is_long else 1), last.used_percent
-    path, use = [ForecastPoint(last.at, used, used, used)], _Use(0, 0)
-    for at, points, by_chance in _sums(steps, last.at, burst):
-        use = _Use(points, scatter * by_chance + (tuning.doubt * points) ** 2)
+    path, use = [ForecastPoint(last.at, used, used, used)], _Distribution(0, 0)
+    for at, points, by_chance in _running_totals(steps, last.at, burst):
+        use = _Distribution(points, scatter * by_chance + (tuning.level_error * points) ** 2)
         path.append(ForecastPoint(at, used + use.at(-_RANGE), used + use.at(0), used + use.at(_RANGE)))
     earliest, middle, latest = (_full_at(path, line, now) for line in ("high", "percent", "low"))
     capped = tuple(
@@ -86,21 +86,21 @@ def forecast(run: Run, now: int, habit: Habit = _NO_HABIT, spent: Spent = _NO_LO
 def _lookback(run: Run) -> int:
     # A long window must look back over a whole day, or every evening would seem a crisis.
     length = run.resets_at - run.start
-    return max(DAY, length // 7) if length > LONG else min(_SHORT_LOOKBACK, length // 5)
+    return max(DAY, length // 7) if length > LONG_WINDOW else min(_SHORT_LOOKBACK, length // 5)
 
 
 def _pace(readings: Sequence[Reading], span: int) -> float:
-    """Returns the points a millisecond up to the last reading."""
+    """Returns the points per millisecond over the `span` before the last reading."""
     last = readings[-1]
     since = max(readings[0].at, last.at - span)
     return (last.used_percent - level_at(readings, since)) / max(1, last.at - since)
 
 
-def _evenly(pace: float, start: int, end: int, step: int) -> _Steps:
+def _even_steps(pace: float, start: int, end: int, step: int) -> _Steps:
     return ((until, pace * (until - at)) for at, until in pairwise([*range(start, end, step), end]))
 
 
-def _as_usual(readings: Sequence[Reading], end: int, week: Week, tuning: _Tuning) -> _Steps:
+def _usual_steps(readings: Sequence[Reading], end: int, week: Week, tuning: _Tuning) -> _Steps:
     """Yields the usual use to come, scaled by how this window has compared with the usual so far."""
     last = readings[-1]
     level = (last.used_percent + tuning.trust) / (week.between(readings[0].at, last.at) + tuning.trust)
@@ -111,8 +111,8 @@ def _as_usual(readings: Sequence[Reading], end: int, week: Week, tuning: _Tuning
         yield until, level * points * (1 - is_away * math.exp((last.at - until) / _AWAY_LASTS))
 
 
-def _sums(steps: _Steps, start: int, burst: float | None) -> Iterator[tuple[int, float, float]]:
-    """Yields the points to come by the end of each step, and how many of them are left to chance.
+def _running_totals(steps: _Steps, start: int, burst: float | None) -> Iterator[tuple[int, float, float]]:
+    """Yields the end of each step, the points expected by then, and how many of those are uncertain.
 
     The present pace, if it is known, holds for a while and then gives way to the steps' own.
     """
@@ -124,11 +124,11 @@ def _sums(steps: _Steps, start: int, burst: float | None) -> Iterator[tuple[int,
         yield until, total, by_chance
 
 
-class _Use:
-    """The points to come, skewed like a gamma distribution, whose cube root is nearly normal (Wilson and Hilferty)."""
+class _Distribution:
+    """The distribution of future points: a gamma, whose cube root is nearly normal (Wilson and Hilferty)."""
 
     def __init__(self, median: float, variance: float) -> None:
-        spread = min(0.3, max(_NOTHING, variance / (9 * max(median, _NOTHING) ** 2)))
+        spread = min(0.3, max(_EPSILON, variance / (9 * max(median, _EPSILON) ** 2)))
         self._median = median
         self._deviation = math.sqrt(spread) / (1 - spread)
 
@@ -136,7 +136,7 @@ class _Use:
         return self._median * max(0, 1 + deviations * self._deviation) ** 3
 
     def chance_above(self, points: float) -> float:
-        deviations = (math.cbrt(points / max(self._median, _NOTHING)) - 1) / self._deviation
+        deviations = (math.cbrt(points / max(self._median, _EPSILON)) - 1) / self._deviation
         return math.erfc(deviations / math.sqrt(2)) / 2
 
 

@@ -1,4 +1,4 @@
-"""Whether there is room to start."""
+"""Decides whether the limits leave room to start work, for `usagectl gate`."""
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from aiusagebar.model.limits import Gauge, Status, Tier
 from aiusagebar.model.problems import Code
+from aiusagebar.model.time import LATEST
 
 _LEAST_TIME_LEFT = 0.001  # of a window, so that a reset that is due does not divide by zero
 
 
 class Answer(IntEnum):
-    """Each is the exit code."""
+    """The gate's answer. Each value is the command's exit code."""
 
     ROOM = 0
     FULL = 1
@@ -21,10 +22,10 @@ class Answer(IntEnum):
 
 
 class Rule(Struct, frozen=True):
-    """The percentages from which there is no room."""
+    """The percentages at or above which a window counts as full."""
 
     most: float
-    labels: Mapping[str, float] = {}  # the windows that were named, in lower case, each with its own
+    labels: Mapping[str, float] = {}  # thresholds for single windows, by lower-case label
 
     def most_for(self, gauge: Gauge) -> float:
         return self.labels.get(gauge.label.lower(), self.most)
@@ -37,7 +38,7 @@ class Verdict(Struct, frozen=True):
 
 
 def is_metered(status: Status) -> bool:
-    """An account that the user does not meter, or that has no limits, cannot hold up the others."""
+    """Tells whether an account counts for the gate. One that is not polled, or has no limits, must not block others."""
     if status.blocked or any(gauge.is_official for gauge in status.gauges):
         return True
     codes = {problem.code for problem in status.problems}
@@ -45,6 +46,7 @@ def is_metered(status: Status) -> bool:
 
 
 def watched(status: Status, rule: Rule) -> list[Gauge]:
+    """Returns the windows that the gate checks: those that block all work, and those that the rule names."""
     named = [gauge for gauge in status.gauges if gauge.label.lower() in rule.labels and gauge not in status.blocking]
     return [*status.blocking, *named]
 
@@ -56,7 +58,7 @@ def is_full(gauge: Gauge, rule: Rule) -> bool:
 def judge(status: Status, rule: Rule) -> Verdict:
     gauges = watched(status, rule)
     if full := [gauge for gauge in gauges if is_full(gauge, rule)]:
-        return Verdict(Answer.FULL, status, max(full, key=lambda gauge: gauge.resets_at or 2**62))
+        return Verdict(Answer.FULL, status, max(full, key=lambda gauge: gauge.resets_at or LATEST))
     if status.blocked:
         return Verdict(Answer.FULL, status, status.blocked.gauge)
     if not gauges and status.balance and status.balance.is_live and status.balance.usd > 0:
@@ -75,12 +77,12 @@ def decide(statuses: Sequence[Status], rule: Rule, pick: bool) -> Verdict:
         verdicts = [each if each.answer is Answer.FULL else Verdict(Answer.UNKNOWN, each.status) for each in verdicts]
     for answer in (Answer.ROOM, Answer.UNKNOWN, Answer.FULL) if pick else (Answer.FULL, Answer.UNKNOWN, Answer.ROOM):
         if alike := [verdict for verdict in verdicts if verdict.answer is answer]:
-            return (max if pick else min)(alike, key=lambda verdict: _accounts_room(verdict, rule))
+            return (max if pick else min)(alike, key=lambda verdict: _room_of_account(verdict, rule))
     return Verdict(Answer.UNKNOWN)
 
 
-def most_expiring(statuses: Sequence[Status], rule: Rule, now: int) -> Verdict:
-    """Picks, of accounts of which some have room, the one that has least time left for its room."""
+def pick_soonest_expiring(statuses: Sequence[Status], rule: Rule, now: int) -> Verdict:
+    """Picks the account whose unused room expires soonest. At least one of the accounts must have room."""
 
     def urgency(status: Status) -> float:
         # A product, so that a short window that is about to reset does not use up a week that is scarce.
@@ -96,7 +98,7 @@ def _room_for_time(gauge: Gauge, rule: Rule, now: int) -> float:
     return _room(gauge, rule) / rule.most_for(gauge) / time_left
 
 
-def _accounts_room(verdict: Verdict, rule: Rule) -> float:
+def _room_of_account(verdict: Verdict, rule: Rule) -> float:
     if verdict.status and verdict.status.blocked:
         return rule.most - 100
     return _room(verdict.gauge, rule) if verdict.gauge else rule.most

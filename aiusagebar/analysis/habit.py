@@ -6,12 +6,12 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from aiusagebar.analysis.meter import Run, steady
-from aiusagebar.analysis.shares import LAG, Spent
+from aiusagebar.analysis.meter import Run, smoothed_readings
+from aiusagebar.analysis.shares import LAG, CumulativeUsage
 from aiusagebar.model.time import DAY, HOUR, MINUTE, WEEK, Period, Zone, day_of, day_start, local
 from aiusagebar.model.usage import Slot
 
-LONG = 2 * DAY  # a longer window spans nights and days off
+LONG_WINDOW = 2 * DAY  # a longer window spans nights and days off
 _LEAST_POINTS = 5  # below this, tokens per point is mostly rounding
 _LEAST_DAYS = 7
 _HOLIDAY_DAYS = 4  # idle in a row
@@ -22,7 +22,7 @@ _QUIET_DAY = 0.5  # of the busier days' mean
 
 
 class Week(Struct, frozen=True):
-    """An account's usual use."""
+    """An account's usual use in each hour of the week."""
 
     hours: tuple[float, ...]  # points in each local hour, from Monday's midnight
     scatter: float  # the variance of a day's points, for each point expected
@@ -42,7 +42,7 @@ class Week(Struct, frozen=True):
 
 
 class Habit(Struct, frozen=True):
-    """What the past says about one limit. Either part may be unknown."""
+    """What has been learnt from the past use of one limit. Either part may be unknown."""
 
     tokens_per_point: float | None = None
     week: Week | None = None
@@ -55,19 +55,19 @@ class _Day(Struct, frozen=True):
     weight: float
 
 
-def memory(minutes: int) -> int:
+def learning_span(minutes: int) -> int:
     """Returns how far back to learn from. Short windows have many more readings to go through."""
-    return 6 * WEEK if minutes * MINUTE > LONG else 2 * WEEK
+    return 6 * WEEK if minutes * MINUTE > LONG_WINDOW else 2 * WEEK
 
 
-def learn(runs: Sequence[Run], spent: Spent, period: Period, zone: Zone) -> Habit:
-    """Learns from the calls in the logs, and from the meter's rises that no call explains.
+def learn(runs: Sequence[Run], spent: CumulativeUsage, period: Period, zone: Zone) -> Habit:
+    """Learns a habit from the calls in the logs, and from the meter's rises that no call explains.
 
     `period` begins when the first of those records does.
     """
     rises, tokens, points = [], 0.0, 0.0
     for run in runs:
-        readings = steady(run)
+        readings = smoothed_readings(run)
         last = next((each for each in readings if each.used_percent >= 100), readings[-1])
         tokens += spent.between(readings[0].at, last.at)
         risen_at = readings[0].at
@@ -80,7 +80,9 @@ def learn(runs: Sequence[Run], spent: Spent, period: Period, zone: Zone) -> Habi
     rate = tokens / points if points >= _LEAST_POINTS and tokens > 0 else None
     if rate is None and points:
         return Habit()
-    unlogged = Spent(sorted((rise for rise, is_local in rises if not is_local), key=lambda rise: rise.first_at))
+    unlogged = CumulativeUsage(
+        sorted((rise for rise, is_local in rises if not is_local), key=lambda rise: rise.first_at)
+    )
     blocked = [
         Period(full, run.resets_at)
         for run in runs

@@ -1,4 +1,4 @@
-"""The History tables. A share is a ratio of sums, never a mean of ratios."""
+"""Builds the History tables. A share is always a ratio of sums, never a mean of ratios."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from aiusagebar.model.threads import ChildSums, Outcome, Session, SessionRow, St
 from aiusagebar.model.time import MINUTE
 from aiusagebar.model.usage import total_of
 
-_CROWD = 3  # children that a session needs before "most at once" says anything
+_LEAST_CHILDREN_FOR_CONCURRENCY = 3  # children that a session needs before "most at once" says anything
 
 
 class Options(Struct, frozen=True):
@@ -63,7 +63,7 @@ class TotalRow(Struct, frozen=True):
 
 
 class ChildModelRow(Struct, frozen=True):
-    """Of one session."""
+    """The totals of one session's children that use the same model."""
 
     model: str | None
     children: int
@@ -91,7 +91,7 @@ def _times(threads: Iterable[Thread | SessionRow]) -> list[int]:
 
 
 def _completion(counts: list[dict[Outcome, int]]) -> float | None:
-    """Of those that have ended."""
+    """Returns the share of the ended threads that completed."""
     sums = {outcome: sum([each.get(outcome, 0) for each in counts]) for outcome in Outcome}
     return ratio(sums[Outcome.COMPLETED], sum(sums.values()) - sums[Outcome.RUNNING])
 
@@ -170,8 +170,8 @@ def _child_row(tool_id: str, model: str | None, effort: str | None, group: list[
 def _total_row(tool_id: str, group: list[SessionRow]) -> TotalRow:
     usage = total_of(row.usage for row in group)
     from_children = sum([sums.usage.output for row in group for sums in row.child_sums])
-    crowds = [row.most_at_once for row in group if row.child_count >= _CROWD]
+    concurrency = [row.most_at_once for row in group if row.child_count >= _LEAST_CHILDREN_FOR_CONCURRENCY]
     return TotalRow(
         tool_id, usage.all_input, usage.cached_share, usage.output, ratio(from_children, usage.output),
-        median(crowds) if crowds else None,
+        median(concurrency) if concurrency else None,
     )  # fmt: skip

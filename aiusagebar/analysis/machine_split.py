@@ -1,4 +1,4 @@
-"""A window's split, by the machines on which its sessions ran."""
+"""Regroups or filters a window's split by the machines on which its sessions ran."""
 
 from msgspec.structs import replace
 
@@ -6,7 +6,7 @@ from aiusagebar.analysis.split import Part, Split
 
 
 def by_machine(split: Split, here: str) -> Split:
-    """Puts machines in the place of repos, the largest first. `here` is this machine's name."""
+    """Groups the sessions by machine instead of by repo, the largest first. `here` is this machine's name."""
     machines: dict[str, Part] = {}
     for session in sorted((each for repo in split.repos for each in repo.parts), key=lambda each: -each.points):
         name = session.machine or here

@@ -1,4 +1,4 @@
-"""Makes sense of a meter that moves in whole points, lags, and now and then gives an odd reading."""
+"""Groups and smooths a vendor's readings, which move in whole points, lag, and have occasional outliers."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -8,12 +8,12 @@ from msgspec import Struct
 from aiusagebar.model.limits import JITTER, SAME_RESET, Reading
 from aiusagebar.model.time import MINUTE
 
-# However fast the meter was rising, a larger step than this is believed only once another reading bears it out.
-_LARGEST_PLAIN_STEP = 20
+# A larger step than this counts only once another reading confirms it, however fast the meter was rising.
+_LARGEST_UNCONFIRMED_STEP = 20
 
 
 class Run(Struct, frozen=True):
-    """One window, from its start to its reset."""
+    """The readings of one occurrence of a window, from its start to its reset."""
 
     start: int
     resets_at: int
@@ -25,7 +25,7 @@ class Run(Struct, frozen=True):
 
 
 def runs(readings: Iterable[Reading], minutes: int) -> list[Run]:
-    """In the order of their resets."""
+    """Groups readings by their reset time, and returns the runs in that order."""
     groups: list[list[Reading]] = []
     for reading in sorted((r for r in readings if r.resets_at is not None), key=lambda r: r.resets_at or 0):
         if groups and (reading.resets_at or 0) - (groups[-1][0].resets_at or 0) <= SAME_RESET:
@@ -40,8 +40,8 @@ def runs(readings: Iterable[Reading], minutes: int) -> list[Run]:
     return found
 
 
-def steady(run: Run) -> list[Reading]:
-    """The running maximum, from 0 at the start or at a confirmed early reset, without lone odd readings."""
+def smoothed_readings(run: Run) -> list[Reading]:
+    """Returns the running maximum of the readings without outliers, from 0 at the start or at an early reset."""
     kept = [Reading(run.start, 0, run.resets_at)]
     readings = run.readings
     for index, reading in enumerate(readings):
@@ -49,7 +49,7 @@ def steady(run: Run) -> list[Reading]:
         following = readings[index + 1].used_percent if index + 1 < len(readings) else None
         if used < top - JITTER:
             if following is None or following >= top - JITTER:
-                continue  # a dip, or not yet known to be more
+                continue  # a dip, unless the next reading confirms it
             if used <= top / 2:
                 kept = [Reading(readings[index - 1].at, 0, run.resets_at)]
             else:  # the vendor has taken some points back
@@ -62,15 +62,15 @@ def steady(run: Run) -> list[Reading]:
     return kept
 
 
-def believed(run: Run) -> list[Reading]:
-    """`steady`, less its starting point, and less a last step that is out of line with the one before it."""
-    readings = steady(run)[1:]
+def confirmed_readings(run: Run) -> list[Reading]:
+    """Returns the smoothed readings without their starting 0, and without a last one that jumps unusually far."""
+    readings = smoothed_readings(run)[1:]
     steps = [0, 0, *(after.used_percent - before.used_percent for before, after in pairwise(readings[-3:]))]
-    return readings if steps[-1] <= min(_LARGEST_PLAIN_STEP, JITTER + 2 * steps[-2]) else readings[:-1]
+    return readings if steps[-1] <= min(_LARGEST_UNCONFIRMED_STEP, JITTER + 2 * steps[-2]) else readings[:-1]
 
 
 def level_at(readings: Sequence[Reading], at: int) -> float:
-    """Between two readings, on the line that joins them."""
+    """Returns the percentage at a time, by linear interpolation between the readings."""
     for before, after in pairwise(readings):
         if before.at <= at < after.at:
             share = (at - before.at) / (after.at - before.at)
@@ -79,7 +79,7 @@ def level_at(readings: Sequence[Reading], at: int) -> float:
 
 
 def run_ending(found: Iterable[Run], resets_at: int | None) -> Run | None:
-    """The nearest: reset times that drift can leave two runs within reach of one."""
+    """Returns the run whose reset is nearest to this one. Reset times drift, so two runs can be close enough."""
 
     def distance(run: Run) -> int:
         return abs(run.resets_at - (resets_at or 0))

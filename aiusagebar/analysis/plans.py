@@ -6,9 +6,9 @@ from statistics import mean
 
 from msgspec import Struct
 
-from aiusagebar.analysis.habit import LONG
-from aiusagebar.analysis.meter import Run, steady
-from aiusagebar.analysis.shares import LAG, Spent
+from aiusagebar.analysis.habit import LONG_WINDOW
+from aiusagebar.analysis.meter import Run, smoothed_readings
+from aiusagebar.analysis.shares import LAG, CumulativeUsage
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.plans import Fit, Plan, Replay, Verdict
 from aiusagebar.model.time import DAY, HOUR, WEEK, Period
@@ -20,7 +20,7 @@ _NEAR_THE_END = 1 / 7  # of a window
 
 
 class Demand(Struct, frozen=True):
-    """The points that one window was asked for, on the present plan."""
+    """The points that the user wanted from one window, on the present plan."""
 
     levels: list[Reading]  # beyond 100 if it was full
     resets_at: int
@@ -42,21 +42,21 @@ class Demand(Struct, frozen=True):
         return None
 
 
-def demand(run: Run, period: Period, spent: Spent, is_longest: bool) -> Demand:
-    """What was wanted after a window filled is unknown, so use is taken to go on at its average pace until then."""
-    levels, length = steady(run), run.resets_at - run.start
+def demand(run: Run, period: Period, spent: CumulativeUsage, is_longest: bool) -> Demand:
+    """Returns a window's demand. Once it is full, use is assumed to go on at its average pace until the reset."""
+    levels, length = smoothed_readings(run), run.resets_at - run.start
     full = next((index for index, each in enumerate(levels) if each.used_percent >= 100), None)
     if full is not None:
         opened, filled = levels[0].at, levels[full].at
         wanted = 100 * (run.resets_at - opened) / max(1, filled - opened)
         levels[full:] = [Reading(filled, 100, run.resets_at), Reading(run.resets_at, max(100, wanted), run.resets_at)]
     last = levels[-1]
-    # With calls in the logs and none since the last reading, that reading stood until the end.
-    stood = spent.between(run.start, last.at) > 0 and spent.between(last.at + LAG, run.resets_at) <= 0
-    is_known = stood or run.resets_at - last.at <= _NEAR_THE_END * length
+    # If the logs have calls in the window but none after the last reading, that reading is final.
+    is_final = spent.between(run.start, last.at) > 0 and spent.between(last.at + LAG, run.resets_at) <= 0
+    is_known = is_final or run.resets_at - last.at <= _NEAR_THE_END * length
     is_used = last.used_percent > 0 or last.at - run.readings[0].at > length / 2  # an idle window's reset can slide
     return Demand(
-        levels, run.resets_at, length > LONG, is_longest and is_known and is_used and run.resets_at <= period.end
+        levels, run.resets_at, length > LONG_WINDOW, is_longest and is_known and is_used and run.resets_at <= period.end
     )
 
 
@@ -70,7 +70,7 @@ def days_seen(demands: Iterable[Demand]) -> float:
     return covered(spans, Period()) / DAY
 
 
-def has_gaps(demands: Sequence[Demand], spent: Spent, period: Period) -> bool:
+def has_gaps(demands: Sequence[Demand], spent: CumulativeUsage, period: Period) -> bool:
     """Tells whether much use fell in short windows that were not read, and so could have blocked unseen."""
     short = [each for each in demands if not each.is_long]
     if not short:

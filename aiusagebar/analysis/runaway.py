@@ -7,7 +7,7 @@ from statistics import median
 
 from msgspec import Struct
 
-from aiusagebar.analysis.meter import Run, level_at, steady
+from aiusagebar.analysis.meter import Run, level_at, smoothed_readings
 from aiusagebar.model.alerts import RunawayCause
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SLOT, WEEK, Period
@@ -21,7 +21,7 @@ class _Rule(Struct, frozen=True):
     span: int
     factor: float  # times the pace of a very busy quarter of an hour
     by_session: bool = False
-    capped: bool = False  # a lone dear call, such as a cache rebuild, counts only as a few ordinary ones
+    capped: bool = False  # a single costly call, such as a cache rebuild, counts only as a few ordinary ones
     needs_history: bool = False
 
 
@@ -34,8 +34,10 @@ _RULES = (
 )
 _CAP = 3  # times the median call
 _UNUSUAL_QUANTILE = 0.99
-_LEAST_POINTS, _LEAST_POINTS_OF_DAYS = 5, 2
-_PLAINLY_TOO_MANY = 3  # times the least, while there is no history to compare with; twice that for a whole session
+_LEAST_POINTS, _LEAST_POINTS_IN_LONG_WINDOW = 5, 2
+_FACTOR_WITHOUT_HISTORY = (
+    3  # times the least, while there is no history to compare with; twice that for a whole session
+)
 _ENOUGH_HISTORY = 100  # busy quarters of an hour
 
 
@@ -49,8 +51,8 @@ class Runaway(Struct, frozen=True):
     by_session: bool = False  # the points are those of all the session's threads
 
 
-def usual_period(now: int) -> Period:
-    """Returns what a runaway is compared with. It ends a while ago, or a runaway would become its own measure."""
+def comparison_period(now: int) -> Period:
+    """Returns the period whose usage counts as normal. It ends an hour ago, to leave out the runaway itself."""
     return Period(now - 2 * WEEK, now - HOUR)
 
 
@@ -58,8 +60,8 @@ def runaway(
     run: Run, now: int, interval: int, recent: RecentCalls, usual: Callable[[bool], Sequence[float]]
 ) -> Runaway | None:
     """Returns what is running away now. `usual(by_session)` gives past weights per 15 minutes, smallest first."""
-    readings = steady(run)
-    last, least = readings[-1], _LEAST_POINTS_OF_DAYS if run.resets_at - run.start > DAY else _LEAST_POINTS
+    readings = smoothed_readings(run)
+    last, least = readings[-1], _LEAST_POINTS_IN_LONG_WINDOW if run.resets_at - run.start > DAY else _LEAST_POINTS
     if len(readings) < 3 or not 0 <= now - last.at <= max(interval, 10 * MINUTE):
         return None
     for rule in _RULES:
@@ -74,12 +76,12 @@ def runaway(
         points, own = risen * _share(spenders, top), spenders[top]
         if points < least:
             continue
-        if len(past := usual(rule.by_session)) >= _ENOUGH_HISTORY:  # the logs bear the meter out
+        if len(past := usual(rule.by_session)) >= _ENOUGH_HISTORY:  # compare with past usage in the logs
             weight = _capped_weight(own) if rule.capped else _weight(own)
             unusual = weight * SLOT / span >= rule.factor * past[int(len(past) * _UNUSUAL_QUANTILE)]
         else:  # only the meter can tell, so it has to have risen in more than one step, and over several calls
             step = max(b.used_percent - a.used_percent for a, b in pairwise(readings) if b.at > since)
-            too_many = points >= _PLAINLY_TOO_MANY * (1 + rule.by_session) * least
+            too_many = points >= _FACTOR_WITHOUT_HISTORY * (1 + rule.by_session) * least
             unusual = too_many and step < risen - 1 and len(own) > 1 and not rule.needs_history
         if unusual:
             session = top if rule.by_session else sessions[top]
@@ -87,14 +89,14 @@ def runaway(
     return None
 
 
-def worth_telling(found: Runaway, told: Sequence[Runaway], run: Run, recent: RecentCalls) -> Runaway | None:
-    """Returns a runaway that is new in this window, or one whose points have doubled since it was last told of.
+def new_or_doubled(found: Runaway, alerted: Sequence[Runaway], run: Run, recent: RecentCalls) -> Runaway | None:
+    """Returns the runaway if it is new in this window, or if its points have doubled since its last alert.
 
     The points are then counted from the same start as before. A session and its child are the same runaway.
     """
     same = [
         each
-        for each in told
+        for each in alerted
         if each.session == found.session
         and (each.thread == found.thread or each.session in (each.thread, found.thread))
     ]
@@ -105,7 +107,7 @@ def worth_telling(found: Runaway, told: Sequence[Runaway], run: Run, recent: Rec
     spenders = _by_spender(calls, sessions, Period(before.since, found.until), found.by_session)
     if found.thread not in spenders:  # the clock has been set back
         return None
-    points = _risen(steady(run), before.since) * _share(spenders, found.thread)
+    points = _risen(smoothed_readings(run), before.since) * _share(spenders, found.thread)
     if points < 2 * before.points:
         return None
     cause = _cause(spenders[found.thread])

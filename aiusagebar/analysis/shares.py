@@ -6,11 +6,11 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-from aiusagebar.analysis.meter import Run, steady
+from aiusagebar.analysis.meter import Run, smoothed_readings
 from aiusagebar.model.time import SECOND
 from aiusagebar.model.usage import PricedCall, Slot
 
-LAG = 90 * SECOND
+LAG = 90 * SECOND  # how long a call can take to show in the vendor's percentage
 # Vendors weigh tokens otherwise than their list prices do, so calls can explain this much more than we expect.
 _TOLERANCE = 1.2
 # Points beyond that, over a stretch of rises, before we say that they were used elsewhere.
@@ -20,9 +20,9 @@ _LEAST_SAMPLES = 5
 # Use elsewhere only ever lowers a sample's tokens per point, so the usual figure lies above the median.
 _USUAL_QUANTILE = 0.65
 # A model's own rate comes from the samples in which it had more than this share.
-_LEADING = 0.6
+_DOMINANT_SHARE = 0.6
 # Further from the overall rate than this, a model's is more likely to be use elsewhere than the vendor's weighting.
-_MOST_APART = 2
+_MOST_RATE_FACTOR = 2
 
 
 class TokensPerPoint(Struct, frozen=True):
@@ -44,8 +44,8 @@ class _Rise(Struct):
     local: float = 0
 
 
-class Spent:
-    """Weighted tokens used up to any instant, taking use to be even within a slot."""
+class CumulativeUsage:
+    """Gives the weighted tokens used up to any instant, assuming that use is even within a slot."""
 
     def __init__(self, slots: Sequence[Slot]) -> None:
         self._slots, self._starts = slots, [slot.first_at for slot in slots]
@@ -62,8 +62,8 @@ class Spent:
         return self.until(end) - self.until(start - 1)
 
 
-def usual_rates(runs: Iterable[Run], spent: Mapping[str, Spent]) -> TokensPerPoint | None:
-    """From what was spent with each model; None until the meter has moved enough to tell."""
+def usual_rates(runs: Iterable[Run], spent: Mapping[str, CumulativeUsage]) -> TokensPerPoint | None:
+    """Estimates tokens per point from each model's usage. Returns None until the meter has moved enough."""
     samples = list(_samples(runs, spent))
     if len(samples) < _LEAST_SAMPLES:
         return None
@@ -75,17 +75,19 @@ def usual_rates(runs: Iterable[Run], spent: Mapping[str, Spent]) -> TokensPerPoi
             led = [
                 share
                 for share, sample in zip(explained, samples, strict=True)
-                if sample[model] / rates[model] > _LEADING * share
+                if sample[model] / rates[model] > _DOMINANT_SHARE * share
             ]
             if len(led) >= _LEAST_SAMPLES:
-                rates[model] = min(max(rates[model] * _usual(led), overall / _MOST_APART), overall * _MOST_APART)
+                rates[model] = min(
+                    max(rates[model] * _usual(led), overall / _MOST_RATE_FACTOR), overall * _MOST_RATE_FACTOR
+                )
     return TokensPerPoint(overall, rates)
 
 
-def _samples(runs: Iterable[Run], spent: Mapping[str, Spent]) -> Iterator[dict[str, float]]:
-    """For each stretch of a few points, each model's weighted tokens per point."""
+def _samples(runs: Iterable[Run], spent: Mapping[str, CumulativeUsage]) -> Iterator[dict[str, float]]:
+    """Yields each model's weighted tokens per point, for each stretch in which the meter rose a few points."""
     for run in runs:
-        anchor, *readings = steady(run)
+        anchor, *readings = smoothed_readings(run)
         for reading in readings:
             points = reading.used_percent - anchor.used_percent
             if points >= _SAMPLE_POINTS and reading.used_percent < 100:
@@ -100,8 +102,11 @@ def _usual(values: list[float]) -> float:
     return sorted(values)[int(len(values) * _USUAL_QUANTILE)]
 
 
-def share_out(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> Shares:
-    """`calls` are in order of time. The points and `elsewhere` add up to the run's last reading."""
+def allocate_points(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> Shares:
+    """Divides a run's points among its calls, which must be in time order.
+
+    The calls' points and `elsewhere` add up to the run's last reading.
+    """
     weights = [call.weighted / (rates.by_model.get(call.model, rates.overall) if rates else 1) for call in calls]
     rises = _rises(run, [call.at for call in calls], weights)
     for rise in rises:
@@ -118,7 +123,8 @@ def share_out(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | Non
 
 
 def _rises(run: Run, times: Sequence[int], weights: Sequence[float]) -> list[_Rise]:
-    readings = steady(run)
+    """Returns each rise of the meter, with the calls that caused it."""
+    readings = smoothed_readings(run)
     cursor = bisect_left(times, readings[0].at)
     rises: list[_Rise] = []
     carried: list[tuple[int, float]] = []  # of calls so late that the last rise may not have shown them
@@ -130,10 +136,10 @@ def _rises(run: Run, times: Sequence[int], weights: Sequence[float]) -> list[_Ri
             continue
         parts, carried, end = carried, [], bisect_right(times, reading.at)
         for index in range(cursor, end):
-            shown, weight = min(1.0, (reading.at - times[index] + SECOND) / LAG), weights[index]
-            parts.append((index, weight * shown))
-            if shown < 1:
-                carried.append((index, weight * (1 - shown)))
+            reflected, weight = min(1.0, (reading.at - times[index] + SECOND) / LAG), weights[index]
+            parts.append((index, weight * reflected))
+            if reflected < 1:
+                carried.append((index, weight * (1 - reflected)))
         cursor = max(cursor, end)
         rises.append(_Rise(reading.used_percent - before.used_percent, parts, 0))
     if carried:
@@ -144,7 +150,10 @@ def _rises(run: Run, times: Sequence[int], weights: Sequence[float]) -> list[_Ri
 
 
 def _limit_to_explained(rises: list[_Rise]) -> None:
-    """Find stretches that rose far more than their weights, in points, explain. One rise is too coarse to tell."""
+    """Caps the local points of stretches that rose far more than their calls explain.
+
+    It looks at stretches because a single rise is too coarse to judge.
+    """
     first = 0
     while first < len(rises):
         excess, most, last = 0.0, 0.0, first

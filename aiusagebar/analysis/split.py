@@ -1,12 +1,12 @@
-"""Where a window's points went, by repo, session and thread."""
+"""Splits a window's points by repo, session and thread."""
 
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field
 
-from aiusagebar.analysis.causes import Makeup
+from aiusagebar.analysis.causes import CallBreakdown
 from aiusagebar.analysis.meter import Run
-from aiusagebar.analysis.shares import TokensPerPoint, share_out
+from aiusagebar.analysis.shares import TokensPerPoint, allocate_points
 from aiusagebar.analysis.waste import Rebuild, only_waits, rebuilds
 from aiusagebar.model.threads import Heading
 from aiusagebar.model.usage import PricedCall
@@ -24,7 +24,7 @@ class Part(Struct):
     waiting_tokens: int = 0
     rebuild_points: float = 0
     rebuilds: list[Rebuild] = []
-    makeup: Makeup = field(default_factory=Makeup)
+    breakdown: CallBreakdown = field(default_factory=CallBreakdown)
     parts: list["Part"] = []
     project: str | None = None  # a session's working folder
     machine: str | None = None  # a session's, unless it is this one
@@ -35,7 +35,7 @@ class Part(Struct):
 
     @property
     def sub_agents(self) -> list["Part"]:
-        """Of a session."""
+        """Returns a session's parts other than its root."""
         return [part for part in self.parts if part.number != self.number]
 
     def add(self, part: "Part") -> None:
@@ -46,7 +46,7 @@ class Part(Struct):
         self.waiting_tokens += part.waiting_tokens
         self.rebuild_points += part.rebuild_points
         self.rebuilds += part.rebuilds
-        self.makeup.add(part.makeup)
+        self.breakdown.add(part.breakdown)
 
 
 class Split(Struct, frozen=True):
@@ -59,8 +59,8 @@ class Split(Struct, frozen=True):
 
 
 def thread_parts(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | None) -> tuple[dict[int, Part], float]:
-    """Each thread that has points; and the points used elsewhere."""
-    shares, rebuilt = share_out(run, calls, rates), rebuilds(calls)
+    """Returns a part for each thread that has points, and the points that were used elsewhere."""
+    shares, rebuilt = allocate_points(run, calls, rates), rebuilds(calls)
     parts: dict[int, Part] = {}
     for index, (call, points) in enumerate(zip(calls, shares.points, strict=True)):
         if not points:
@@ -68,7 +68,7 @@ def thread_parts(run: Run, calls: Sequence[PricedCall], rates: TokensPerPoint | 
         part = parts.get(call.thread) or parts.setdefault(call.thread, Part(call.thread))
         part.points += points
         part.weighted += call.weighted
-        part.makeup.note(call, points, rebuilt.get(index))
+        part.breakdown.add_call(call, points, rebuilt.get(index))
         if only_waits(call):  # all of it is avoidable, so a rebuild in it is not counted again
             part.waiting_points += points
             part.waiting_tokens += call.input + call.cache_write + call.cache_read + call.output

@@ -1,4 +1,4 @@
-"""Which figure stands for each window, and which window stands for a service."""
+"""Chooses each window's figure (live, last observed or estimated), and the window that represents an account."""
 
 from collections.abc import Callable, Sequence
 
@@ -24,12 +24,12 @@ ESTIMATED = (Window(FIVE_HOURS, 0, None), Window(ONE_WEEK, 0, None))
 
 
 def live_span(interval: int) -> int:
-    """Returns for how long a vendor's word stands for the present."""
+    """Returns for how long a vendor's reading counts as live."""
     return max(2 * interval, 10 * MINUTE)
 
 
 def is_live(window: Window, at: int, now: int, interval: int) -> bool:
-    """Returns whether a figure from `at` still stands for the present."""
+    """Tells whether a reading that was taken at `at` is still live."""
     return -CLOCK_TOLERANCE <= now - at <= live_span(interval) and (window.resets_at is None or now < window.resets_at)
 
 
@@ -38,7 +38,7 @@ def can_estimate(account: Account, window: Window) -> bool:
 
 
 def observed(figure: Figure, last_call_at: int, now: int, interval: int, estimate: Callable[[], Gauge] | None) -> Gauge:
-    """Returns a vendor's figure as it stands now, or the estimate to which it has given way."""
+    """Returns the gauge for a vendor's reading: live, last observed, or an estimate if the reading is obsolete."""
     window, at = figure.window, figure.at
     if window.resets_at is not None and now >= window.resets_at:
         used_since = last_call_at >= window.resets_at
@@ -54,7 +54,7 @@ def observed(figure: Figure, last_call_at: int, now: int, interval: int, estimat
 
 
 def estimated(account: Account, window: Window, slots: Sequence[Slot], now: int) -> Gauge:
-    """`window.resets_at` is the vendor's last known reset, if any: use before it does not count."""
+    """Estimates a window's usage from the logs. Use before `window.resets_at`, the last known reset, is left out."""
     resets_at = None
     if window.minutes == FIVE_HOURS:
         baseline, found = account.baseline_5h, blocks(slots, [window.resets_at] if window.resets_at else [])
@@ -68,6 +68,7 @@ def estimated(account: Account, window: Window, slots: Sequence[Slot], now: int)
 
 
 def headline(gauges: Sequence[Gauge], pin: str = "") -> Gauge | None:
+    """Returns the window that represents an account: a full one, else the pinned one, else the shortest."""
     wide = [gauge for gauge in gauges if gauge.window.account_wide]
     if spent := [gauge for gauge in wide if gauge.is_spent]:
         return max(spent, key=lambda gauge: gauge.resets_at or 0)
@@ -78,8 +79,8 @@ def headline(gauges: Sequence[Gauge], pin: str = "") -> Gauge | None:
     return chosen if chosen and chosen.used_percent is not None else None
 
 
-def refusal_stands(refusal: Refusal, cap_resets_at: int | None, last_call_at: int, now: int, interval: int) -> bool:
-    """Returns whether a refusal that no later reply has cleared still holds.
+def refusal_is_active(refusal: Refusal, cap_resets_at: int | None, last_call_at: int, now: int, interval: int) -> bool:
+    """Tells whether a vendor's refusal still applies, given that no later reply has cleared it.
 
     One that the polls have stopped repeating ends at a later call that got through, or when its cap resets.
     """

@@ -1,4 +1,4 @@
-"""Spend that could have been avoided: calls that only wait or repeat, and contexts that were paid for twice."""
+"""Finds avoidable spend: calls that only wait or repeat, and contexts that were paid for twice."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ def only_repeats(call: PricedCall | ReplayCall) -> bool:
 
 
 def rebuilt_tokens(before: PricedCall | ReplayCall, call: PricedCall | ReplayCall) -> int:
-    """Returns how much of the context that a thread had cached its next call paid for again."""
+    """Returns how many tokens that were cached at the call `before` were paid for again by `call`."""
     if before.model != call.model or call.flags & AFTER_COMPACTION or not (before.cache_read or before.cache_write):
         return 0
     # A vendor that reports no cache writes caches all of a request's input.
@@ -39,7 +39,7 @@ def rebuilt_tokens(before: PricedCall | ReplayCall, call: PricedCall | ReplayCal
 
 
 def rebuilds(calls: Sequence[PricedCall]) -> dict[int, Rebuild]:
-    """By index in `calls`, which are in order of time."""
+    """Returns the cache rebuilds by their index in `calls`, which must be in time order."""
     found: dict[int, Rebuild] = {}
     last: dict[int, PricedCall] = {}
     for index, call in enumerate(calls):

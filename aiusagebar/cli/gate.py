@@ -2,7 +2,7 @@
 
 import time
 
-from aiusagebar.analysis.gate import Answer, Rule, Verdict, decide, is_full, is_metered, most_expiring, watched
+from aiusagebar.analysis.gate import Answer, Rule, Verdict, decide, is_full, is_metered, pick_soonest_expiring, watched
 from aiusagebar.cli import json
 from aiusagebar.cli.context import Context
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
@@ -32,7 +32,7 @@ def _ask(context: Context, poll_reason: PollReason) -> tuple[Verdict, list[Statu
         found = [each for each in found if is_metered(each)]
     verdict = decide(found, rule, options.pick)
     if options.prefer == "expiring" and verdict.answer is Answer.ROOM:
-        verdict = most_expiring(found, rule, context.host.now())
+        verdict = pick_soonest_expiring(found, rule, context.host.now())
     return verdict, found, rule
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from aiusagebar.analysis.clock import build_session
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.analysis.rollup import session_row
+from aiusagebar.analysis.thread_times import build_session
 from aiusagebar.collect.payers import add_default_rules
 from aiusagebar.collect.price_list import PriceList
 from aiusagebar.collect.prices import look_up_rates

@@ -1,7 +1,7 @@
 """Keeps each account's weighted tokens per point, by which a budget in points is judged between readings."""
 
 from aiusagebar.analysis.meter import runs
-from aiusagebar.analysis.shares import Spent, usual_rates
+from aiusagebar.analysis.shares import CumulativeUsage, usual_rates
 from aiusagebar.model.limits import Window
 from aiusagebar.model.time import MINUTE, WEEK, Period
 from aiusagebar.store import readings, usage
@@ -28,7 +28,8 @@ def point_size(db: Db, account: int, now: int) -> tuple[Window, float] | None:
         run for run in runs(readings.series(db, account, window.label, since), window.minutes) if run.start >= since
     ]
     spent = {
-        model: Spent(slots) for model, slots in usage.slots_by_model(db, usage.paid_by(account, Period(since))).items()
+        model: CumulativeUsage(slots)
+        for model, slots in usage.slots_by_model(db, usage.paid_by(account, Period(since))).items()
     }
     if usual := usual_rates(known, spent):
         return window, usual.overall

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from aiusagebar.analysis.repeats import fresh_windows
+from aiusagebar.analysis.status_line_input import fresh_windows
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
 from aiusagebar.services.registry import SERVICES

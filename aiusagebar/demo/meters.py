@@ -23,8 +23,8 @@ class Meter:
         self._read_at = start - (2 * WEEK if self._times else _READINGS_WITHOUT_CALLS * READ_EVERY)
         self._rates = {}
         for limit in demo.limits:
-            points = limit.used_percent - self._unlogged(limit, start)
-            self._rates[limit] = points / (self._spent(self._opens(limit, start), start) or 1)
+            points = limit.used_percent - self._points_used_elsewhere(limit, start)
+            self._rates[limit] = points / (self._spent(self._window_start(limit, start), start) or 1)
 
     def reports(self, db: Db, now: int) -> list[LimitReport]:
         """Returns the reports that have come due since the last call."""
@@ -43,17 +43,17 @@ class Meter:
     def _spent(self, since: int, until: int) -> float:
         return self._sums[bisect_right(self._times, until)] - self._sums[bisect_right(self._times, since)]
 
-    def _opens(self, limit: DemoLimit, at: int) -> int:
+    def _window_start(self, limit: DemoLimit, at: int) -> int:
         return at - (at - self._start - limit.minutes_left * MINUTE) % (limit.minutes * MINUTE)
 
-    def _unlogged(self, limit: DemoLimit, at: int) -> float:
-        opens = self._opens(limit, at)
+    def _points_used_elsewhere(self, limit: DemoLimit, at: int) -> float:
+        opens = self._window_start(limit, at)
         burst = limit.burst_points if opens < self._start - _BURST_AGO <= at else 0
         return burst + limit.steady_points * (at - opens) / (limit.minutes * MINUTE)
 
     def _read(self, limit: DemoLimit, at: int) -> Window:
-        opens = self._opens(limit, at)
-        used = self._rates[limit] * self._spent(opens, at) + self._unlogged(limit, at)
+        opens = self._window_start(limit, at)
+        used = self._rates[limit] * self._spent(opens, at) + self._points_used_elsewhere(limit, at)
         resets_at = opens + limit.minutes * MINUTE
         used = min(100, round(used))
         return Window(limit.minutes, used, resets_at, limit.scope, not limit.order, limit.order, limit.name)

@@ -13,7 +13,7 @@ def folder_of(home: str, project: str) -> str:
 
 
 def make_repos(home: str) -> None:
-    """Writes the few files of git from which a folder's repo is told."""
+    """Writes the few git files that are needed to find each folder's repo."""
     for name in _WITH_REMOTE:
         git = Path(folder_of(home, name), ".git")
         git.mkdir(parents=True)

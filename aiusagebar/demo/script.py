@@ -1,4 +1,4 @@
-"""The demo's made-up history: who worked on what, step by step."""
+"""Generates the demo's made-up sessions, step by step."""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -48,7 +48,7 @@ _FILES = ("retry.py", "ledger.py", "orders.py", "test_cart.py")
 
 
 class Script:
-    """Plays every agent's steps, from two months before `now` until some hours after it."""
+    """Generates every agent's steps, from two months before `now` until some hours after it."""
 
     def __init__(self, now: int, tools: Mapping[str, ToolDemo], home: str) -> None:
         self._random, self._tools, self._home = random.Random(7), tools, home
@@ -60,11 +60,11 @@ class Script:
         for days_ago in range(31, 62, 4):  # sparse, so that the demo starts quickly
             self._day(now - days_ago * DAY)
         self._last_week(now - WEEK)
-        self.asking, self.held = self._ask_permission(now), self._loop(now)
+        self.asking, self.held = self._ask_permission(now), self._looping_child(now)
         for index, name in enumerate(name for name, tool in tools.items() if not tool.share):
             self._side_job(name, _SIDE_JOBS[index % len(_SIDE_JOBS)], now - (85 + 35 * index) * MINUTE)
         for days_ago, runs in ((20, 240), (45, 160)):  # a habit for the advice to find, which is getting better
-            self._stuck(now - days_ago * DAY, runs)
+            self._repeating_session(now - days_ago * DAY, runs)
 
     def _new_id(self) -> str:
         return "{:08x}-{:04x}-4000-8000-{:012x}".format(*map(self._random.getrandbits, (32, 16, 48)))
@@ -116,6 +116,11 @@ class Script:
             self._call(agent, "edit" if is_edit else "command", self._random.choice(_FILES if is_edit else _COMMANDS))
             agent.at += self._random.randint(1, 3 if is_edit else 40) * SECOND
             agent.steps.append(Step(agent.at, "result"))
+
+    def _run_tests(self, agent: Agent) -> None:
+        self._call(agent, "command", "make test")
+        agent.at += SECOND
+        agent.steps.append(Step(agent.at, "result"))
 
     def _finish(self, agent: Agent, until: int) -> None:
         self._work(agent, until)
@@ -178,25 +183,21 @@ class Script:
         self._call(agent, "command", "git push origin gift-cards")
         return agent
 
-    def _loop(self, now: int) -> Agent:
+    def _looping_child(self, now: int) -> Agent:
         """Returns a child that has run one command again and again, and is about to do so once more."""
         parent = self._open(self._tool_shares[0], "mobile-app", "Port the cart screen", now - 24 * MINUTE)
         self._work(parent, now - 20 * MINUTE)
         self._call(parent, "wait")
         child = self._open_child(parent, "test_writer", parent.at + SECOND)
         while child.at < now - 5 * MINUTE:
-            self._call(child, "command", "make test")
-            child.at += SECOND
-            child.steps.append(Step(child.at, "result"))
+            self._run_tests(child)
         self._call(child, "command", "make test")
         return child
 
-    def _stuck(self, at: int, runs: int) -> None:
+    def _repeating_session(self, at: int, runs: int) -> None:
         agent = self._open(self._tool_shares[0], "mobile-app", "Fix the offline queue", at)
         for _ in range(runs):
-            self._call(agent, "command", "make test")
-            agent.at += SECOND
-            agent.steps.append(Step(agent.at, "result"))
+            self._run_tests(agent)
         self._finish(agent, agent.at)
 
     def _today(self, now: int) -> None:

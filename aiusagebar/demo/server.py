@@ -1,4 +1,4 @@
-"""The demo's second machine. It is a second home, synced within this process: nothing is connected to."""
+"""Simulates the demo's second machine: a second home folder, synced within this process without any connection."""
 
 import io
 import os

@@ -1,4 +1,4 @@
-"""A temporary home for the demo, into which its logs and readings arrive as their times come."""
+"""Sets up a temporary home for the demo, and adds its logs and readings as time passes."""
 
 import json
 import os
@@ -51,7 +51,7 @@ class Demo:
             demos = {name: demo for name, tool in TOOLS.items() if (demo := tool.demo())}
             script = Script(self._start, demos, self.host.home)
             self._lines = deque(sorted(_all_lines(script, demos), key=lambda line: line[0]))
-            self._stand_in_for_hooks(script)
+            self._simulate_hooks(script)
             for target in connect.targets(monitor, script.held.tool):
                 if not (change := connect.preview(self.host, target, connects=True)).problem:
                     connect.apply(self.host, change)
@@ -73,8 +73,8 @@ class Demo:
             for account_id, meter in self._meters.items():
                 save_second_hand(db, account_id, meter.reports(db, now), now)
 
-    def _stand_in_for_hooks(self, script: Script) -> None:
-        """Leaves the notes that a hook would, of a permission prompt and of a child that the user has held."""
+    def _simulate_hooks(self, script: Script) -> None:
+        """Records what a hook would: a permission prompt, and a child that the user has held."""
         ledger, asking, held = Ledger(self.host), script.asking, script.held
         session = (held.parent or held).id
         ledger.note_permission_prompt(asking.id, asking.at + SECOND)
@@ -91,7 +91,7 @@ def _all_lines(script: Script, demos: Mapping[str, ToolDemo]) -> Iterator[Line]:
 
 
 @contextmanager
-def staged(real: Host) -> Iterator[Demo]:
+def temporary_demo(real: Host) -> Iterator[Demo]:
     """Makes the demo's home, and removes it afterwards. Only the user's language and theme carry over."""
     with tempfile.TemporaryDirectory(prefix="aiusagebar-demo-", ignore_cleanup_errors=True) as folder:
         home = os.path.realpath(folder)

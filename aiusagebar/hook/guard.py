@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aiusagebar.hook.judge import Judge
+from aiusagebar.hook.budget_checker import BudgetChecker
 from aiusagebar.model.control import (
     Action,
     Breach,
@@ -34,10 +34,10 @@ from aiusagebar.system.streams import output_is_closed
 from aiusagebar.tools.base import Tool
 
 if TYPE_CHECKING:
-    from aiusagebar.hook.teller import Teller
+    from aiusagebar.hook.notifier import Notifier
 
-_NAP_SECONDS = 0.2
-_JUDGE_AGAIN = 5 * SECOND  # during a hold, besides whenever a budget or an order changes
+_SLEEP_SECONDS = 0.2
+_RECHECK_EVERY = 5 * SECOND  # during a hold, besides whenever a budget or an order changes
 _HOLD_IN_SCRIPT = 8 * SECOND  # a script gives its model a turn after 10 to 30 seconds
 _REFRESH_SECONDS = 15  # how far other sessions' spending can lag while the app is not running
 _REFRESH_WHILE_HELD_SECONDS = 60
@@ -51,7 +51,7 @@ class _Verdict(Struct, frozen=True):
     repo: str | None = None
     session: str | None = None  # the root's id: a teammate is a session to its tool, and a child to us
     causes: tuple[str, ...] = ()
-    lack_a_price: list[str] = []
+    partly_priced_budgets: list[str] = []
 
 
 class Guard:
@@ -73,10 +73,10 @@ class Guard:
         return Monitor(self._host, wait_seconds=0.5, may_migrate=False)
 
     @property
-    def _teller(self) -> "Teller":
-        from aiusagebar.hook.teller import Teller  # words are slow to load, and most calls need none
+    def _notifier(self) -> "Notifier":
+        from aiusagebar.hook.notifier import Notifier  # translations are slow to load, and rarely needed
 
-        return Teller(self._host, self._monitor.settings, self._ledger)
+        return Notifier(self._host, self._monitor.settings, self._ledger)
 
     def answer(self) -> HookReply:
         call = self._call
@@ -91,21 +91,21 @@ class Guard:
             if call.moment is HookEvent.USER_PROMPT:
                 self._ledger.take_deferred_hold(call.thread)
                 self._end_stops()
-            return HookReply(for_model=self._news_of_children(call.child))
+            return HookReply(for_model=self._stopped_children_notice(call.child))
 
     def _end_stops(self) -> None:
-        """A stop lasts until the user's next prompt. A child's lasts at least until it has been carried out."""
+        """Withdraws the session's stop orders at the user's next prompt. A child's stays until it is carried out."""
         ledger, session = self._ledger, self._call.session
         for order in ledger.orders():
-            done = ledger.intervention(order.thread) if order.session == session else None
+            intervention = ledger.intervention(order.thread) if order.session == session else None
             if order.action is Action.STOP and (
-                order.thread == session or (done and done.step is InterventionKind.STOPPED)
+                order.thread == session or (intervention and intervention.step is InterventionKind.STOPPED)
             ):
                 ledger.withdraw(order)
-        if (done := ledger.intervention(session)) and done.step is not InterventionKind.HELD:
+        if (intervention := ledger.intervention(session)) and intervention.step is not InterventionKind.HELD:
             ledger.forget(session)
 
-    def _news_of_children(self, child: str | None) -> str:
+    def _stopped_children_notice(self, child: str | None) -> str:
         if not (stopped := self._ledger.take_for_parent(self._call.session, child)):
             return ""
         from aiusagebar.text.control import for_parent
@@ -113,21 +113,25 @@ class Guard:
         return "\n".join(map(for_parent, stopped))
 
     def _before_tool(self) -> HookReply:
-        verdict, call = self._judge(_REFRESH_SECONDS), self._call
+        verdict, call = self._check(_REFRESH_SECONDS), self._call
         self._ledger.take_deferred_hold(call.thread)
         warnings = self._new_warnings(verdict)
-        if self._holds(verdict):
+        if self._must_hold(verdict):
             soon = self._host.now() + _HOLD_IN_SCRIPT
             verdict = self._hold(verdict, min(soon, self._deadline) if call.is_in_script else self._deadline)
         if verdict.action is None:
             is_root = call.thread == call.session
-            return HookReply(for_user="\n".join(warnings), for_model=self._news_of_children(None) if is_root else "")
-        if self._holds(verdict) and call.is_in_script:
+            return HookReply(
+                for_user="\n".join(warnings), for_model=self._stopped_children_notice(None) if is_root else ""
+            )
+        if self._must_hold(verdict) and call.is_in_script:
             from aiusagebar.text.control import END_YOUR_TURN
 
             self._ledger.defer_hold(call.thread)
-            return HookReply(stop=END_YOUR_TURN, for_user=self._teller.line(self._done(InterventionKind.HELD, verdict)))
-        line = self._end(verdict)
+            return HookReply(
+                stop=END_YOUR_TURN, for_user=self._notifier.line(self._intervention(InterventionKind.HELD, verdict))
+            )
+        line = self._end_turn(verdict)
         return HookReply(stop=line, for_user=line if call.thread != call.session or not self._tool.can_stop else "")
 
     def _at_turn_end(self) -> HookReply:
@@ -136,28 +140,33 @@ class Guard:
             return HookReply()
         from aiusagebar.text.control import HOLD_IS_OVER
 
-        if self._holds(verdict := self._judge(_REFRESH_SECONDS)):
+        if self._must_hold(verdict := self._check(_REFRESH_SECONDS)):
             verdict = self._hold(verdict, self._deadline)
-        return HookReply(go_on=HOLD_IS_OVER) if verdict.action is None else HookReply(for_user=self._end(verdict))
+        return HookReply(go_on=HOLD_IS_OVER) if verdict.action is None else HookReply(for_user=self._end_turn(verdict))
 
     def _new_warnings(self, verdict: _Verdict) -> list[str]:
         is_first_time = self._ledger.is_first_time
         breaches = [each for each in verdict.warnings if is_first_time(each.identity)]
         lines = [
-            self._teller.tell(self._done(InterventionKind.WARNED, replace(verdict, breach=each))) for each in breaches
+            self._notifier.announce(self._intervention(InterventionKind.WARNED, replace(verdict, breach=each)))
+            for each in breaches
         ]
-        unpriced = [name for name in verdict.lack_a_price if is_first_time(f"unpriced {name} {verdict.session}")]
-        return lines + [self._teller.unpriced_line(name) for name in unpriced]
+        unpriced = [
+            name for name in verdict.partly_priced_budgets if is_first_time(f"unpriced {name} {verdict.session}")
+        ]
+        return lines + [self._notifier.unpriced_line(name) for name in unpriced]
 
-    def _end(self, verdict: _Verdict) -> str:
-        """Notes that the thread's turn ends here, and returns why."""
-        done = self._done(InterventionKind.HOLD_EXPIRED if self._holds(verdict) else InterventionKind.STOPPED, verdict)
-        self._ledger.note(done)
-        if done.thread != done.session:
-            self._ledger.leave_for_parent(done)
-        return self._teller.tell(done)
+    def _end_turn(self, verdict: _Verdict) -> str:
+        """Records that the hook ends the thread's turn, and returns the message that says why."""
+        intervention = self._intervention(
+            InterventionKind.HOLD_EXPIRED if self._must_hold(verdict) else InterventionKind.STOPPED, verdict
+        )
+        self._ledger.note(intervention)
+        if intervention.thread != intervention.session:
+            self._ledger.leave_for_parent(intervention)
+        return self._notifier.announce(intervention)
 
-    def _holds(self, verdict: _Verdict) -> bool:
+    def _must_hold(self, verdict: _Verdict) -> bool:
         return verdict.action is Action.HOLD or (verdict.action is Action.STOP and not self._tool.can_stop)
 
     def _hold(self, verdict: _Verdict, deadline: float) -> _Verdict:
@@ -165,47 +174,47 @@ class Guard:
         host, ledger, parent = self._host, self._ledger, os.getppid()
         ledger.forget(self._call.thread)  # a hook that was killed leaves its note behind
         try:
-            self._keep_noted(verdict)
+            self._record_hold(verdict)
             seen, judged_at = None, host.now()
-            while self._holds(verdict) and host.now() < deadline:
+            while self._must_hold(verdict) and host.now() < deadline:
                 if os.getppid() != parent or output_is_closed():  # nobody waits for an answer
                     raise SystemExit
                 stamps = ledger.stamp(), stamp_of(host.budgets_path)
-                if stamps != seen or abs(host.now() - judged_at) >= _JUDGE_AGAIN:
-                    seen, judged_at, verdict = stamps, host.now(), self._judge(_REFRESH_WHILE_HELD_SECONDS)
-                    if self._holds(verdict):
-                        self._keep_noted(verdict)
+                if stamps != seen or abs(host.now() - judged_at) >= _RECHECK_EVERY:
+                    seen, judged_at, verdict = stamps, host.now(), self._check(_REFRESH_WHILE_HELD_SECONDS)
+                    if self._must_hold(verdict):
+                        self._record_hold(verdict)
                 else:
-                    time.sleep(_NAP_SECONDS)
+                    time.sleep(_SLEEP_SECONDS)
         finally:
-            if self._holds(verdict) and self._held:  # the note stays, so that a release can excuse its causes
+            if self._must_hold(verdict) and self._held:  # the note stays, so that a release can excuse its causes
                 ledger.note(replace(self._held, pid=0))
             else:
                 ledger.forget(self._call.thread)
         self._held = None
         return verdict
 
-    def _keep_noted(self, verdict: _Verdict) -> None:
-        """The causes of a hold can change, and another hook of the same thread may have ended its note."""
-        held, noted = self._done(InterventionKind.HELD, verdict), self._ledger.intervention(self._call.thread)
+    def _record_hold(self, verdict: _Verdict) -> None:
+        """Records and announces a hold, and renews the record if its causes changed or another hook ended it."""
+        held, noted = self._intervention(InterventionKind.HELD, verdict), self._ledger.intervention(self._call.thread)
         if self._held is None or self._held.causes != held.causes or bool(self._held.breach) != bool(held.breach):
             self._held, noted = replace(held, pid=os.getpid()), None
-            self._teller.tell(self._held)
+            self._notifier.announce(self._held)
         if noted is None or not noted.pid:
             self._ledger.note(self._held)
 
     def report_failed_hold(self) -> bool:
-        """Says that a fault lets a thread go on that was held, or that the user has ordered held or stopped."""
+        """Notifies the user if a fault lets a held or stopped thread go on. Returns whether it did."""
         with suppress(OSError, ProblemError):
             order = self._ledger.order_for({self._call.thread, self._call.session})
             if self._held or (order and self._ledger.is_first_time(f"failed {order.thread} {order.at}")):
-                self._teller.tell(
-                    self._done(InterventionKind.HOLD_FAILED, _Verdict(repo=self._held.repo if self._held else None))
-                )
+                verdict = _Verdict(repo=self._held.repo if self._held else None)
+                self._notifier.announce(self._intervention(InterventionKind.HOLD_FAILED, verdict))
                 return True
         return False
 
-    def _judge(self, refresh_seconds: float) -> _Verdict:
+    def _check(self, refresh_seconds: float) -> _Verdict:
+        """Checks the thread against the current orders and budgets."""
         with self._watchdog():
             monitor = self._monitor
             monitor.reload_settings()
@@ -222,21 +231,21 @@ class Guard:
     def _verdict(self, in_force: dict[str, Budget]) -> _Verdict:
         if not self._monitor.store.is_current:
             raise ProblemError(Code.STORE_OLDER)
-        judge = Judge(self._monitor, self._tool, self._call)
-        order, excused = self._ledger.order_for(judge.ids), self._ledger.excused(judge.ids)
-        breaches = [each for each in judge.breaches(in_force) if each.identity not in excused]
+        checker = BudgetChecker(self._monitor, self._tool, self._call)
+        order, excused = self._ledger.order_for(checker.ids), self._ledger.excused(checker.ids)
+        breaches = [each for each in checker.breaches(in_force) if each.identity not in excused]
         causes: list[tuple[Action, Breach | None]] = [(order.action, None)] if order else []
         causes += [(each.budget.action, each) for each in breaches if each.budget.action is not Action.WARN]
         action, breach = max(causes, key=lambda cause: cause[0] is Action.STOP, default=(None, None))
         warnings = [each for each in breaches if each.budget.action is Action.WARN]
         repo, identities = (
-            judge.repo if causes or warnings else None,
+            checker.repo if causes or warnings else None,
             tuple(each.identity for _, each in causes if each),
         )
-        return _Verdict(action, breach, warnings, repo, judge.root_id, identities, judge.lack_a_price)
+        return _Verdict(action, breach, warnings, repo, checker.root_id, identities, checker.partly_priced_budgets)
 
     def _refresh(self, in_force: dict[str, Budget], every_seconds: float) -> None:
-        """Keeps the history fresh while the app is not running. The hook itself reads only its own session's logs."""
+        """Starts a background scan, to keep the history fresh without the app. The hook reads only its own session."""
         if not self._ledger.claim_refresh(every_seconds):
             return
         self._ledger.tidy(self._host.now())
@@ -248,7 +257,7 @@ class Guard:
             )
             start_detached([*usagectl_command(), "status", "--json", *([] if needs_limits else ["--offline"])])
 
-    def _done(self, step: InterventionKind, verdict: _Verdict) -> Intervention:
+    def _intervention(self, step: InterventionKind, verdict: _Verdict) -> Intervention:
         call, cannot_stop = self._call, verdict.action is Action.STOP and not self._tool.can_stop
         return Intervention(
             step,

@@ -1,4 +1,4 @@
-"""Reads the tool's input, lets the guard answer, and turns every fault into "go on"."""
+"""Reads the tool's input and writes the guard's answer. After any fault, it lets the agent go on."""
 
 import os
 import sys
@@ -48,6 +48,8 @@ def run(host: Host, tool: str, timeout_seconds: float) -> None:
 
 @contextmanager
 def _watchdog(fail: Callable[[Problem], None]) -> Iterator[None]:
+    """Lets the agent go on, and exits, if the block takes too long."""
+
     def give_up() -> None:
         try:
             fail(Problem(Code.HOOK_FAILED, "timeout"))

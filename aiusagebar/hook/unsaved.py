@@ -16,7 +16,7 @@ from aiusagebar.store import pricing, spending
 from aiusagebar.store.spending import KnownThread, Spent
 
 
-class Unsaved(Struct, frozen=True):
+class UnsavedCall(Struct, frozen=True):
     """A call that the history does not have yet, or has with smaller counts."""
 
     thread: str
@@ -28,7 +28,8 @@ class Unsaved(Struct, frozen=True):
 
 def unsaved_calls(
     monitor: Monitor, account: Account, source: Source, logs: Iterable[str], known: Iterable[KnownThread]
-) -> list[Unsaved]:
+) -> list[UnsavedCall]:
+    """Returns the priced calls in the parts of these logs that no scan has read."""
     found: dict[int, tuple[str, Call]] = {}
     types: dict[str, str] = {}
     for update in _read_tails(source, logs, known, monitor.host.now()):
@@ -47,7 +48,7 @@ def unsaved_calls(
         payer, spent = priced.get(call.key, (None, Spent()))
         if payer is None:  # no scan has met this provider yet
             payer = account.id if call.provider == OWN_PROVIDER else UNKNOWN
-        unsaved.append(Unsaved(thread, types.get(thread), call, payer, spent))
+        unsaved.append(UnsavedCall(thread, types.get(thread), call, payer, spent))
     return unsaved
 
 
@@ -67,7 +68,7 @@ def _read_tails(source: Source, logs: Iterable[str], known: Iterable[KnownThread
 
 
 def _missing_rates(monitor: Monitor, source: Source, calls: list[Call]) -> dict[PriceKey, list[Rate]]:
-    """Loading the price list takes half a second, so this is only for a model that no scan has met."""
+    """Looks up rates only for models that no scan has seen, as loading the price list takes half a second."""
     missing = {(call.model, call.speed, call.region) for call in calls} - pricing.rated(monitor.store.db)
     if not missing:
         return {}

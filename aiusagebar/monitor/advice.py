@@ -7,7 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from aiusagebar.analysis.advice.finding import Finding
-from aiusagebar.analysis.advice.prices import Cheaper
+from aiusagebar.analysis.advice.prices import CheaperModelLookup
 from aiusagebar.analysis.advice.replay import LEAST_USD, find_habits, trend
 from aiusagebar.collect.points import point_size
 from aiusagebar.model.accounts import Account
@@ -143,7 +143,7 @@ def _id_of(finding: Finding) -> str:
     return f"{finding.rule}:{finding.tool}" + (f":{checksum:06x}" if finding.subject else "")
 
 
-def _replay(monitor: Monitor, query: Query, cost_usd: float, cheaper: Cheaper) -> _Replayed:
+def _replay(monitor: Monitor, query: Query, cost_usd: float, cheaper: CheaperModelLookup) -> _Replayed:
     db = monitor.store.db
     starts = chains.thread_starts(db, Query(period=query.period))
     own = [each for each in chains.chains(db, query, starts) if each.start.tool in TOOLS]
@@ -151,7 +151,7 @@ def _replay(monitor: Monitor, query: Query, cost_usd: float, cheaper: Cheaper) -
     return _Replayed(cost_usd, {_id_of(each): each for each in found}, own)
 
 
-def _replay_before(monitor: Monitor, scope: Scope, cost_usd: float, cheaper: Cheaper) -> _Replayed | None:
+def _replay_before(monitor: Monitor, scope: Scope, cost_usd: float, cheaper: CheaperModelLookup) -> _Replayed | None:
     """Replays as many days before the period as have passed of it."""
     period, zone = scope.query.period, monitor.host.zone
     end = min(period.end, last_days(1, monitor.host.now(), zone).end)
@@ -166,7 +166,7 @@ def _replay_before(monitor: Monitor, scope: Scope, cost_usd: float, cheaper: Che
     return _replay(monitor, query, cost, cheaper)
 
 
-def _cheaper_models(monitor: Monitor) -> Cheaper:
+def _cheaper_models(monitor: Monitor) -> CheaperModelLookup:
     @cache
     def rates_of(model: str, tool: str) -> list[Rate]:
         if stored := pricing.rates_of(monitor.store.db, model):

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import history as tables
 from aiusagebar.analysis.attention import BLOCKING, RECENT, needs_attention
-from aiusagebar.analysis.clock import STALE_AFTER
 from aiusagebar.analysis.rollup import session_row
+from aiusagebar.analysis.thread_times import STALE_AFTER
 from aiusagebar.collect import tail
 from aiusagebar.model.control import InterventionKind
 from aiusagebar.model.live import Group, Presence

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.analysis import alerts as rules
-from aiusagebar.analysis.meter import Run, believed, run_ending, runs
-from aiusagebar.analysis.runaway import Runaway, runaway, usual_period, worth_telling
+from aiusagebar.analysis.meter import Run, confirmed_readings, run_ending, runs
+from aiusagebar.analysis.runaway import Runaway, comparison_period, new_or_doubled, runaway
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.alerts import Alert, AlertKind, RunawayCause
 from aiusagebar.model.figures import CLOCK_TOLERANCE
@@ -116,7 +116,7 @@ def _shown(monitor: Monitor, account: Account, alert: Alert, names: Names) -> Sh
 
 
 def _news(monitor: Monitor) -> int:
-    return max(rules.NEWS, 3 * monitor.interval)
+    return max(rules.MAX_ALERT_AGE, 3 * monitor.interval)
 
 
 def _readings(monitor: Monitor, account: Account, window: Window) -> tuple[list[Reading], list[Run]]:
@@ -160,7 +160,7 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
     spent = []
     for gauge in (each for each in status.blocking if not each.window.has_overage):
         series, found = _readings(monitor, status.account, gauge.window)
-        spent += [(at, gauge.window, run) for run in found if (at := rules.free_at(run, series))]
+        spent += [(at, gauge.window, run) for run in found if (at := rules.unblocked_at(run, series))]
     if spent:
         at, window, run = max(spent, key=lambda each: each[0])
         spent_at = max(each.at for each in run.readings if each.used_percent >= 100)
@@ -189,7 +189,7 @@ def _cap_warnings(monitor: Monitor, account: Account, window: Window) -> Iterato
         return
     run = Run(series[0].at, window.resets_at or LATEST, series)
     if threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor)):
-        crossed_at = next(each.at for each in believed(run) if each.used_percent >= threshold)
+        crossed_at = next(each.at for each in confirmed_readings(run) if each.used_percent >= threshold)
         yield f"{threshold} {crossed_at}", Alert(AlertKind.THRESHOLD, now, account.id, window, threshold)
 
 
@@ -256,7 +256,7 @@ def _with_repeats(monitor: Monitor, found: Runaway) -> RunawayCause | None:
 
 def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> Iterator[tuple[object, Alert]]:
     db, now = monitor.store.db, monitor.host.now()
-    past = Query(period=usual_period(now), payers=(account.id,))
+    past = Query(period=comparison_period(now), payers=(account.id,))
     usual = cache(lambda by_session: usage.slot_weights(db, past, "session" if by_session else "thread"))
     recent = cache(lambda since: calls_against(monitor, account, window, Period(since)))
     if (found := runaway(run, now, monitor.interval, recent, usual)) is None:
@@ -268,7 +268,7 @@ def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> It
         for each in earlier
         if each.thread in roots
     ]
-    if news := worth_telling(found, told, run, recent):
+    if news := new_or_doubled(found, told, run, recent):
         count = sum(each.session == news.session for each in told)
         alert = replace(
             _alert(monitor, account, AlertKind.RUNAWAY, window, run),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from aiusagebar.analysis.forecast import can_forecast, forecast
-from aiusagebar.analysis.habit import Habit, learn, memory
+from aiusagebar.analysis.habit import Habit, learn, learning_span
 from aiusagebar.analysis.meter import Run, run_ending, runs
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.figures import CLOCK_TOLERANCE
 from aiusagebar.model.forecast import Forecast
 from aiusagebar.model.limits import Gauge, Window
@@ -20,14 +20,16 @@ def _runs_since(monitor: Monitor, account: int, window: Window, since: int) -> l
     return runs([each for each in series if each.at <= latest], window.minutes or 0)
 
 
-def habit_of(monitor: Monitor, account: int, window: Window, models: Sequence[str] | None) -> tuple[Habit, Spent]:
+def habit_of(
+    monitor: Monitor, account: int, window: Window, models: Sequence[str] | None
+) -> tuple[Habit, CumulativeUsage]:
     """Returns how the account usually uses a window, and its calls that count against it."""
     now = monitor.host.now()
-    since = now - memory(window.minutes or 0)
+    since = now - learning_span(window.minutes or 0)
     found = [run for run in _runs_since(monitor, account, window, since) if run.start >= since]
     slots = monitor.store.remembered(usage.slots, usage.paid_by(account, Period(since), models))
     start = min([now, *(run.readings[0].at for run in found), *(slot.first_at for slot in slots[:1])])
-    spent = Spent(slots)
+    spent = CumulativeUsage(slots)
     return learn(found, spent, Period(start, now), monitor.host.zone), spent
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from aiusagebar.analysis.meter import Run, run_ending, runs
-from aiusagebar.analysis.shares import Spent, usual_rates
+from aiusagebar.analysis.shares import CumulativeUsage, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import Gauge, LimitHit, Status, Window
@@ -110,8 +110,10 @@ def calls_against(
     return (calls if models is None else [call for call in calls if call.model in models]), roots
 
 
-def _spent(monitor: Monitor, account: Account, window: Window, period: Period) -> Spent:
-    return Spent(usage.slots(monitor.store.db, usage.paid_by(account.id, period, models_of(monitor, account, window))))
+def _spent(monitor: Monitor, account: Account, window: Window, period: Period) -> CumulativeUsage:
+    return CumulativeUsage(
+        usage.slots(monitor.store.db, usage.paid_by(account.id, period, models_of(monitor, account, window)))
+    )
 
 
 def window_view(monitor: Monitor, account: Account, window: Window, resets_at: int, names: Names) -> WindowView | None:
@@ -124,11 +126,15 @@ def window_view(monitor: Monitor, account: Account, window: Window, resets_at: i
             return None
         end = run.readings[-1].at + 1
         counted = usage.paid_by(account.id, Period(since, end), models_of(monitor, account, window))
-        rate = usual_rates(known, {model: Spent(slots) for model, slots in usage.slots_by_model(db, counted).items()})
+        rate = usual_rates(
+            known, {model: CumulativeUsage(slots) for model, slots in usage.slots_by_model(db, counted).items()}
+        )
         calls, roots = calls_against(monitor, account, window, Period(run.start, end))
         parts, elsewhere = thread_parts(run, calls, rate)
         for part in parts.values():
-            part.makeup.by_model = {names.key("model", model): each for model, each in part.makeup.by_model.items()}
+            part.breakdown.by_model = {
+                names.key("model", model): each for model, each in part.breakdown.by_model.items()
+            }
         hits = [hit for hit in limit_hits(db, account.id) if hit.label == window.label and run.start <= hit.at < end]
         numbers = {*parts, *(roots[thread] for thread in parts)}
         headings = {

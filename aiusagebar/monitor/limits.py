@@ -125,7 +125,7 @@ def _refusal(monitor: Monitor, account: Account, gauges: Sequence[Gauge]) -> Blo
         return None
     cap_resets_at = next((gauge.window.resets_at for gauge in gauges if gauge.window.minutes is None), None)
     last_call_at = usage.last_call_at(db, usage.paid_by(account.id, Period(refusal.at)))
-    stands = tiers.refusal_stands(refusal, cap_resets_at, last_call_at, now, monitor.interval)
+    stands = tiers.refusal_is_active(refusal, cap_resets_at, last_call_at, now, monitor.interval)
     return refusal.reason if stands else None
 
 

@@ -10,8 +10,8 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from aiusagebar.analysis.attention import RECENT
-from aiusagebar.analysis.clock import STALE_AFTER, build_session, may_be_asking
-from aiusagebar.analysis.corrections import Corrections, on_our_clock
+from aiusagebar.analysis.corrections import Corrections, to_local_clock
+from aiusagebar.analysis.thread_times import STALE_AFTER, build_session, may_be_asking
 from aiusagebar.collect.tail import Tails
 from aiusagebar.model import events
 from aiusagebar.model.control import Intervention, InterventionKind, Order
@@ -160,7 +160,7 @@ class LiveState:
         ahead = ahead if abs(ahead) < DAY else 0  # such a clock tells nothing, and could move times out of range
         report = _report_on(logged, told)
         now = self.now if remote.is_answering else min(self.now, max(remote.seen_at or 0, logged.last_at - ahead))
-        family, totals = on_our_clock(family, totals, ahead)
+        family, totals = to_local_clock(family, totals, ahead)
         logged = build_session(root, family, totals, now, keep_spans=True) or logged
         as_left = _as_left(logged, family, totals, now)
         by_id = {thread.id: thread for thread in as_left.threads}

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from aiusagebar.analysis import plans as rules
 from aiusagebar.analysis.meter import runs
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.limits import Status, Window
 from aiusagebar.model.plans import DAYS_A_MONTH, LEAST_DAYS, Fit, MissingData, Plan, Review
@@ -78,7 +78,7 @@ def _demands(
     if not windows:
         return [], False
     db, since = monitor.store.db, period.start - (windows[-1].minutes or 0) * MINUTE
-    spent = Spent(usage.slots(db, usage.paid_by(account.id, Period(since))))
+    spent = CumulativeUsage(usage.slots(db, usage.paid_by(account.id, Period(since))))
     demands = [
         rules.demand(run, period, spent, window is windows[-1])
         for window in windows

@@ -1,6 +1,6 @@
 """Says why a part of a window was large, and what a full window did."""
 
-from aiusagebar.analysis.causes import Cause, Makeup
+from aiusagebar.analysis.causes import CallBreakdown, Cause
 from aiusagebar.model.limits import LimitHit
 from aiusagebar.model.time import Zone
 from aiusagebar.text import formats
@@ -20,7 +20,7 @@ def _mean(tokens: int, calls: int) -> str:
     return formats.compact(round(mean, -3) if mean >= 10_000 else mean)
 
 
-def sentence(cause: Cause | None, part: Makeup) -> str:
+def sentence(cause: Cause | None, part: CallBreakdown) -> str:
     if cause is None:
         return ""
     whole = part.whole

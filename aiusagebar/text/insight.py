@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from aiusagebar.analysis.causes import Makeup, main_cause
+from aiusagebar.analysis.causes import CallBreakdown, main_cause
 from aiusagebar.analysis.split import Part, Split
 from aiusagebar.text import causes, formats
 from aiusagebar.text.agents import machine_line
@@ -74,12 +74,12 @@ def lines(split: Split, by_machine: bool = False) -> Iterator[Line]:
     *repos, elsewhere = _shown(
         [*(part.points for part in split.repos), split.elsewhere], formats.whole_percent(split.used_percent)
     )
-    names, window = formats.folder_names(repo.name for repo in split.repos), Makeup()
+    names, window = formats.folder_names(repo.name for repo in split.repos), CallBreakdown()
     for repo in split.repos:
-        window.add(repo.makeup)
+        window.add(repo.breakdown)
 
     def cause(part: Part) -> str:
-        return causes.sentence(main_cause(part.makeup, window, split.used_percent), part.makeup)
+        return causes.sentence(main_cause(part.breakdown, window, split.used_percent), part.breakdown)
 
     for repo, (whole, shown) in zip(split.repos, repos, strict=True):
         count = ngettext("{count} session", "{count} sessions", len(repo.parts)).format(count=len(repo.parts))

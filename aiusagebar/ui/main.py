@@ -37,9 +37,9 @@ def main() -> NoReturn:
     with contextlib.ExitStack() as stack:
         demo = None
         if options.demo:
-            from aiusagebar.demo.stage import staged
+            from aiusagebar.demo.stage import temporary_demo
 
-            demo = stack.enter_context(staged(host))
+            demo = stack.enter_context(temporary_demo(host))
         status = _run(demo.host if demo else host, demo, options.screenshots)
     sys.exit(status)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from aiusagebar.analysis.forecast import forecast
 from aiusagebar.analysis.habit import Habit, Week
 from aiusagebar.analysis.meter import Run
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.limits import Reading
 from aiusagebar.model.time import DAY, HOUR, MINUTE, WEEK
 from aiusagebar.model.usage import Slot
@@ -49,7 +49,7 @@ def test_a_burst_is_not_averaged_away():
 
 
 def test_the_logs_carry_the_last_reading_on():
-    habit, calls = Habit(tokens_per_point=1000), Spent([Slot(61 * MINUTE, 63 * MINUTE, 30_000)])
+    habit, calls = Habit(tokens_per_point=1000), CumulativeUsage([Slot(61 * MINUTE, 63 * MINUTE, 30_000)])
     assert forecast(run((30, 5), (60, 10)), 64 * MINUTE, habit, calls).path[0].percent == pytest.approx(40)
     assert forecast(run((30, 70), (60, 80)), 64 * MINUTE, habit, calls).path[0].percent < 100
 

@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from aiusagebar.analysis.meter import Run, runs
-from aiusagebar.analysis.shares import Spent, TokensPerPoint, share_out, usual_rates
+from aiusagebar.analysis.shares import CumulativeUsage, TokensPerPoint, allocate_points, usual_rates
 from aiusagebar.analysis.split import Split, into_repos, thread_parts
 from aiusagebar.model.limits import FIVE_HOURS, Reading
 from aiusagebar.model.threads import Heading
@@ -23,7 +23,7 @@ def meter(*levels, every=10):
 
 def shares(run, *calls, rates=None):
     """Calls as minute and weight; gives each one's points, then those used elsewhere."""
-    found = share_out(run, [PricedCall(round(at * MINUTE), 1, "m", weight) for at, weight in calls], rates)
+    found = allocate_points(run, [PricedCall(round(at * MINUTE), 1, "m", weight) for at, weight in calls], rates)
     return pytest.approx([*found.points, found.elsewhere])
 
 
@@ -59,7 +59,7 @@ def test_a_rise_far_beyond_its_calls_is_elsewhere_once_the_usual_rate_is_known()
 
 def test_each_models_rate_is_learned_from_the_meter():
     spent = {
-        model: Spent([Slot((10 * step + 4) * MINUTE, (10 * step + 5) * MINUTE, tokens) for step in steps])
+        model: CumulativeUsage([Slot((10 * step + 4) * MINUTE, (10 * step + 5) * MINUTE, tokens) for step in steps])
         for model, tokens, steps in (("cheap", 1300, range(0, 12, 2)), ("dear", 700, range(1, 12, 2)))
     }
     run = meter(*range(8, 97, 8))

@@ -9,9 +9,9 @@ from datetime import UTC
 from functools import cache
 
 from aiusagebar.analysis.forecast import forecast
-from aiusagebar.analysis.habit import learn, memory
-from aiusagebar.analysis.meter import Run, level_at, steady
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.habit import learn, learning_span
+from aiusagebar.analysis.meter import Run, level_at, smoothed_readings
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SLOT, WEEK, Period
 from tests.benchmarks.simulated_use import POLL, START, as_slots, as_stored
@@ -23,7 +23,7 @@ MOMENTS = 20
 
 def first_method(run):
     """Returns the percentage at the reset and when it runs out, from 0.6 of the recent rate and 0.4 of the mean."""
-    length, readings = run.resets_at - run.start, steady(run)
+    length, readings = run.resets_at - run.start, smoothed_readings(run)
     last, lookback = readings[-1], DAY if length > 2 * DAY else 25 * MINUTE
     if last.at - readings[1].at < lookback // 3 or last.at - readings[0].at < lookback * 3 // 4:
         return None
@@ -37,11 +37,11 @@ def first_method(run):
 def habits(world, minutes):
     """Returns a function that gives what would have been learnt by a time."""
     stored = [Run(each.start, each.resets_at, as_stored(each.readings)) for each in world.windows[minutes]]
-    spent = Spent(as_slots(world.calls)[None])
+    spent = CumulativeUsage(as_slots(world.calls)[None])
 
     @cache
     def learnt(now):
-        period = Period(max(START, now - memory(minutes)), now)
+        period = Period(max(START, now - learning_span(minutes)), now)
         runs = [
             Run(run.start, run.resets_at, past)
             for run in stored
@@ -60,7 +60,7 @@ def moments(world, minutes):
         for count in range(step, len(window.readings), step) if window.resets_at <= world.end else ():
             run = Run(window.start, window.resets_at, as_stored(window.readings[:count]))
             now = run.readings[-1].at + POLL // 2
-            logged = Spent(as_slots(world.calls_between(now - 2 * SLOT, now)).get(None, []))
+            logged = CumulativeUsage(as_slots(world.calls_between(now - 2 * SLOT, now)).get(None, []))
             if (ours := forecast(run, now, habit_at(now), logged)) and (first := first_method(run)):
                 found.append((now, ours, first))
         yield window, found

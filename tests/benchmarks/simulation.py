@@ -9,8 +9,8 @@ from functools import cache
 from statistics import mean
 
 from aiusagebar.analysis.meter import Run
-from aiusagebar.analysis.runaway import runaway, usual_period, worth_telling
-from aiusagebar.analysis.shares import Spent, share_out, usual_rates
+from aiusagebar.analysis.runaway import comparison_period, new_or_doubled, runaway
+from aiusagebar.analysis.shares import CumulativeUsage, allocate_points, usual_rates
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK
 from aiusagebar.model.time import MINUTE, WEEK
 from tests.benchmarks.simulated_use import ELSEWHERE, POLL, START, World, as_slots, as_stored
@@ -31,7 +31,7 @@ def by_session(world, calls, points):
 
 def score_split(world, minutes, scores):
     """Each window at its last reading, knowing only what had happened by then."""
-    spent = {model: Spent(slots) for model, slots in as_slots(world.calls, lambda call: call.model).items()}
+    spent = {model: CumulativeUsage(slots) for model, slots in as_slots(world.calls, lambda call: call.model).items()}
     runs = []
     for window in world.windows[minutes]:
         runs.append(run := seen_by(window))
@@ -43,7 +43,9 @@ def score_split(world, minutes, scores):
         )
         elsewhere, tokens = truth.pop(ELSEWHERE, 0), sum(call.weighted for call in calls)
         methods = {
-            "ours": share_out(run, calls, usual_rates([each for each in runs if each.start >= since], spent)).points,
+            "ours": allocate_points(
+                run, calls, usual_rates([each for each in runs if each.start >= since], spent)
+            ).points,
             "plain share": [run.used_percent * call.weighted / tokens for call in calls],
         }
         leaders = truth.most_common(2)
@@ -65,7 +67,7 @@ def runaway_alerts(world):
     for window in world.windows[FIVE_HOURS]:
         told = []
         for count, reading in enumerate(window.readings, 1):
-            run, now, past = seen_by(window, count), reading.at, usual_period(reading.at)
+            run, now, past = seen_by(window, count), reading.at, comparison_period(reading.at)
 
             def recent(since, now=now):
                 return world.calls_between(since, now), world.sessions
@@ -74,7 +76,7 @@ def runaway_alerts(world):
             def usual(by, past=past):
                 return sorted(slot.weighted for slot in slots[by] if past.start <= slot.first_at < past.end)
 
-            if (found := runaway(run, now, POLL, recent, usual)) and (news := worth_telling(found, told, run, recent)):
+            if (found := runaway(run, now, POLL, recent, usual)) and (news := new_or_doubled(found, told, run, recent)):
                 told.append(news)
                 raised.append((now, news.thread))
     return raised

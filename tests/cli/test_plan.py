@@ -4,7 +4,7 @@ import pytest
 
 from aiusagebar.analysis.meter import Run
 from aiusagebar.analysis.plans import covered, demand, replay
-from aiusagebar.analysis.shares import Spent
+from aiusagebar.analysis.shares import CumulativeUsage
 from aiusagebar.model.limits import FIVE_HOURS, ONE_WEEK, LimitReport, Reading, Window
 from aiusagebar.model.plans import Fit, Plan
 from aiusagebar.model.time import DAY, HOUR, MINUTE, WEEK, Period
@@ -98,7 +98,7 @@ def test_a_period_before_the_history_has_nothing(home, three_weeks):
 def test_a_week_whose_end_was_not_seen_is_not_taken_for_unused():
     run = Run(0, WEEK, [Reading(DAY, 10, WEEK)])
     early, late = Slot(HOUR, HOUR, 1), Slot(3 * DAY, 3 * DAY, 1)
-    seen = [demand(run, Period(), Spent(slots), True).is_seen for slots in ([early], [early, late], [])]
+    seen = [demand(run, Period(), CumulativeUsage(slots), True).is_seen for slots in ([early], [early, late], [])]
     assert seen == [True, False, False]
 
 
@@ -116,7 +116,7 @@ def test_short_windows_that_were_never_read_withhold_the_verdict(home, three_wee
 
 def test_short_windows_are_replayed_by_their_own_size():
     # Full after one hour of five, so four times the size is full after four.
-    wanted = demand(Run(0, 5 * HOUR, [Reading(HOUR, 100, 5 * HOUR)]), Period(), Spent([]), False)
+    wanted = demand(Run(0, 5 * HOUR, [Reading(HOUR, 100, 5 * HOUR)]), Period(), CumulativeUsage([]), False)
     assert replay([wanted], Period(), Plan("a", size=5), Plan("b", size=10, short_size=20)).fit == Fit(1, HOUR, None)
 
 

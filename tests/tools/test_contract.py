@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from aiusagebar.demo.stage import staged
+from aiusagebar.demo.stage import temporary_demo
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.usage import report
 from aiusagebar.tools.registry import TOOLS
@@ -169,7 +169,7 @@ def test_a_session_is_resumed_by_its_own_program_or_the_refusal_names_it(home, t
 
 
 def test_each_tools_part_in_the_demo_is_read_by_its_own_reader(home):
-    demo = home.enter_context(staged(home.host))
+    demo = home.enter_context(temporary_demo(home.host))
     monitor = home.enter_context(closing(Monitor(demo.host)))
     demo.advance(monitor)
     rows = report(monitor, scope_of(monitor), ["tool", "repo"])

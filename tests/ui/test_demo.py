@@ -1,7 +1,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from aiusagebar.demo.stage import staged
+from aiusagebar.demo.stage import temporary_demo
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.usage import report
 from tests.support.figures import scope_of
@@ -13,7 +13,7 @@ from tests.support.server import sign_in
 def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start):
     sign_in(home, "claude")
     before = sorted(home.path.rglob("*"))
-    screen = start(first_time=True, demo=home.enter_context(staged(home.host)))
+    screen = start(first_time=True, demo=home.enter_context(temporary_demo(home.host)))
     assert screen.app.tray.content.line.startswith("Demo: ◆ 2 · Claude")
     assert "every figure here is made up" in words(screen.popover())
     for name, sign in {"limits": "points went", "usage": "Model share", "now": "agents working"}.items():
@@ -34,7 +34,7 @@ def test_the_demo_fills_every_view_and_touches_nothing_real(home, server, start)
 
 def test_the_demo_has_an_answer_to_each_kind_of_question(home):
     home.now = at("2026-12-31T19:00:00")  # as far from last month as can be
-    demo = home.enter_context(staged(home.host))
+    demo = home.enter_context(temporary_demo(home.host))
     monitor = home.enter_context(closing(Monitor(demo.host)))
     demo.advance(monitor)
 

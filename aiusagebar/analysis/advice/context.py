@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from aiusagebar.analysis.advice.finding import Finding, share_of
+from aiusagebar.analysis.advice.finding import Finding, fresh_and_cached
 from aiusagebar.analysis.grouping import group_by
 from aiusagebar.model.advice import Chain, Rule, ThreadStart
 from aiusagebar.model.usage import SEVERAL_TOOLS
@@ -24,7 +24,10 @@ _HEAVY = 2  # times a lean start
 def startup_context(
     tool: str, chains: Sequence[Chain], starts: Sequence[ThreadStart], usual_start: int
 ) -> Iterator[Finding]:
-    """`starts` are those of all the tool's threads in the period, since a filter may leave out the lean repos."""
+    """Yields a finding for each repo whose sessions start with a much larger context than the others.
+
+    `starts` are those of all the tool's threads in the period, since a filter may leave out the lean repos.
+    """
     by_repo = group_by((each for each in starts if not (each.is_child or each.is_fork)), lambda each: each.repo)
     typical = {repo: median(each.context for each in own) for repo, own in by_repo.items()}
     lean_repos = {repo for repo, size in typical.items() if size <= _STILL_LEAN * usual_start}
@@ -41,13 +44,14 @@ def startup_context(
                 round(typical[repo]) - lean, chain.start.context - (lean_child if chain.start.is_child else lean)
             )
             for call in chain.calls if excess > 0 else ():
-                finding.cut(chain, call, *share_of(call, excess))
+                finding.cut(chain, call, *fresh_and_cached(call, excess))
         finding.count = len(finding.by_session)
         finding.tokens = round(typical[repo]) * finding.count
         yield finding
 
 
 def large_results(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
+    """Returns a finding for each kind of tool call whose large results are paid for again in later calls."""
     findings: dict[str, Finding] = {}
     for chain in chains:
         carried: dict[str, int] = {}
@@ -61,13 +65,14 @@ def large_results(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
                 findings.setdefault(name, Finding(Rule.LARGE_RESULTS, tool, name)).note(call, call.added)
                 carried.setdefault(name, 0)
             for each, old in carried.items():
-                findings[each].cut(chain, call, *share_of(call, old, new * (each == name)))
+                findings[each].cut(chain, call, *fresh_and_cached(call, old, new * (each == name)))
             if new:
                 carried[name] += new
     return (finding for finding in findings.values() if finding.count >= _LEAST_CASES)
 
 
 def long_context(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
+    """Yields what compacting at COMPACT_AT tokens would have saved, less the cost of compacting."""
     finding = Finding(Rule.LONG_CONTEXT, tool)
     for chain in chains:
         after_compaction = min(chain.calls[0].context, _LARGEST_START) + _KEPT_BY_COMPACTION
@@ -78,7 +83,7 @@ def long_context(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
                 continue
             if call.context > COMPACT_AT:
                 finding.note(call, call.context)
-            fresh, read = share_of(call, removed)
+            fresh, read = fresh_and_cached(call, removed)
             finding.cut(chain, call, fresh, read)
             if call.context - removed > COMPACT_AT:
                 # The call's input now pays for the summary, and the call itself starts from a new cache.

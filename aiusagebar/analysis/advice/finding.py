@@ -1,4 +1,4 @@
-"""A habit that a rule has found, with the tokens that dropping it would take from each call."""
+"""Defines a finding: a costly habit, with the tokens that each call would save without it."""
 
 from collections import Counter
 
@@ -24,7 +24,7 @@ class Finding(Struct):
     child_types: set[str] = set()
     cheaper_model: str = ""
     in_children: bool = False  # the longer cache or the budget is for children
-    longer_cache_usd: float = 0  # what a cache of an hour would save, after its dearer writes
+    longer_cache_usd: float = 0  # what a cache of an hour would save, after its costlier writes
     budget_usd: int = 0  # more than any thread without a loop has cost, and less than one with
     _cuts: list[tuple[ReplayCall, int, int]] = []
     _drops: list[ReplayCall] = []
@@ -50,7 +50,7 @@ class Finding(Struct):
             self.by_payer[call.payer] = self.by_payer.get(call.payer, 0) + usd
 
     def cut(self, chain: Chain, call: ReplayCall, fresh: int, read: int) -> None:
-        """Takes tokens from a call. A negative number gives it more."""
+        """Records that a call would have had this many fewer tokens. A negative number adds tokens."""
         self._cuts.append((call, fresh, read))
         self.save(chain, call, fresh * call.fresh_price + read * call.read_price)
 
@@ -69,7 +69,10 @@ class Finding(Struct):
             call.dropped = True
 
 
-def share_of(call: ReplayCall, old: int, new: int = 0) -> tuple[int, int]:
-    """Tells how many of some tokens a call paid for afresh and how many it read, if it had `old` ones from before."""
+def fresh_and_cached(call: ReplayCall, old: int, new: int = 0) -> tuple[int, int]:
+    """Returns how many of `old` + `new` tokens a call paid for in full, and how many it read from the cache.
+
+    `old` tokens were in the context before this call, and `new` ones were added by it.
+    """
     fresh = min(call.fresh, new + (old if call.is_cold else max(0, old - call.read)))
     return fresh, min(call.read, old + new - fresh)

@@ -9,16 +9,17 @@ from aiusagebar.model.time import HOUR, MINUTE
 from aiusagebar.model.usage import Rate
 
 ROUTINE_CALLS = 50  # a child that needs more had a task of some size
-# These are there for their judgement, or cannot be given another model.
+# These agent types need a strong model, or cannot be given another.
 _NOT_ROUTINE = re.compile("review|plan|architect|guardian|compact|fork", re.IGNORECASE)
 _SHORTEST_CACHE = 5 * MINUTE
 _CLEARLY_CHEAPER = 0.75  # of the price
 
 # Given a model, returns a cheaper one of the same maker, with its rates.
-Cheaper = Callable[[str], tuple[str, Sequence[Rate]] | None]
+CheaperModelLookup = Callable[[str], tuple[str, Sequence[Rate]] | None]
 
 
 def cache_rebuild(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
+    """Yields the cost of the caches that expired during pauses, and what a one-hour cache would have saved."""
     finding = Finding(Rule.CACHE_REBUILD, tool)
     by_longer_cache = {False: 0.0, True: 0.0}  # for parents, and for children
     for chain in chains:
@@ -38,7 +39,8 @@ def cache_rebuild(tool: str, chains: Sequence[Chain]) -> Iterator[Finding]:
     yield finding
 
 
-def child_model(tool: str, chains: Sequence[Chain], cheaper: Cheaper) -> Iterator[Finding]:
+def child_model(tool: str, chains: Sequence[Chain], cheaper: CheaperModelLookup) -> Iterator[Finding]:
+    """Returns what routine children would have saved on a cheaper model."""
     findings: dict[str, Finding] = {}
     for chain in chains:
         calls = [call for call in chain.calls if not call.dropped] if chain.start.is_child else []

@@ -11,7 +11,7 @@ from aiusagebar.model.advice import Chain, Rule, ThreadStart, Trend
 from aiusagebar.model.usage import AFTER_COMPACTION
 
 LEAST_USD, LEAST_SHARE = 2, 0.03
-# Anyone goes to lunch, or gives a child the dear model, now and then. A few such cases must cost more to be a habit.
+# An occasional pause or costly child is normal, so a few such cases must cost more to count as a habit.
 _OCCASIONAL, _FEW_CASES, _LEAST_SHARE_OF_FEW = (Rule.CACHE_REBUILD, Rule.CHILD_MODEL), 10, 0.1
 _KEPT_CONTEXT = 0.7  # a context that shrinks to less has been compacted or cleared, even if the log does not say so
 _CLEAR_CHANGE = 0.2
@@ -22,7 +22,7 @@ def find_habits(
     starts: Collection[ThreadStart],
     cost_usd: float,
     usual_start: Callable[[str], int],
-    cheaper: prices.Cheaper,
+    cheaper: prices.CheaperModelLookup,
 ) -> list[Finding]:
     """Returns all findings, the largest first, and changes the chains. The worthwhile ones share no token."""
     found = []
@@ -45,7 +45,11 @@ def _is_worthwhile(finding: Finding, cost_usd: float) -> bool:
 
 
 def _rules(
-    tool: str, chains: Sequence[Chain], starts: Sequence[ThreadStart], usual_start: int, cheaper: prices.Cheaper
+    tool: str,
+    chains: Sequence[Chain],
+    starts: Sequence[ThreadStart],
+    usual_start: int,
+    cheaper: prices.CheaperModelLookup,
 ) -> Iterator[Iterator[Finding]]:
     yield needless_calls.repeats(tool, chains)
     yield needless_calls.waiting(tool, chains)
@@ -57,6 +61,7 @@ def _rules(
 
 
 def _compare_neighbours(chain: Chain) -> None:
+    """Sets the fields of each call that depend on the call before it."""
     for before, call in pairwise(chain.calls):
         old, size = before.fresh + before.read, call.fresh + call.read
         call.idle, call.added = call.at - before.at, size - old - before.output

@@ -1,4 +1,4 @@
-"""Finds the budgets that one thread has reached: by the history, and by what its session has logged since."""
+"""Finds the budgets that a thread has reached, from the history and from what its session has logged since."""
 
 import os
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from aiusagebar.hook.unsaved import Unsaved, unsaved_calls
+from aiusagebar.hook.unsaved import UnsavedCall, unsaved_calls
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.control import Breach, Budget, BudgetScope, HookCall, Unit
 from aiusagebar.model.limits import Gauge
@@ -27,8 +27,8 @@ from aiusagebar.tools.base import Tool
 _SAME_WINDOW = 10 * MINUTE  # a window's reset time strays a little between readings
 
 
-class Judge:
-    """Judges at one moment. It works out only what the budgets in force need."""
+class BudgetChecker:
+    """Checks one thread at one moment. It computes only what the current budgets need."""
 
     def __init__(self, monitor: Monitor, tool: Tool, call: HookCall) -> None:
         self._monitor, self._tool, self._call, self._db = monitor, tool, call, monitor.store.db
@@ -41,17 +41,19 @@ class Judge:
             spending.id_and_repo(self._db, self._root) if self._root else (call.session, None)
         )
         self.ids = {call.thread, call.session, self.root_id, *(spending.ids_above(self._db, start) if start else ())}
-        self.lack_a_price: list[str] = []  # the budgets in dollars whose sums leave calls out
+        self.partly_priced_budgets: list[str] = []  # budgets in dollars whose sums leave out calls with no price
         self._whole_session = False
 
     def breaches(self, budgets: Mapping[str, Budget]) -> list[Breach]:
-        near = {name: budget for name, budget in budgets.items() if self._covers_thread(budget)}
-        self._whole_session = any(each.each is not BudgetScope.CHILD and each.percent is None for each in near.values())
-        if not near:
+        relevant = {name: budget for name, budget in budgets.items() if self._covers_thread(budget)}
+        self._whole_session = any(
+            each.each is not BudgetScope.CHILD and each.percent is None for each in relevant.values()
+        )
+        if not relevant:
             return []
         self._pairs, self._accounts, self._sources  # noqa: B018 - these can write, which must not begin inside a read
         with self._monitor.store.reading():
-            found = (self._breach(name, budget) for name, budget in near.items() if self._covers_last_call(budget))
+            found = (self._breach(name, budget) for name, budget in relevant.items() if self._covers_last_call(budget))
             return [breach for breach in found if breach]
 
     # Which budgets apply
@@ -69,7 +71,7 @@ class Judge:
         return self._monitor.local_sources()
 
     @cached_property
-    def _own(self) -> tuple[Account, Source] | None:
+    def _own_folder(self) -> tuple[Account, Source] | None:
         """The account and source whose folder has the thread's log; None if its service is switched off."""
         log, in_force = os.path.realpath(self._call.transcript), folder_in_force(self._tool, self._monitor.host)[0]
         pairs = [pair for pair in self._pairs if pair[1].tool.id == self._tool.vendor.id]
@@ -91,9 +93,9 @@ class Judge:
         return self._call.thread != self.root_id
 
     def _covers_thread(self, budget: Budget) -> bool:
-        if self._own is None or (budget.each is BudgetScope.CHILD and not self._is_child):
+        if self._own_folder is None or (budget.each is BudgetScope.CHILD and not self._is_child):
             return False
-        source, repos = self._own[1], [each.lower() for each in budget.except_repo]
+        source, repos = self._own_folder[1], [each.lower() for each in budget.except_repo]
         return (
             budget.tool in (None, source.tool.id)
             and budget.account in (None, source.name)
@@ -112,7 +114,7 @@ class Judge:
         return (self._root and headings(self._db, [self._root])[self._root].project) or self._call.project
 
     def _covers_last_call(self, budget: Budget) -> bool:
-        """A budget for one model, say, binds only the threads that are using it."""
+        """Tells whether the budget's filters match the thread's last call, such as the model that it is using."""
         last = self._last_call
         return self._matches(budget, self._agent_of(self._call.thread), last.model, last.branch, self._payer)
 
@@ -162,7 +164,7 @@ class Judge:
             reached = [gauge for gauge in self._gauges if (gauge.used_percent or 0) >= budget.percent]
             if (last := max(reached, key=lambda gauge: gauge.resets_at or 0, default=None)) is None:
                 return None
-            return Breach(name, budget, last.used_percent or 0, self._window_name(last), last.resets_at)
+            return Breach(name, budget, last.used_percent or 0, self._window_key(last), last.resets_at)
         period, subject = Period(), self._call.thread if budget.each is BudgetScope.CHILD else self.root_id
         if budget.each is BudgetScope.DAY:
             zone = self._monitor.host.zone
@@ -173,13 +175,13 @@ class Judge:
                 return None
             period, subject = (
                 Period(window.resets_at - window.window.minutes * MINUTE, window.resets_at),
-                self._window_name(window),
+                self._window_key(window),
             )
         if (amount := self._amount(name, budget, period)) is None or amount < budget.limit:
             return None
         return Breach(name, budget, amount, subject, period.end if period.start else None)
 
-    def _window_name(self, gauge: Gauge) -> str:
+    def _window_key(self, gauge: Gauge) -> str:
         return f"{self._payer} {gauge.label} {round((gauge.resets_at or 0) / _SAME_WINDOW)}"
 
     @cached_property
@@ -192,12 +194,12 @@ class Judge:
         return [gauge for status in found for gauge in status.blocking if gauge.is_official]
 
     def _amount(self, name: str, budget: Budget, period: Period) -> float | None:
-        """Returns None for points while the payer's tokens per point are not known."""
-        if budget.unit is Unit.USD:  # whoever pays, but a window is one account's
+        """Returns the dollars or points spent, or None for points while the payer's tokens per point are unknown."""
+        if budget.unit is Unit.USD:  # dollars count for every payer, except that a window belongs to one account
             payer = self._payer if budget.each is BudgetScope.WINDOW else None
             spent = self._spent(budget, period, payer)
             if spent.weighted - spent.priced_weighted >= 1:
-                self.lack_a_price.append(name)
+                self.partly_priced_budgets.append(name)
             return spent.priced_weighted * WEIGHT_DOLLARS / 1e6
         rate = get_state(self._db, self._payer, "tokens_per_point") if self._gauges else None
         return self._spent(budget, period, self._payer).weighted / rate if rate else None
@@ -211,7 +213,7 @@ class Judge:
         elif budget.each is BudgetScope.SESSION:
             stored = spending.of_threads(self._db, query, [each.number for each in self._known])
         else:
-            stored = spending.in_period(self._db, self._everywhere(budget, query))
+            stored = spending.in_period(self._db, self._with_place_filters(budget, query))
         unsaved = (
             each.spent
             for each in self._unsaved
@@ -222,7 +224,7 @@ class Judge:
         )
         return sum(unsaved, stored)
 
-    def _everywhere(self, budget: Budget, query: Query) -> Query:
+    def _with_place_filters(self, budget: Budget, query: Query) -> Query:
         """Adds the filters on sources and sessions, for a budget that counts more than this session."""
         sources = None
         if budget.tool or budget.account or budget.machine:
@@ -242,7 +244,7 @@ class Judge:
         return spending.known_threads(self._db, top, self._whole_session) if top else []
 
     @cached_property
-    def _unsaved(self) -> list[Unsaved]:
-        assert self._own is not None
+    def _unsaved(self) -> list[UnsavedCall]:
+        assert self._own_folder is not None
         logs = self._tool.logs_of(self._call, self._whole_session)
-        return unsaved_calls(self._monitor, *self._own, logs, self._known)
+        return unsaved_calls(self._monitor, *self._own_folder, logs, self._known)

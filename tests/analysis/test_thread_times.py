@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import settings as trials
 from hypothesis import strategies as st
 
-from aiusagebar.analysis.clock import build_session, may_be_asking
+from aiusagebar.analysis.thread_times import build_session, may_be_asking
 from aiusagebar.model import events
 from aiusagebar.model.threads import State, StoredThread, ThreadUsage
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND

@@ -1,4 +1,4 @@
-"""Turns threads' events into time in five states, blind to the vendor."""
+"""Turns threads' events into the time spent in each of five states. It works the same for every tool."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ STALE_AFTER = 30 * MINUTE
 # No step of a turn takes this long: the machine slept, or its clock jumped.
 LONGEST_STEP = DAY
 
-# The loops over every event use these, as looking up an enum's member takes longer than all else that they do.
+# Plain constants, because looking up an enum's member would dominate the loops over every event.
 _THINKING, _TOOL, _CHILD_WAIT, _OTHER_WAIT, _INPUT_WAIT = map(int, State)
 _STATES, _RUNNING = len(State), Outcome.RUNNING
 _ASKING = 5  # input wait, whatever the children do
@@ -29,7 +29,7 @@ _LARGE_FAMILY, _LARGE_FAMILIES_KEPT = 100, 4
 Interval = tuple[int, int]
 
 
-class _Own(Struct, gc=False):
+class _OwnTime(Struct, gc=False):
     """A thread's time by its own events. Waits are not yet split by what its children did."""
 
     spans: list[Span]
@@ -40,7 +40,8 @@ class _Own(Struct, gc=False):
     last_question: int  # the kind of event that opened it
 
 
-def _own_time(thread: StoredThread) -> _Own | None:
+def _own_time(thread: StoredThread) -> _OwnTime | None:
+    """Returns a thread's spans and last state from its own events, or None if it has no turn of its own."""
     packed = thread.events
     first = bisect_right(packed, thread.copied_until) if thread.copied_until else 0
     while first < len(packed) and packed[first] & KIND_MASK not in _OPENINGS:
@@ -92,7 +93,7 @@ def _own_time(thread: StoredThread) -> _Own | None:
             state = _THINKING if outcome is _RUNNING else _INPUT_WAIT
     if last > since:
         spans.append((since, last, span_state))
-    return _Own(spans, start, last, state, outcome, last_question)
+    return _OwnTime(spans, start, last, state, outcome, last_question)
 
 
 def may_be_asking(packed: Sequence[int]) -> bool:
@@ -106,7 +107,7 @@ def may_be_asking(packed: Sequence[int]) -> bool:
     return False
 
 
-def _extend(own: _Own, end: int, state: int) -> None:
+def _extend(own: _OwnTime, end: int, state: int) -> None:
     if end > own.end:
         since = own.spans.pop()[0] if own.spans and own.spans[-1][2] == state else own.end
         own.spans.append((since, end, state))
@@ -124,7 +125,10 @@ def _union(intervals: list[Interval]) -> list[Interval]:
 
 
 def _split_waits(spans: list[Span], busy: list[Interval]) -> tuple[list[Span], list[int], list[Interval]]:
-    """Final spans, time by state, and the stretches in which the thread worked. `busy` is when descendants did."""
+    """Marks as child wait the parts of a thread's waits that overlap `busy`, the times when descendants worked.
+
+    Returns the final spans, the time in each state, and the intervals in which the thread itself worked.
+    """
     final: list[Span] = []
     times, working, cursor = [0] * _STATES, [], 0
     working_since = -1
@@ -179,20 +183,20 @@ class _Branch(Struct, gc=False):
     own_work: list[Interval]
 
 
-# By thread number: a branch, after all that it was worked out from.
-_Finished = dict[int, tuple[tuple[StoredThread, int, ThreadUsage | None], _Branch]]
+# Maps a thread's number to the inputs of its branch, and the branch.
+_BranchCache = dict[int, tuple[tuple[StoredThread, int, ThreadUsage | None], _Branch]]
 
 
 @lru_cache(maxsize=_LARGE_FAMILIES_KEPT)
-def _finished_children(root: int) -> _Finished:
-    """Returns the place where a large session's finished children are kept, as it is built again at each new line."""
+def _finished_children(root: int) -> _BranchCache:
+    """Returns the cache of a large session's finished children. Without it, each new log line would rebuild them."""
     return {}
 
 
 def build_session(
     root: int, family: list[StoredThread], usages: Mapping[int, ThreadUsage], now: int, keep_spans: bool = False
 ) -> Session | None:
-    """None if no thread has any time or tokens of its own."""
+    """Builds a session from its stored threads. Returns None if none has any time or tokens of its own."""
     children: dict[int | None, list[StoredThread]] = {}
     for stored in family:
         children.setdefault(None if stored.number == root else stored.parent, []).append(stored)
@@ -234,7 +238,7 @@ def build_session(
 
 
 def _leaf(
-    stored: StoredThread, depth: int, used: ThreadUsage | None, now: int, finished: _Finished | None
+    stored: StoredThread, depth: int, used: ThreadUsage | None, now: int, finished: _BranchCache | None
 ) -> _Branch | None:
     """Returns the branch of a thread without children. Once its turn has ended, that no longer depends on the time."""
     if finished is None or not stored.events or stored.events[-1] & KIND_MASK not in _ENDINGS:
@@ -254,11 +258,11 @@ def _branch(
     if own is None and used is None and not below:
         return None
     busy: list[Interval] = []
-    last_at = reach = 0
+    last_at = children_end = 0
     child_working = False
     if below:
         busy = _union([interval for branch in below for interval in branch.working])
-        last_at, reach = max(branch.last_at for branch in below), max(branch.thread.end for branch in below)
+        last_at, children_end = max(branch.last_at for branch in below), max(branch.thread.end for branch in below)
         child_working = any(branch.anyone_working for branch in below)
     usage = used.usage if used else Usage()
     thread = Thread(
@@ -274,7 +278,7 @@ def _branch(
                 used.first_at if stored.copied_until else min(stored.opened_at or used.first_at, used.first_at)
             )
             last_at = max(last_at, used.last_at)
-        thread.start, thread.end = min(starts), max(reach, last_at)
+        thread.start, thread.end = min(starts), max(children_end, last_at)
         thread.state_since = thread.end
     else:
         if own.outcome is Outcome.RUNNING and stored.last_at - own.end < LONGEST_STEP:
@@ -282,10 +286,10 @@ def _branch(
         last_at, heard_at = max(last_at, own.end), own.end
         if own.outcome is Outcome.RUNNING:
             if now - last_at < STALE_AFTER:
-                _extend(own, max(now, reach), own.state)
+                _extend(own, max(now, children_end), own.state)
             else:
                 own.outcome, own.state = Outcome.INTERRUPTED, State.INPUT_WAIT
-        _extend(own, reach, State.INPUT_WAIT)
+        _extend(own, children_end, State.INPUT_WAIT)
         spans, times, worked = _split_waits(own.spans, busy)
         thread.start, thread.end, thread.times, thread.outcome = own.start, own.end, tuple(times), own.outcome
         thread.asking, thread.heard_at = own.state == _ASKING, heard_at
