@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from aiusagebar.model.time import DAY
 from aiusagebar.ui import refresher
 from aiusagebar.ui.app import App
 from aiusagebar.ui.hub import Hub
@@ -50,6 +51,8 @@ class Screen:
         home.enter_context(mock.patch.object(refresher, "usagectl", self._usagectl))
         self.hub = Hub(demo.host if demo else home.host, demo)
         self.app = App(QApplication.instance(), self.hub)
+        # Tests have no tray. The window that opens for lack of one would close the popover in a slow test.
+        self.app._tray_deadline.setInterval(DAY)
         self.hub.start()
 
     def _usagectl(self):

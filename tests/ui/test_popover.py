@@ -67,7 +67,6 @@ def test_losing_focus_closes_it_but_not_as_it_opens(start):
 @pytest.mark.parametrize("is_granted", [True, False])
 def test_focus_lost_as_it_opens_is_taken_back_or_else_it_closes(start, is_granted):
     screen, other = start(), QWidget()
-    screen.app._tray_deadline.stop()  # the window that it opens would close the popover too
     popover = screen.app.popover
     with mock.patch.object(popover._since_change, "hasExpired", return_value=False):  # however slow this machine is
         screen.app.toggle_popover(QRect(600, 0, 24, 24))
