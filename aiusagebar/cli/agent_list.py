@@ -41,7 +41,7 @@ def agent_list(context: Context, view: Agents, one_session: bool) -> Text:
             for session in sessions:
                 fold = agent_tree.fold(view, session)
                 for index, thread in enumerate(session.threads):
-                    if one_session or thread.number in fold.in_sight:
+                    if one_session or thread.number in fold.visible:
                         lines += _thread_lines(view, session, index, ids[thread.id], width)
                 if fold.finished and not one_session:
                     lines.append(Text(f"    {words.finished_line(fold.finished)}", "dim"))

@@ -28,7 +28,7 @@ _LATEST_SESSIONS = 20
 
 def agents(context: Context) -> None:
     context.scan()
-    look, chosen = partial(_view, context, views.Tails()), context.options.session
+    look, chosen = partial(_view, context, views.ViewCache()), context.options.session
     gaps = warn_of_gaps(context, context.scope(context.period()))
     if context.options.watch:
         from aiusagebar.cli.watch import watch
@@ -56,7 +56,7 @@ def _show_lower_bounds(sessions: Sequence[Session | SessionRow]) -> None:
         show(note, style="dim")
 
 
-def _view(context: Context, tails: views.Tails) -> views.Agents:
+def _view(context: Context, tails: views.ViewCache) -> views.Agents:
     monitor, scope = context.monitor, context.scope(context.period())
     if chosen := context.options.session:
         return views.session_view(monitor, views.find_session(monitor, chosen), scope.names, tails)

@@ -13,7 +13,7 @@ def autostart(context: Context) -> int:
             context.warn_of(context.monitor.settings_problem)
         try:
             login.set_start_at_login(context.monitor, action == "on")
-            started = login.hand_to_system(context.host, action == "on")
+            started = login.tell_service_manager(context.host, action == "on")
         except login.LoginError as error:
             context.warn(f"usagectl: {error}")
             return 1

@@ -76,10 +76,10 @@ def _remote(context: Context, target: Target) -> Remote | None:
 def _pass_on(context: Context, remote: Remote, verb: str, target: Target) -> bool:
     """Gives the order on another machine, and returns whether there was anything to do."""
     from aiusagebar.cli.machines import ending_cleanly
-    from aiusagebar.monitor.machines.orders import pass_on
+    from aiusagebar.monitor.machines.orders import forward_order
 
     with ending_cleanly():
-        passed = pass_on(context.monitor, remote, verb, target.thread)
+        passed = forward_order(context.monitor, remote, verb, target.thread)
     name = context.names().key("machine", remote.name)
     for warning in passed.warnings:
         warning = _("It has a warning, which may hold names.") if context.hide else warning
@@ -90,7 +90,7 @@ def _pass_on(context: Context, remote: Remote, verb: str, target: Target) -> boo
 def _warn_if_unenforced(context: Context, tool_id: str | None) -> None:
     from aiusagebar.text.connections import state_sentence, title
 
-    for each in control.unenforced(context.monitor, tool_id):
+    for each in control.accounts_without_hook(context.monitor, tool_id):
         line = _("This has no effect in {account} yet. {reason}").format(
             account=title(each.target, context.hide), reason=state_sentence(each, context.host, context.hide)
         )

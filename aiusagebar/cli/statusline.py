@@ -39,13 +39,13 @@ def _run(command: str, content: bytes, host: Host) -> str:
 
 
 def _session_facts(context: Context, content: bytes) -> list[str]:
-    from aiusagebar.monitor.full_status_line import others_in_need  # the plain line is quicker without these
+    from aiusagebar.monitor.full_status_line import count_others_waiting  # the plain line is quicker without these
     from aiusagebar.tools.status_line import read_caller
 
     caller = read_caller(content)
     try:
         return session_facts(
-            caller.cost, context.monitor.attempt(lambda: others_in_need(context.monitor, caller.session))
+            caller.cost, context.monitor.attempt(lambda: count_others_waiting(context.monitor, caller.session))
         )
     except ProblemError as error:
         context.warn_of(error.problem)

@@ -1,1 +1,1 @@
-"""The one door for both front ends: `core.Monitor` collects, and a module per question answers."""
+"""The interface for both front ends: `core.Monitor` collects data, and the other modules build views of it."""

@@ -1,4 +1,4 @@
-"""Which accounts and sources there are, by the environment and the settings."""
+"""Works out the accounts and sources from the environment and the settings."""
 
 import os
 from collections.abc import Iterator
@@ -65,6 +65,7 @@ def configured(tool: Tool, settings: ServiceSettings, host: Host) -> Iterator[Pa
 
 
 def _renamed(before: Pair, after: Pair) -> Pair:
+    """Merges two entries for the same folder, under the later one's name."""
     (account, source), (named, named_source) = before, after
     baseline_5h, baseline_week = named.baseline_5h or account.baseline_5h, named.baseline_week or account.baseline_week
     return (

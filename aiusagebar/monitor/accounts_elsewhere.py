@@ -1,4 +1,4 @@
-"""The accounts that only other machines use. They are shown here, but never polled."""
+"""Lists the accounts that only other machines use. They are shown here, but never polled."""
 
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.time import WEEK
@@ -11,7 +11,7 @@ from aiusagebar.store.sql import Db
 
 
 def recently_read(db: Db, settings: Settings, now: int) -> list[Account]:
-    """Returns those of which a machine has sent a reading within a week."""
+    """Returns the accounts for which another machine has sent a reading within a week."""
     return [
         stored_account(number, service, folder)
         for number, service, folder in known_only_elsewhere(db)

@@ -1,4 +1,4 @@
-"""What to change: each costly habit with its evidence, its saving, its trend and its remedy."""
+"""Builds the advice view: each costly habit with its evidence, its saving, its trend and its remedy."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -70,8 +70,8 @@ class Advice(Struct, frozen=True, kw_only=True):
     is_dismissed: bool
 
 
-class Mended(Struct, frozen=True):
-    """A habit that was worth advice in the period before, and is no longer."""
+class FixedHabit(Struct, frozen=True):
+    """A habit that was worth advice in the previous period, and no longer is."""
 
     id: str
     rule: Rule
@@ -85,7 +85,7 @@ class AdviceView(Struct, frozen=True):
     usage: Usage | None  # None if there were no calls
     advice: list[Advice] = []  # the largest saving first
     dismissed: list[Advice] = []
-    mended: list[Mended] = []
+    mended: list[FixedHabit] = []
     caveats: list[str] = []
 
     @property
@@ -118,12 +118,12 @@ def advice_view(monitor: Monitor, scope: Scope) -> AdviceView:
         found = [_advice(monitor, scope.names, each, points.get(_id_of(each)), now, before) for each in worthwhile]
         shown = [each for each in found if not each.is_dismissed]
         caveats = _caveats(monitor, scope, total, now.chains, shown)
-    mended = _mended(monitor, scope.names, now, before) if before else []
+    mended = _fixed_habits(monitor, scope.names, now, before) if before else []
     return AdviceView(total, shown, [each for each in found if each.is_dismissed], mended, caveats)
 
 
 def set_dismissed(monitor: Monitor, key: str, dismissed: bool) -> None:
-    """`key` is the id of one piece of advice, or a rule's name for all of its kind."""
+    """Dismisses or restores advice. `key` is the id of one item, or a rule's name for all of its kind."""
     if dismissed and _is_dismissed(monitor, key):
         return
     others = [each for each in monitor.settings.dismissed_advice if not (_covers(key, each) or _covers(each, key))]
@@ -152,7 +152,7 @@ def _replay(monitor: Monitor, query: Query, cost_usd: float, cheaper: CheaperMod
 
 
 def _replay_before(monitor: Monitor, scope: Scope, cost_usd: float, cheaper: CheaperModelLookup) -> _Replayed | None:
-    """Replays as many days before the period as have passed of it."""
+    """Replays the previous period, with as many days as have passed of this one. None if they cannot be compared."""
     period, zone = scope.query.period, monitor.host.zone
     end = min(period.end, last_days(1, monitor.host.now(), zone).end)
     if not 0 < end - period.start < period.start - DAY:
@@ -178,7 +178,7 @@ def _cheaper_models(monitor: Monitor) -> CheaperModelLookup:
 
     @cache
     def cheaper(model: str) -> tuple[str, Sequence[Rate]] | None:
-        for name, tool in TOOLS.items():  # a model's maker knows its ladder, whichever tool called it
+        for name, tool in TOOLS.items():  # the tool of the model's maker knows its cheaper models
             if other := tool.remedies().cheaper_model(model):
                 return other, [rate for rate in rates_of(other, name) if rate.priced]
         return None
@@ -243,11 +243,13 @@ def _advice(
     )
 
 
-def _mended(monitor: Monitor, names: Names, now: _Replayed, before: _Replayed) -> list[Mended]:
-    # Leaving a tool or a repo alone mends nothing.
+def _fixed_habits(monitor: Monitor, names: Names, now: _Replayed, before: _Replayed) -> list[FixedHabit]:
+    # A habit is not fixed just because its tool or repo is no longer used.
     in_use = {(chain.start.tool, repo) for chain in now.chains for repo in ("", chain.start.repo)}
     return [
-        Mended(key, each.rule, _title(each, names), TOOLS[each.tool].vendor.product, now.share(key), before.share(key))
+        FixedHabit(
+            key, each.rule, _title(each, names), TOOLS[each.tool].vendor.product, now.share(key), before.share(key)
+        )
         for key, each in before.findings.items()
         if each.is_worthwhile
         and not (key in now.findings and now.findings[key].is_worthwhile)
@@ -258,7 +260,7 @@ def _mended(monitor: Monitor, names: Names, now: _Replayed, before: _Replayed) -
 
 
 def _caveats(monitor: Monitor, scope: Scope, total: Usage, own: Sequence[Chain], shown: Sequence[Advice]) -> list[str]:
-    """Says what the view cannot know."""
+    """Returns notes on the limits of this advice."""
     notes, zone = [], monitor.host.zone
     if any(each.points for each in shown):
         notes.append(_("A point is 1% of a limit."))

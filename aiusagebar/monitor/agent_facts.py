@@ -1,4 +1,4 @@
-"""What a row of the Now view says of a thread, besides its state and its tokens."""
+"""Gathers the details that the Now view shows for a thread, besides its state and its tokens."""
 
 from collections.abc import Collection, Mapping
 
@@ -23,11 +23,11 @@ from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
 REPEATING = 5  # runs of one command in a row, from which a thread is marked
-_LONGEST_REQUEST, _FILTERED = 200, 2000
+_LONGEST_SHOWN_REQUEST, _SEARCHED_FOR_SECRETS = 200, 2000
 
 
 class Facts(Struct, frozen=True, kw_only=True):
-    """Names are as they may be shown. The repo is the session's, and the cost is in the thread's usage."""
+    """One thread's details. Names are redacted if the user hides them."""
 
     account: str | None = None  # the name of the tool's folder, as `--account` takes it
     machine: str | None = None  # None for this one
@@ -39,17 +39,17 @@ class Facts(Struct, frozen=True, kw_only=True):
     asks: str | None = None  # what its permission prompt or question is about
     order: Action | None = None  # one that has yet to take effect, on the thread or on its session
     intervention: Intervention | None = None  # the hook holds it, or has stopped it
-    control_line: str = ""  # either of those in words
+    control_line: str = ""  # the order or the intervention, as text
 
 
 class WindowPoints:
-    """Each thread's points in the current windows. They are worked out again on a new reading, or after a minute."""
+    """Caches each thread's points in the current windows, until there is a new reading or a minute has passed."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[object, dict[int, float]]] = {}
 
     def by_account(self, monitor: Monitor, payers: Collection[int | None]) -> dict[int, dict[int, float]]:
-        """Leaves out the accounts that have no official readings."""
+        """Returns each account's points by thread number. Accounts with no official readings are left out."""
         found = {}
         accounts = [each for each in monitor.accounts(elsewhere=True) if each.id in payers]
         for status in statuses(monitor, accounts, forecasts=False):
@@ -87,7 +87,7 @@ def gather_facts(
             call, last = latest.get(thread.number), activity.get(thread.number) or Activity()
             pause, in_window = live.pauses.get(thread.number), points.get(call.payer or 0) if call else None
             asks = thread.asking and not (pause and (pause.reason is Reason.HELD or not pause.is_about_call))
-            order, done = _control(thread, session, live.controls)
+            order, intervention = _control(thread, session, live.controls)
             found[thread.number] = Facts(
                 account=account,
                 machine=names.key("machine", remote.name) if remote else None,
@@ -98,17 +98,17 @@ def gather_facts(
                 repeats=last.repeats if last.repeats >= REPEATING else 0,
                 asks=_request(last) if asks and not names.hide else None,
                 order=order,
-                intervention=replace(done, repo=names.key("repo", done.repo)) if done else None,
-                control_line=state_line(done, monitor.host, names.hide) if done else order_line(order),
+                intervention=replace(intervention, repo=names.key("repo", intervention.repo)) if intervention else None,
+                control_line=state_line(intervention, monitor.host, names.hide) if intervention else order_line(order),
             )
     return found
 
 
 def _control(thread: Thread, session: Session, controls: Controls) -> tuple[Action | None, Intervention | None]:
     """Returns the order that has yet to take effect on a thread, and what the hook has done to it."""
-    done = controls.interventions.get(thread.id)
-    if done and done.step is not InterventionKind.WARNED:
-        return None, done
+    intervention = controls.interventions.get(thread.id)
+    if intervention and intervention.step is not InterventionKind.WARNED:
+        return None, intervention
     order = controls.orders.get(thread.id)
     if order is None and thread.outcome is Outcome.RUNNING:
         order = controls.orders.get(session.root.id)
@@ -121,5 +121,5 @@ def _request(activity: Activity) -> str | None:
     """Returns what a waiting thread asks. Calls are put to the user in the order in which they were made."""
     if not activity.open_calls:
         return None
-    text = plain(without_secrets(activity.open_calls[0][1][:_FILTERED]))
-    return text if len(text) <= _LONGEST_REQUEST else text[: _LONGEST_REQUEST - 1] + "…"
+    text = plain(without_secrets(activity.open_calls[0][1][:_SEARCHED_FOR_SECRETS]))
+    return text if len(text) <= _LONGEST_SHOWN_REQUEST else text[: _LONGEST_SHOWN_REQUEST - 1] + "…"

@@ -11,7 +11,7 @@ from aiusagebar.monitor.agents import Agents
 
 
 class Fold(Struct, frozen=True):
-    in_sight: set[int]  # threads' numbers
+    visible: set[int]  # threads' numbers
     finished: int  # how many children are folded away
 
 
@@ -22,10 +22,10 @@ def sections(view: Agents) -> dict[Group, dict[str | None, list[Session]]]:
 
 
 def fold(view: Agents, session: Session, also: Collection[int] = ()) -> Fold:
-    """Keeps in sight the root, each child that runs, needs its user or is in `also`, and their ancestors."""
-    in_sight = {session.root.number}
+    """Hides finished children. The root and children that run, need the user or are in `also` stay, with ancestors."""
+    visible = {session.root.number}
     for thread in reversed(session.threads):
         number = thread.number
-        if number in in_sight or number in view.attention or number in also or thread.outcome is Outcome.RUNNING:
-            in_sight |= {number, thread.parent or number}
-    return Fold(in_sight, sum(child.number not in in_sight for child in session.children))
+        if number in visible or number in view.attention or number in also or thread.outcome is Outcome.RUNNING:
+            visible |= {number, thread.parent or number}
+    return Fold(visible, sum(child.number not in visible for child in session.children))

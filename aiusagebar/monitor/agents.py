@@ -1,4 +1,4 @@
-"""What the agents are doing, and what they did."""
+"""Builds the views of what the agents are doing now, and of what they did."""
 
 from collections.abc import Collection
 
@@ -25,11 +25,11 @@ from aiusagebar.monitor.live import LiveState
 from aiusagebar.monitor.names import Names
 from aiusagebar.store import logs, sessions, spending, threads, usage
 
-__all__ = ["Agents", "Facts", "Tails"]
+__all__ = ["Agents", "Facts", "ViewCache"]
 
 
-class Tails(tail.Tails):
-    """What a live view keeps between its looks: how far each log has been read, and the threads' points."""
+class ViewCache(tail.Tails):
+    """What a live view keeps between refreshes: how far each log has been read, and the threads' points."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class Tails(tail.Tails):
 
 
 class Agents(Struct, frozen=True):
-    """The dictionaries are by thread number."""
+    """Sessions, with the details of their threads. The dictionaries are keyed by thread number."""
 
     at: int
     sessions: list[Session]
@@ -63,7 +63,7 @@ class Agents(Struct, frozen=True):
 
     @property
     def waits(self) -> list[Wait]:
-        """Returns the same threads with what a notification says of them, the longest wait first."""
+        """Returns a `Wait` for each thread that is blocked on the user, the longest wait first."""
         found = [
             Wait(
                 session.tool, session.root.number, session.root.id, thread, self.attention[thread.number],
@@ -119,7 +119,7 @@ def _attention(monitor: Monitor, found: list[Session], live: LiveState) -> dict[
     return attention | {number: pause.reason for number, pause in live.pauses.items()}
 
 
-def _activity(monitor: Monitor, found: list[Session], tails: Tails) -> dict[int, Activity]:
+def _activity(monitor: Monitor, found: list[Session], tails: ViewCache) -> dict[int, Activity]:
     running = [(each, thread) for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]
     tails.keep_only({thread.id for _, thread in running})
     return {
@@ -130,7 +130,12 @@ def _activity(monitor: Monitor, found: list[Session], tails: Tails) -> dict[int,
 
 
 def _view(
-    monitor: Monitor, found: list[Session], live: LiveState, names: Names, tails: Tails | None, with_points: bool = True
+    monitor: Monitor,
+    found: list[Session],
+    live: LiveState,
+    names: Names,
+    tails: ViewCache | None,
+    with_points: bool = True,
 ) -> Agents:
     found.sort(key=lambda session: (-session.root.start, session.root.id))
     attention = _attention(monitor, found, live)
@@ -145,19 +150,19 @@ def _recent_roots(monitor: Monitor, query: Query, live: LiveState) -> set[int]:
     """Returns the sessions of the last two hours, and older ones that still wait or work."""
     db = monitor.store.db
     roots = set(sessions.roots(db, replace(query, period=Period(live.now - RECENT))))
-    numbers = [number for tool, id_ in live.lasting() if (number := spending.thread_number(db, tool, id_))]
+    numbers = [number for tool, id_ in live.active_sessions() if (number := spending.thread_number(db, tool, id_))]
     if older := set(threads.roots_of(db, numbers).values()) - roots:
         roots |= older.intersection(sessions.roots(db, replace(query, period=Period())))
     return roots
 
 
 def recent_sessions_here(monitor: Monitor, live: LiveState) -> list[Session]:
-    """Returns those of this machine, and adds what is found of them to `live`."""
+    """Returns this machine's recent sessions, and records their pauses and presence in `live`."""
     found = _build(monitor, _recent_roots(monitor, Query(sources=tuple(live.sources)), live), live)
     return [each for each in found if not live.remote_for(each.tool, each.root.id, each.source)]
 
 
-def now_view(monitor: Monitor, scope: Scope, tails: Tails | None = None) -> Agents:
+def now_view(monitor: Monitor, scope: Scope, tails: ViewCache | None = None) -> Agents:
     """Returns the recent sessions. With `tails`, also their points, and what each running thread did last."""
     live = LiveState(monitor)
     roots = _recent_roots(monitor, scope.query, live)
@@ -170,11 +175,11 @@ def blocked_view(monitor: Monitor, names: Names) -> Agents:
     roots = _recent_roots(monitor, resolve(monitor, Filters(), names).query, live)
     found = _build(monitor, live.possibly_blocked(roots), live)
     asking = [session for session in found if any(thread.asking for thread in session.threads)]
-    return _view(monitor, asking, live, names, Tails(), with_points=False)
+    return _view(monitor, asking, live, names, ViewCache(), with_points=False)
 
 
 def _sessions_in(monitor: Monitor, scope: Scope, live: LiveState) -> tuple[set[int], list[Session]]:
-    """Returns the roots of those whose stored figures are final, and the others as they stand now."""
+    """Returns the roots of the sessions whose stored figures are final, and the other sessions freshly built."""
     roots = set(sessions.roots(monitor.store.db, scope.query))
     unsettled = roots & _recent_roots(monitor, Query(), live)
     return roots - unsettled, _build(monitor, unsettled, live)
@@ -185,10 +190,10 @@ def period_view(monitor: Monitor, scope: Scope) -> Agents:
     with monitor.store.reading() as db:
         settled, recent = _sessions_in(monitor, scope, live)
         found = sessions.summaries(db, settled) + recent
-    return _view(monitor, found, live, scope.names, Tails())
+    return _view(monitor, found, live, scope.names, ViewCache())
 
 
-def session_view(monitor: Monitor, root: int, names: Names, tails: Tails | None = None) -> Agents:
+def session_view(monitor: Monitor, root: int, names: Names, tails: ViewCache | None = None) -> Agents:
     live = LiveState(monitor)
     found = _build(monitor, [threads.roots_of(monitor.store.db, [root]).get(root, 0)], live)
     return _view(monitor, found, live, names, tails)
@@ -199,11 +204,11 @@ def times_repeated(monitor: Monitor, thread: int) -> int:
     db = monitor.store.db
     if (path := logs.path_of_thread(db, thread)) is None:
         return 0
-    return Tails().activity(threads.tool_of(db, thread), path, sessions.headings(db, [thread])[thread].id).repeats
+    return tail.Tails().activity(threads.tool_of(db, thread), path, sessions.headings(db, [thread])[thread].id).repeats
 
 
 def find_session(monitor: Monitor, prefix: str) -> int:
-    """By the id, or the start of the id, of any of its threads."""
+    """Returns the root number of the one session that has a thread whose id is, or starts with, `prefix`."""
     matches = threads.with_prefix(monitor.store.db, prefix)
     numbers = [number for number, id_ in matches if id_ == prefix] or [number for number, _ in matches]
     known = threads.roots_of(monitor.store.db, numbers)
@@ -220,7 +225,7 @@ def has_report(thread: Thread) -> bool:
 
 def closing_message(monitor: Monitor, tool: str, thread: int, thread_id: str, names: Names) -> str | None:
     path = None if names.hide else logs.path_of_thread(monitor.store.db, thread)
-    return Tails().activity(tool, path, thread_id).closing_message if path else None
+    return tail.Tails().activity(tool, path, thread_id).closing_message if path else None
 
 
 def with_closing_messages(monitor: Monitor, view: Agents, names: Names) -> Agents:

@@ -12,7 +12,7 @@ _GIVE_UP_SECONDS = 30
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """An alert, with names as they may be shown."""
+    """An alert as the command receives it. Names are redacted if the user hides them."""
 
     kind: str
     at: int
@@ -40,12 +40,12 @@ def _as_json(message: Message) -> bytes:
 
 
 def start_alert_command(host: Host, settings: Settings, message: Message) -> None:
-    """Does not wait for it, so that it suits a hook, which is about to exit."""
+    """Starts the command and does not wait for it, since a hook is about to exit."""
     if settings.alerts.command:
         start_detached([*shell_for(host), settings.alerts.command], _as_json(message))
 
 
 def run_alert_command(host: Host, settings: Settings, message: Message) -> bool:
-    """Returns whether it succeeded. It is ended after half a minute."""
+    """Runs the command for at most half a minute, and returns whether it succeeded."""
     command = [*shell_for(host), settings.alerts.command]
     return output_of(command, _as_json(message), _GIVE_UP_SECONDS, must_succeed=True) is not None

@@ -36,7 +36,7 @@ _NO_WINDOW = Window(None, 100, None)  # for an alert about the whole account
 
 
 class ShownAlert(Struct, frozen=True):
-    """An alert, with what names its thread: the runaway, or a limit's top session."""
+    """An alert, with the names of its thread: the runaway, or the session that used most of a limit."""
 
     alert: Alert
     account: Account
@@ -73,7 +73,7 @@ def as_message(shown: ShownAlert, host: Host) -> Message:
 
 
 def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> list[ShownAlert]:
-    """Those that are new."""
+    """Records the alerts that are due, and returns those that had not been raised before."""
     raised = []
     for status in statuses:
         _note_refusal(monitor, status)
@@ -85,13 +85,11 @@ def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> 
 
 
 def recent_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> list[ShownAlert]:
-    """For each account, the last of each kind that still holds."""
+    """Returns each account's latest alert of each kind from the last hour, if it still applies."""
     now, shown = monitor.host.now(), []
     for status in statuses:
-        account, is_free = (
-            status.account,
-            not status.blocked and all((each.used_percent or 0) < 100 for each in status.blocking),
-        )
+        account = status.account
+        is_free = not status.blocked and all((each.used_percent or 0) < 100 for each in status.blocking)
         latest = {alert.kind: alert for alert in alerts_since(monitor.store.db, account.id, now - HOUR)}
         latest.pop(AlertKind.REFUSED, None)
         if not _has_low_credits(monitor, status):
@@ -115,15 +113,15 @@ def _shown(monitor: Monitor, account: Account, alert: Alert, names: Names) -> Sh
     return ShownAlert(alert, account, name, root, repo, heading.id, headings[root].id, threads.tool_of(db, root))
 
 
-def _news(monitor: Monitor) -> int:
+def _max_age(monitor: Monitor) -> int:
     return max(rules.MAX_ALERT_AGE, 3 * monitor.interval)
 
 
 def _readings(monitor: Monitor, account: Account, window: Window) -> tuple[list[Reading], list[Run]]:
-    """Those that can still be news."""
+    """Returns the readings that are recent enough to raise an alert, and their runs."""
     if window.minutes is None:
         return [], []
-    since = monitor.host.now() - window.minutes * MINUTE - _news(monitor)
+    since = monitor.host.now() - window.minutes * MINUTE - _max_age(monitor)
     series = readings.series(monitor.store.db, account.id, window.label, since)
     series = [each for each in series if each.at <= monitor.host.now() + CLOCK_TOLERANCE]
     return series, runs(series, window.minutes)
@@ -134,7 +132,7 @@ def _alert(monitor: Monitor, account: Account, kind: AlertKind, window: Window, 
     return Alert(kind, monitor.host.now(), account.id, about)
 
 
-def _last_turn(monitor: Monitor, account: Account) -> Alert | None:
+def _last_refusal_change(monitor: Monitor, account: Account) -> Alert | None:
     """Returns the later of the account's last refusal and its last "free again"."""
     found = alerts_since(monitor.store.db, account.id, monitor.host.now() - _LONGEST_REFUSAL)
     return next((each for each in reversed(found) if each.kind in (AlertKind.REFUSED, AlertKind.FREE_AGAIN)), None)
@@ -144,16 +142,16 @@ def _note_refusal(monitor: Monitor, status: Status) -> None:
     """Notes that the vendor refuses all use, as the reply that ends a refusal leaves no trace of it."""
     db, now, account = monitor.store.db, monitor.host.now(), status.account
     if monitor.settings.alerts.free_again and status.blocked and readings.refusal_of(db, account.id):
-        last = _last_turn(monitor, account)
+        last = _last_refusal_change(monitor, account)
         if last is None or last.kind is not AlertKind.REFUSED:
             raise_once(db, f"{AlertKind.REFUSED} {now}", Alert(AlertKind.REFUSED, now, account.id, _NO_WINDOW))
 
 
 def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Alert]]:
-    """Of a refusal and all the windows that were spent, only the last to end frees the user."""
+    """Yields a "free again" alert once the last of the account's refusals and full windows has ended."""
     if not monitor.settings.alerts.free_again or status.blocked:
         return
-    now, last = monitor.host.now(), _last_turn(monitor, status.account)
+    now, last = monitor.host.now(), _last_refusal_change(monitor, status.account)
     if last and last.kind is AlertKind.REFUSED:
         yield last.at, Alert(AlertKind.FREE_AGAIN, now, status.account.id, _NO_WINDOW)
         return
@@ -164,7 +162,7 @@ def _free_again(monitor: Monitor, status: Status) -> Iterator[tuple[object, Aler
     if spent:
         at, window, run = max(spent, key=lambda each: each[0])
         spent_at = max(each.at for each in run.readings if each.used_percent >= 100)
-        if 0 <= now - at <= _news(monitor) and not (last and last.at > spent_at):
+        if 0 <= now - at <= _max_age(monitor) and not (last and last.at > spent_at):
             yield "", _alert(monitor, status.account, AlertKind.FREE_AGAIN, window, run)
 
 
@@ -176,25 +174,25 @@ def _low_credits(monitor: Monitor, status: Status) -> Iterator[tuple[object, Ale
     now, wanted = monitor.host.now(), monitor.settings.alerts
     if wanted.threshold and _has_low_credits(monitor, status):
         at = poll_state(monitor.store.db, status.account.id).ran_low_at
-        if 0 <= now - at <= _news(monitor):
+        if 0 <= now - at <= _max_age(monitor):
             yield at, Alert(AlertKind.LOW_CREDITS, now, status.account.id, _NO_WINDOW, wanted.credits_usd)
 
 
 def _cap_warnings(monitor: Monitor, account: Account, window: Window) -> Iterator[tuple[object, Alert]]:
-    """A spending cap may have no reset time, so each crossing of a threshold is known by its own time."""
+    """Yields a spending cap's threshold alert. It is keyed by the crossing's time, as a cap may have no reset."""
     now, wanted = monitor.host.now(), monitor.settings.alerts
     series = readings.series(monitor.store.db, account.id, window.label, now - _CAP_HISTORY)
     series = [each for each in series if each.at <= now and same_reset(each.resets_at, window.resets_at)]
     if not (wanted.threshold and series):
         return
     run = Run(series[0].at, window.resets_at or LATEST, series)
-    if threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor)):
+    if threshold := rules.crossed(run, wanted.thresholds, now, _max_age(monitor)):
         crossed_at = next(each.at for each in confirmed_readings(run) if each.used_percent >= threshold)
         yield f"{threshold} {crossed_at}", Alert(AlertKind.THRESHOLD, now, account.id, window, threshold)
 
 
 def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[object, Alert]]:
-    """Each with what tells it from others of its kind in the same window."""
+    """Yields a window's alerts, each with a key that tells it from others of its kind in that window."""
     account, window, wanted, now = status.account, gauge.window, monitor.settings.alerts, monitor.host.now()
     if window.minutes is None:
         yield from _cap_warnings(monitor, account, window)
@@ -204,7 +202,7 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
         return
     alert = partial(_alert, monitor, account, window=window, run=run)
     with_top = partial(_with_top_session, monitor, account, run=run)
-    if wanted.threshold and (threshold := rules.crossed(run, wanted.thresholds, now, _news(monitor))):
+    if wanted.threshold and (threshold := rules.crossed(run, wanted.thresholds, now, _max_age(monitor))):
         yield threshold, with_top(replace(alert(AlertKind.THRESHOLD), points=threshold))
     if wanted.running_out and gauge.forecast and gauge.forecast.runs_out:
         yield from _running_out(monitor, account, window, run)
@@ -216,7 +214,7 @@ def _warnings(monitor: Monitor, status: Status, gauge: Gauge) -> Iterator[tuple[
 
 
 def _running_out(monitor: Monitor, account: Account, window: Window, run: Run) -> Iterator[tuple[object, Alert]]:
-    if _told(monitor, account, AlertKind.RUNNING_OUT, window, run):
+    if _earlier_alerts(monitor, account, AlertKind.RUNNING_OUT, window, run):
         return
     habit, spent = habit_of(monitor, account.id, window, models_of(monitor, account, window))
     if ahead := rules.running_out(run, monitor.host.now(), habit, spent):
@@ -230,8 +228,8 @@ def _running_out(monitor: Monitor, account: Account, window: Window, run: Run) -
         yield "", _with_top_session(monitor, account, alert, run)
 
 
-def _told(monitor: Monitor, account: Account, kind: AlertKind, window: Window, run: Run) -> list[Alert]:
-    """Returns the alerts of a kind that this window has had."""
+def _earlier_alerts(monitor: Monitor, account: Account, kind: AlertKind, window: Window, run: Run) -> list[Alert]:
+    """Returns the alerts of one kind that were already raised for this window."""
     return [
         each
         for each in alerts_since(monitor.store.db, account.id, run.start)
@@ -240,7 +238,7 @@ def _told(monitor: Monitor, account: Account, kind: AlertKind, window: Window, r
 
 
 def _with_top_session(monitor: Monitor, account: Account, alert: Alert, run: Run) -> Alert:
-    if any(each.points == alert.points for each in _told(monitor, account, alert.kind, alert.window, run)):
+    if any(each.points == alert.points for each in _earlier_alerts(monitor, account, alert.kind, alert.window, run)):
         return alert  # it will not be raised again, and a split is slow
     view = window_view(monitor, account, alert.window, run.resets_at, Names(monitor, hide=False))
     parts = [session for repo in view.split.repos for session in repo.parts] if view else []
@@ -261,21 +259,21 @@ def _runaway(monitor: Monitor, account: Account, window: Window, run: Run) -> It
     recent = cache(lambda since: calls_against(monitor, account, window, Period(since)))
     if (found := runaway(run, now, monitor.interval, recent, usual)) is None:
         return
-    earlier = _told(monitor, account, AlertKind.RUNAWAY, window, run)
+    earlier = _earlier_alerts(monitor, account, AlertKind.RUNAWAY, window, run)
     roots = threads.roots_of(db, [each.thread for each in earlier if each.thread is not None])
-    told = [  # the first release stored no start
+    alerted = [  # the first release stored no start
         Runaway(each.thread, roots[each.thread], each.points, each.since or each.at - each.minutes * MINUTE, each.at)
         for each in earlier
         if each.thread in roots
     ]
-    if news := new_or_doubled(found, told, run, recent):
-        count = sum(each.session == news.session for each in told)
+    if fresh := new_or_doubled(found, alerted, run, recent):
+        count = sum(each.session == fresh.session for each in alerted)
         alert = replace(
             _alert(monitor, account, AlertKind.RUNAWAY, window, run),
-            points=news.points,
-            thread=news.thread,
-            minutes=(news.until - news.since) // MINUTE,
-            since=news.since,
-            cause=_with_repeats(monitor, news),
+            points=fresh.points,
+            thread=fresh.thread,
+            minutes=(fresh.until - fresh.since) // MINUTE,
+            since=fresh.since,
+            cause=_with_repeats(monitor, fresh),
         )
-        yield f"{news.session} {count}" if count else news.session, alert
+        yield f"{fresh.session} {count}" if count else fresh.session, alert

@@ -10,7 +10,7 @@ from aiusagebar.system.files import write_failure
 
 
 def back_up(monitor: Monitor, path: str) -> str:
-    """Returns the file that was written. It replaces an earlier backup, but no other file."""
+    """Writes a backup and returns its path. It may replace an earlier backup, but no other file."""
     host = monitor.host
     if path.endswith(os.sep):
         try:
@@ -27,7 +27,7 @@ def back_up(monitor: Monitor, path: str) -> str:
 
 
 def restore(monitor: Monitor, path: str) -> str:
-    """Returns the file in which the replaced history is kept."""
+    """Restores the history from a backup, and returns the file in which the replaced history is kept."""
     return monitor.store.restore(path, monitor.host.now())
 
 

@@ -1,4 +1,4 @@
-"""The user's choice of accounts for the bar, which `bar.accounts` holds as SERVICE or SERVICE/ACCOUNT."""
+"""Applies and saves the choice of accounts for the bar. `bar.accounts` holds SERVICE or SERVICE/ACCOUNT."""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def _full_name(account: Account) -> str:
 
 
 def choose_for_bar(monitor: Monitor, chosen: Sequence[int]) -> None:
-    """Saves the choice. All accounts in their usual order is no choice, so that a later account shows too."""
+    """Saves the choice. Choosing all accounts in their usual order clears it, so that later accounts show too."""
     accounts = {account.id: account for account in monitor.accounts(elsewhere=True)}
     services = [account.vendor.id for account in accounts.values()]
     names = [

@@ -20,7 +20,7 @@ _LONGEST_NAME = 64
 
 class ShownBudget(Struct, frozen=True):
     name: str
-    budget: Budget  # with names as they may be shown
+    budget: Budget  # with names redacted if the user hides them
     lacks_reading: bool  # it cannot be judged at present, so nothing is held or stopped by it
 
 
@@ -30,14 +30,23 @@ def set_budget(monitor: Monitor, names: Names, name: str, typed: Budget) -> None
         raise ProblemError(Code.BAD_BUDGET_NAME, str(_LONGEST_NAME))
     exact = {each: _exact(monitor, names, each, getattr(typed, each)) for each in BUDGET_FILTERS if each != "search"}
     excepted = tuple(dict.fromkeys(_exact(monitor, names, "repo", each) or "" for each in typed.except_repo))
+    save_budget(monitor, name, replace(typed, except_repo=excepted, **exact))
+
+
+def save_budget(monitor: Monitor, name: str, budget: Budget, old_name: str | None = None) -> None:
+    """Saves a budget whose filters are already exact keys. It binds released threads again."""
+    path, ledger = monitor.host.budgets_path, Ledger(monitor.host)
     with monitor.store.lock("settings"):
-        budgets.save(monitor.host.budgets_path, name, replace(typed, except_repo=excepted, **exact))
-        Ledger(monitor.host).end_excuses(name)
+        budgets.save(path, name, budget)
+        ledger.end_excuses(name)
+        if old_name is not None and old_name != name:
+            budgets.save(path, old_name, None)
+            ledger.end_excuses(old_name)
     monitor.save_tokens_per_point()
 
 
 def _exact(monitor: Monitor, names: Names, kind: str, typed: str | None) -> str | None:
-    """A folder will do for a repo or a project in which no agent has worked yet."""
+    """Resolves a typed filter value. An existing folder is accepted for a repo or a project that has no history yet."""
     try:
         return exact_value(monitor, names, kind, typed)
     except ProblemError as error:

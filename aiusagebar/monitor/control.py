@@ -7,6 +7,7 @@ from msgspec import Struct
 from aiusagebar.model.connections import Connection, ConnectionState
 from aiusagebar.model.control import Action, Intervention, InterventionKind, Order
 from aiusagebar.model.problems import Code, ProblemError
+from aiusagebar.model.threads import StoredThread
 from aiusagebar.monitor.alert_command import Message, start_alert_command
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.settings.schema import Settings
@@ -27,7 +28,7 @@ class Target(Struct, frozen=True):
 
 
 class Controls(Struct, frozen=True):
-    """What is in force, by thread id."""
+    """The current orders and interventions, by thread id."""
 
     orders: dict[str, Order] = {}
     interventions: dict[str, Intervention] = {}  # threads that are held now, or that were stopped
@@ -48,13 +49,20 @@ def find_target(monitor: Monitor, typed: str) -> Target:
     return Target(threads.tool_of(db, root), headings[numbers[0]].id, headings[root].id, above)
 
 
+def stored_root(monitor: Monitor, target: Target) -> StoredThread | None:
+    """Returns the root thread of the target's session, or None if no scan has read it."""
+    db = monitor.store.db
+    root = spending.thread_number(db, target.tool, target.session) or 0
+    return next((each for each in threads.families(db, [root]).get(root, ()) if each.number == root), None)
+
+
 def order(host: Host, target: Target, action: Action) -> None:
     if not TOOLS[target.tool].has_hooks:
         raise ProblemError(Code.NO_HOOKS, TOOLS[target.tool].vendor.product)
     Ledger(host).give(Order(action, target.thread, target.session, host.now()))
 
 
-def unenforced(monitor: Monitor, tool_id: str | None = None) -> list[Connection]:
+def accounts_without_hook(monitor: Monitor, tool_id: str | None = None) -> list[Connection]:
     """Returns the accounts in use whose tool will not run our hook, so that nothing can be held or stopped there."""
     from aiusagebar.monitor.connect import connections
 
@@ -69,44 +77,44 @@ def release(host: Host, target: Target) -> bool:
     """
     ledger = Ledger(host)
     orders = [each for each in ledger.orders() if target.thread in (each.thread, each.session)]
-    done = [each for each in ledger.interventions() if target.thread in (each.thread, each.session)]
+    interventions = [each for each in ledger.interventions() if target.thread in (each.thread, each.session)]
     if from_above := ledger.order_for({target.session, *target.above} - {target.thread}):
         raise ProblemError(Code.SESSION_IS_HELD, from_above.thread)
-    if breaches := [cause for each in done for cause in each.causes]:
+    if breaches := [cause for each in interventions for cause in each.causes]:
         ledger.excuse(target.thread, breaches)
     for each in orders:
         ledger.withdraw(each)
-    for intervention in done:
+    for intervention in interventions:
         ledger.forget(intervention.thread)
-    return bool(orders or done)
+    return bool(orders or interventions)
 
 
 def controls(host: Host) -> Controls:
     ledger = Ledger(host)
-    done = [each for each in ledger.interventions() if each.step is not InterventionKind.HELD or _is_alive(each.pid)]
-    return Controls({each.thread: each for each in ledger.orders()}, {each.thread: each for each in done})
+    current = [each for each in ledger.interventions() if each.step is not InterventionKind.HELD or _is_alive(each.pid)]
+    return Controls({each.thread: each for each in ledger.orders()}, {each.thread: each for each in current})
 
 
 def _is_alive(pid: int) -> bool:
-    """A hook that was killed could not take its note away."""
+    """Tells whether a hook's process still runs. One that was killed leaves its record of a hold behind."""
     import psutil
 
     return pid > 0 and psutil.pid_exists(pid)
 
 
-def notify(host: Host, settings: Settings, done: Intervention) -> None:
-    """Leaves the news for the app, and gives it to the alert command, which needs no app."""
+def notify(host: Host, settings: Settings, intervention: Intervention) -> None:
+    """Queues a notification for the app, and starts the alert command, which works without the app."""
     with suppress(ProblemError):
-        Ledger(host).announce(done)
+        Ledger(host).announce(intervention)
     hide = settings.hide_names
     message = Message(
-        kind=done.step,
-        at=done.at,
-        text=notice_line(done, host, hide),
-        service=done.tool,
-        repo=None if hide else done.repo,
-        session=done.session,
-        thread=done.thread,
+        kind=intervention.step,
+        at=intervention.at,
+        text=notice_line(intervention, host, hide),
+        service=intervention.tool,
+        repo=None if hide else intervention.repo,
+        session=intervention.session,
+        thread=intervention.thread,
     )
     start_alert_command(host, settings, message)
 

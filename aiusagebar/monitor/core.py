@@ -1,4 +1,4 @@
-"""Holds the store and the settings, and collects."""
+"""Holds the store and the settings, and runs scans and polls."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -37,7 +37,10 @@ T = TypeVar("T")
 
 
 class Monitor:
-    """For one thread at a time. Run all work through `attempt`."""
+    """The store and the settings, with the actions that update them.
+
+    Use it from one thread at a time, and run all work through `attempt`.
+    """
 
     def __init__(self, host: Host, wait_seconds: float = 10, may_migrate: bool = True) -> None:
         self.host = host
@@ -45,11 +48,11 @@ class Monitor:
         self._file = SettingsFile(host.settings_path, tuple(VENDORS))
         self._stamp: int | None = None
         self._scanner: Scanner | None = None
-        # Until the file has been understood, nothing is polled and no name is shown: it may say so.
+        # Until the file has been parsed, nothing is polled and no name is shown, since it may forbid both.
         self.settings = Settings(hide_names=True, services={name: ServiceSettings(live=False) for name in VENDORS})
         self.settings_problem: Problem | None = None
         self.unlisted_folders: list[str] = []
-        self.scan_problem: Problem | None = None  # why the last scan left the history short, or unsaved
+        self.scan_problem: Problem | None = None  # why the last scan left the history incomplete or unsaved
         self.reload_settings()
 
     def _rebuild(self, db: Db) -> None:
@@ -70,12 +73,12 @@ class Monitor:
         self.scan_problem = problem
 
     def take_notice(self) -> Problem | None:
-        """Something that happened along the way, to be told once."""
+        """Returns, only once, the notice that a damaged store was set aside."""
         notice, self.store.set_aside = self.store.set_aside, None
         return notice
 
     def changes(self) -> object:
-        """Differs whenever the store or the settings do."""
+        """Returns a value that changes whenever the store or the settings do."""
         return self.store.changes(), self._stamp
 
     @property
@@ -83,7 +86,7 @@ class Monitor:
         return self.settings.poll_minutes * MINUTE
 
     def reload_settings(self) -> None:
-        """After a mistake in the file, the last good settings stay in force."""
+        """Reloads the settings file if it has changed. After a mistake in it, the last good settings are kept."""
         if (stamp := stamp_of(self._file.path)) == self._stamp and self.settings_problem is None:
             return
         self._stamp = stamp
@@ -138,7 +141,7 @@ class Monitor:
     def accounts(
         self, service: str | None = None, name: str | None = None, past: bool = False, elsewhere: bool = False
     ) -> list[Account]:
-        """Returns those in use here, and with `elsewhere` also those that only other machines use.
+        """Returns the accounts in use here, and with `elsewhere` also those that only other machines use.
 
         With `past`, returns all, also those of which only history is left.
         """
@@ -168,7 +171,7 @@ class Monitor:
         )
 
     def sources(self, past: bool = False) -> list[Source]:
-        """Returns those that are read. With `past`, also those of which only history is left."""
+        """Returns the sources whose logs are read. With `past`, also those of which only history is left."""
         found = self.local_sources()
         read = frozenset(source.id for source in found)
         for each in self.store.remembered(sources.with_history, read) if past else ():
@@ -190,7 +193,7 @@ class Monitor:
         from aiusagebar.collect.scan import Scanned, Scanner
 
         if self.store.is_snapshot and self.scan_problem and self.scan_problem.code is Code.STORE_BUSY:
-            return Scanned(busy=True)  # the time that a user will wait has gone on waiting for the store
+            return Scanned(busy=True)  # the user has already waited long enough for the store
         self._scanner = self._scanner or Scanner(self.store, self.host)
         pairs = self.configured()
         result = self._scanner.scan(
@@ -207,14 +210,14 @@ class Monitor:
             self.scan_problem = result.stuck
         if not (only_recent or result.busy):
             self.unlisted_folders = result.unlisted
-            # Even with no news: a peak counts only once it is over.
+            # This runs even if no log has changed, since a peak counts only once its period is over.
             if self.settings_problem is None and not (self.store.is_snapshot or result.put_off):
                 auto_calibrate(self.store, self.host, self.settings, [each for each, _ in pairs], self.set_baselines)
                 self.save_tokens_per_point()
         return result
 
     def save_tokens_per_point(self) -> None:
-        """Only budgets in points need the figure, and the hook has no time to work it out."""
+        """Saves each account's tokens per point if a budget is in points. The hook has no time to compute it."""
         if not os.path.exists(self.host.budgets_path):
             return
         from aiusagebar.collect.points import save_tokens_per_point
@@ -265,7 +268,7 @@ class Monitor:
 
     @contextmanager
     def _polling(self, accounts: Sequence[Account], poll_reason: PollReason | None, outages: bool) -> Iterator[None]:
-        """The requests are under way while the block runs."""
+        """Runs the polls and outage checks in the background during the `with` block, and then saves their results."""
         from aiusagebar.collect.outages import OutageChecks
         from aiusagebar.collect.poll import Polls
 
@@ -276,7 +279,7 @@ class Monitor:
                 under_way.append(Polls(self.store, self.host, self.settings, accounts, poll_reason))
                 under_way.append(OutageChecks(self.store, self.host, self.settings, accounts if outages else ()))
             yield
-        except Exception:  # damage too: an answer must be in the store before that is set aside
+        except Exception:  # also for a damaged store: save the replies before it is set aside
             for each in under_way:
                 each.finish()
             raise

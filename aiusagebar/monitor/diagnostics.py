@@ -1,4 +1,4 @@
-"""What `usagectl debug` shows."""
+"""Gathers what `usagectl debug` shows."""
 
 import os
 import sys

@@ -26,7 +26,7 @@ def known_machines(monitor: Monitor) -> list[Machine]:
 def write_export(
     monitor: Monitor, stream: IO[bytes], since: str | None = None, detail: Detail = Detail.FULL, live: object = None
 ) -> Exported:
-    """Writes what the store holds: scan first. A cursor that this store did not give for this detail gets it all.
+    """Exports the store, so scan first. A cursor from another store or another detail level exports everything.
 
     `live` is anything that can be written as JSON, and goes out as it is.
     """
@@ -41,7 +41,7 @@ def write_export(
 
 
 def merge_export(monitor: Monitor, stream: IO[bytes]) -> Imported:
-    """Merges one export, as far as it is sound. What is wrong with it is in the result, and is not raised."""
+    """Merges the valid part of an export. Any problem with it is returned in the result, not raised."""
     from aiusagebar.collect.importing import Importer
     from aiusagebar.collect.price_list import price_list
 
@@ -51,7 +51,7 @@ def merge_export(monitor: Monitor, stream: IO[bytes]) -> Imported:
 
 
 def _note_sign_ins(monitor: Monitor) -> None:
-    """Accounts are matched by who is signed in, which on a server no poll may ever have found out."""
+    """Records who is signed in to each account. Accounts are matched by this, and a server may never have polled."""
     monitor.read_cached_replies()
     db, host = monitor.store.db, monitor.host
     for account in monitor.accounts():

@@ -26,7 +26,7 @@ _MOST_OFFERED, _LEAST_LIKENESS = 8, 0.6
 
 
 class Filters(Struct, frozen=True, kw_only=True):
-    """What a user asked for, in their own words. None lets everything pass."""
+    """Filter values as the user typed them. None matches everything."""
 
     period: Period = Period()
     repo: str | None = None
@@ -42,7 +42,7 @@ class Filters(Struct, frozen=True, kw_only=True):
 
 
 class Scope(Struct, frozen=True):
-    """Filters, resolved."""
+    """Resolved filters: the query, the sources that it covers, and how names are shown."""
 
     query: Query
     sources: list[Source]
@@ -53,7 +53,7 @@ class Scope(Struct, frozen=True):
 
 
 def resolve(monitor: Monitor, filters: Filters, names: Names) -> Scope:
-    """Raises ProblemError for a value that matches nothing in the whole history, or more than one thing."""
+    """Turns filters into a scope. Raises ProblemError if a value matches nothing in the history, or is ambiguous."""
     values = _Values(monitor, names)
     tool, machine, account = (values.exact(name, getattr(filters, name)) for name in ("tool", "machine", "account"))
     sources = [
@@ -84,23 +84,23 @@ def exact_value(monitor: Monitor, names: Names, name: Any, typed: str | None) ->
 
 
 def choices(monitor: Monitor, names: Names, wanted: Sequence[FilterName]) -> dict[FilterName, list[str]]:
-    """Returns the values that occur in the history for each of these filters, as they may be shown."""
+    """Returns the values that occur in the history for each of these filters, redacted if names are hidden."""
     values = _Values(monitor, names)
     return {name: [values.shown(name, each) for each in values.in_history(name)] for name in wanted}
 
 
 def payer_keys(monitor: Monitor) -> dict[int, str]:
-    """Also names a payer whose service is switched off, since it can have paid for another tool's calls."""
+    """Maps payer ids to their keys. Disabled services are included, as they can have paid for another tool's calls."""
     paying = {number: vendor for number, vendor, _ in paying_accounts(monitor.store.db)}
     return paying | {account.id: account.vendor.id for account in monitor.accounts(past=True)} | PAYER_KEYS
 
 
 def search_problem(monitor: Monitor, scope: Scope) -> Problem | None:
-    """If the search text is in no session at all, says so and names the nearest word."""
+    """Returns a problem that suggests the nearest words, if the search text is in no session at all."""
     db, text = monitor.store.db, scope.query.search
     if text is None or sessions.roots(db, Query(search=text)):
         return None
-    import difflib  # late, like the two below: a report with no mistyped filter starts sooner
+    import difflib  # imported here, so that a report with no mistyped filter starts sooner
 
     texts = [] if scope.names.hide else sessions.search_texts(db, _SEARCHED_FOR_NEAREST)
     words = set(re.findall(r"\b[^\W\d_]{3,}\b", "\n".join(texts)))
@@ -154,7 +154,7 @@ class _Values:
         others = [self.shown(name, each) for each in matches or allowed]
         code, nearest = (Code.SEVERAL_MATCHES, others) if matches else (Code.NO_MATCH, _nearest(typed, others))
         if not nearest and (name in ("tool", "payer", "machine") or self._names.hide):
-            nearest = others  # these are few, or are stand-ins that nobody could guess
+            nearest = others  # these are few, or are placeholders that nobody could guess
         raise ProblemError(code, _without_credentials(typed), nearest=tuple(nearest[:_MOST_OFFERED]))
 
     def _at_path(self, name: Literal["repo", "project"], typed: str, allowed: list[str]) -> list[str]:
@@ -192,7 +192,7 @@ def _ending_in(typed: str, places: Iterable[str]) -> list[str]:
 
 
 def _nearest(typed: str, values: Sequence[str]) -> list[str]:
-    """Returns the values that contain what was typed, or else the few that it could be a slip for."""
+    """Returns the values that contain what was typed, or else the few of which it could be a misspelling."""
     import difflib
 
     wanted = fold(last_part(typed))

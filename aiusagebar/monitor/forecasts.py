@@ -1,4 +1,4 @@
-"""Gathers what a window's forecast rests on, from the last few weeks only."""
+"""Loads the last few weeks' readings and calls, and forecasts a window from them."""
 
 from collections.abc import Sequence
 

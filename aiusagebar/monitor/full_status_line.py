@@ -7,7 +7,7 @@ from aiusagebar.monitor.live import live_sessions
 from aiusagebar.monitor.names import Names
 
 
-def others_in_need(monitor: Monitor, own_session: str | None) -> int:
+def count_others_waiting(monitor: Monitor, own_session: str | None) -> int:
     """Counts the other sessions that are blocked on the user."""
     waiting = {  # the tools' state files also know of sessions that have not been scanned
         session.id

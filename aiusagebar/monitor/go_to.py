@@ -10,12 +10,12 @@ from aiusagebar.model.live import Presence
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.monitor.agents import session_view
-from aiusagebar.monitor.control import Target, find_target
+from aiusagebar.monitor.control import Target, find_target, stored_root
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.live import live_sessions, remote_of
 from aiusagebar.monitor.names import Names
 from aiusagebar.monitor.remotes import Remote
-from aiusagebar.store import logs, sessions, spending, threads
+from aiusagebar.store import logs, sessions, spending
 from aiusagebar.system import processes
 from aiusagebar.system.launch import Launch, quoted
 from aiusagebar.system.terminals import TerminalLocation, show_process
@@ -25,7 +25,7 @@ from aiusagebar.text.machines import attach_line
 from aiusagebar.tools.registry import TOOLS
 
 
-class Whereabouts(Struct, frozen=True):
+class _Location(Struct, frozen=True):
     target: Target
     source: Source | None  # None if it is no folder of this machine that is still in use
     folder: str | None
@@ -34,7 +34,7 @@ class Whereabouts(Struct, frozen=True):
 
 
 class Focused(Struct, frozen=True):
-    """Names are as they may be shown."""
+    """The result of `focus`. Names are redacted if the user hides them."""
 
     target: Target
     presence: Presence
@@ -46,30 +46,31 @@ class Focused(Struct, frozen=True):
     command: str | None = None  # that leads to a session on another machine
 
     @property
-    def is_in_sight(self) -> bool:
+    def is_visible(self) -> bool:
         return self.shown.is_raised or bool(self.shown.pane and self.shown.pane.is_attached)
 
 
 class Resumption(Struct, frozen=True):
     target: Target
     launch: Launch
-    is_open: bool  # by its state file, so that resuming it would give it a second writer
+    is_open: bool  # it is still running, so resuming it would give its log a second writer
 
 
-def _locate(monitor: Monitor, typed: str) -> Whereabouts:
+def _locate(monitor: Monitor, typed: str) -> _Location:
     db, target = monitor.store.db, find_target(monitor, typed)
-    root = spending.thread_number(db, target.tool, target.session) or 0
-    stored = next(each for each in threads.families(db, [root])[root] if each.number == root)
+    stored = stored_root(monitor, target)
+    assert stored is not None  # the target has just been found
+    root = stored.number
     folder = stored.project or sessions.headings(db, [root])[root].project
     source = next((source for source in monitor.local_sources() if source.id == stored.source), None)
     if source is None:
-        return Whereabouts(target, None, folder, Presence.UNKNOWN, None)
+        return _Location(target, None, folder, Presence.UNKNOWN, None)
     if live := live_sessions(source, monitor.host).get(target.session):
-        return Whereabouts(target, source, folder, live.presence, live.pid if live.presence is Presence.ALIVE else None)
+        return _Location(target, source, folder, live.presence, live.pid if live.presence is Presence.ALIVE else None)
     tool, log = TOOLS[target.tool], logs.path_of_thread(db, root)
     presence = tool.presence(source, target.session, log) if log else Presence.UNKNOWN
     pid = _only_process(tool.program, target.session, folder) if presence is Presence.ALIVE else None
-    return Whereabouts(target, source, folder, presence, pid)
+    return _Location(target, source, folder, presence, pid)
 
 
 def has_ended(monitor: Monitor, typed: str) -> bool:
@@ -78,7 +79,7 @@ def has_ended(monitor: Monitor, typed: str) -> bool:
 
 
 def _only_process(program: str, session: str, folder: str | None) -> int | None:
-    """Finds the terminal of a tool that does not say which it is: the one given this id, or alone in this folder."""
+    """Guesses a session's process: the only one with its id as an argument, or else the only one in its folder."""
     running = processes.in_terminals(program)
     found = [pid for pid, _, arguments in running if session in arguments]
     found = found or [pid for pid, cwd, _ in running if folder and cwd == os.path.realpath(folder)]
@@ -89,14 +90,14 @@ def focus(monitor: Monitor, typed: str, names: Names) -> Focused:
     """Shows the terminal of the session with this id, or with this child. It never asks anything of the user."""
     found = _locate(monitor, typed)
     if remote := remote_of(monitor, found.target):
-        return _way_there(monitor, found, remote, names)
+        return _focus_remote(monitor, found, remote, names)
     shown = show_process(found.pid, monitor.host) if found.pid else TerminalLocation()
     folder = names.key("project", found.folder)
     line = words.focus_line(found.target.session, found.presence, folder, shown, monitor.host, names.hide)
     return Focused(found.target, found.presence, folder, found.pid, shown, line)
 
 
-def _way_there(monitor: Monitor, found: Whereabouts, remote: Remote, names: Names) -> Focused:
+def _focus_remote(monitor: Monitor, found: _Location, remote: Remote, names: Names) -> Focused:
     """Gives the command that attaches to a session on another machine or, if it has ended, resumes it there."""
     target, entry = found.target, remote.entry if remote.takes_orders else None
     root = spending.thread_number(monitor.store.db, target.tool, target.session) or 0
@@ -112,7 +113,7 @@ def _way_there(monitor: Monitor, found: Whereabouts, remote: Remote, names: Name
 
 
 def attachment(done: Focused, home: str) -> Launch | None:
-    """Returns what shows a session's tmux pane in the terminal that runs it."""
+    """Returns the command that attaches to a session's tmux pane, if it has one."""
     pane = done.shown.pane
     return Launch(["tmux", "-S", pane.socket, "attach", "-t", pane.id], home, {}) if pane else None
 

@@ -1,4 +1,4 @@
-"""Finds a session's held threads for its status line, which has little time."""
+"""Finds a session's held threads for its status line, with as few imports as possible."""
 
 from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.store.ledger import Ledger

@@ -1,4 +1,4 @@
-"""Where a window's percentage went."""
+"""Explains where a window's percentage went."""
 
 from collections.abc import Sequence
 
@@ -26,15 +26,15 @@ class WindowView(Struct, frozen=True):
     run: Run
     split: Split
     unheard: list[tuple[str, int | None]] = []  # machines whose part may be missing, and when each was last seen
-    hits: list[LimitHit] = []  # the times for which it was full
+    hits: list[LimitHit] = []  # the periods in which it was full
 
 
 def window_to_explain(
-    statuses: Sequence[Status], label: str = "", or_binding: bool = False
+    statuses: Sequence[Status], label: str = "", prefer_binding: bool = False
 ) -> tuple[Status, Gauge] | None:
     """Picks the fullest of the windows with this label, or else of the accounts' headlines. Official ones win.
 
-    With `or_binding`, a window that binds stands in for its account's headline.
+    With `prefer_binding`, an account's binding window is used instead of its headline.
     """
     candidates = [
         (status, gauge)
@@ -43,7 +43,7 @@ def window_to_explain(
         if (
             gauge.label.lower() == label.lower()
             if label
-            else gauge is ((or_binding and status.binding) or status.headline or status.gauges[0])
+            else gauge is ((prefer_binding and status.binding) or status.headline or status.gauges[0])
         )
     ]
     return max(candidates, key=_fullness, default=None)
@@ -61,7 +61,7 @@ def fullest_first(monitor: Monitor, statuses: Sequence[Status], label: str = "")
         has_logs = status.account.vendor.id in PAIRED or bool(usage.last_call_at(monitor.store.db, recent))
         return has_logs, _fullness(pair)
 
-    chosen = [pair for status in statuses if (pair := window_to_explain([status], label, or_binding=True))]
+    chosen = [pair for status in statuses if (pair := window_to_explain([status], label, prefer_binding=True))]
     with_readings = [pair for pair in chosen if latest_runs(monitor, pair[0].account, pair[1].window, 1)]
     return sorted(with_readings, key=order, reverse=True)
 
@@ -77,7 +77,7 @@ def runs_of(monitor: Monitor, account: Account, window: Window, since: int = 0) 
 
 
 def listed_runs(monitor: Monitor, account: Account, window: Window, since: int = 0) -> list[Run]:
-    """Those to choose from, the current one last. An idle window's sliding reset makes empty ones."""
+    """Returns the runs to choose from, the current one last. Empty ones, which idle windows make, are left out."""
     found = sorted(runs_of(monitor, account, window, since), key=lambda run: run.readings[-1].at)
     return [run for run in found if run is found[-1] or any(each.used_percent for each in run.readings)]
 
@@ -96,7 +96,7 @@ def latest_runs(monitor: Monitor, account: Account, window: Window, count: int) 
 
 
 def priced_calls(db: Db, account: int, period: Period) -> tuple[list[PricedCall], dict[int, int]]:
-    """The period's calls, with each of their threads' call before it, in order; and each thread's session."""
+    """Returns the period's calls in order, with each thread's last call before it, and each thread's session root."""
     roots = usage.busy_threads(db, usage.paid_by(account, period))
     return pricing.priced_calls(db, roots, account, period), roots
 
@@ -104,6 +104,7 @@ def priced_calls(db: Db, account: int, period: Period) -> tuple[list[PricedCall]
 def calls_against(
     monitor: Monitor, account: Account, window: Window, period: Period
 ) -> tuple[list[PricedCall], dict[int, int]]:
+    """Returns `priced_calls`, keeping only the calls that count against this window."""
     with monitor.store.reading() as db:
         calls, roots = priced_calls(db, account.id, period)
     models = models_of(monitor, account, window)
@@ -117,7 +118,7 @@ def _spent(monitor: Monitor, account: Account, window: Window, period: Period) -
 
 
 def window_view(monitor: Monitor, account: Account, window: Window, resets_at: int, names: Names) -> WindowView | None:
-    """Of the window that resets then, or None if it has no readings."""
+    """Splits the window that resets at `resets_at`. Returns None if it has no readings."""
     length = (window.minutes or 0) * MINUTE
     since = resets_at - max(2 * WEEK, 4 * length)
     with monitor.store.reading() as db:

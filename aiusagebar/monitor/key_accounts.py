@@ -1,4 +1,4 @@
-"""The accounts that keys stand for. A service has none until the user has turned it on."""
+"""Lists the accounts that are reached with API keys. A service has none until the user has turned it on."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -44,7 +44,7 @@ def with_keys(
 
 
 def stored_account(number: int, service: str, folder: str) -> Account:
-    """Returns an account of which no more is known than the store has."""
+    """Builds an account from the store's record alone."""
     vendor = SERVICES[service].vendor
     if os.path.isabs(folder):
         return Account(vendor, os.path.basename(folder), folder, folder, live=False, id=number)

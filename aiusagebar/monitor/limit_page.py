@@ -8,7 +8,7 @@ from aiusagebar.model.limits import Window
 from aiusagebar.model.time import MINUTE, WEEK
 from aiusagebar.monitor import insight
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.overview import names_in_force
+from aiusagebar.monitor.names import names_for_app
 
 _PAST_WINDOWS = 40
 
@@ -25,5 +25,5 @@ def limit_page(monitor: Monitor, account: Account, window: Window, resets_at: in
     runs = insight.listed_runs(monitor, account, window, since)[-_PAST_WINDOWS:]
     if not runs:
         return LimitPage([], None, [])
-    view = insight.window_view(monitor, account, window, resets_at or runs[-1].resets_at, names_in_force(monitor))
+    view = insight.window_view(monitor, account, window, resets_at or runs[-1].resets_at, names_for_app(monitor))
     return LimitPage(runs, view, insight.tokens_per_point(monitor, account, window, runs))

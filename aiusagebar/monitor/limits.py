@@ -1,4 +1,4 @@
-"""How much is left."""
+"""Works out each account's status: how much is left of each limit, and what is wrong."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -24,15 +24,19 @@ from aiusagebar.store.limit_hits import limit_hits
 from aiusagebar.store.polls import poll_state
 from aiusagebar.tools.registry import TOOLS
 
-# Unreadable lines, with no good call after them, that mean a changed format: in logs with no call, or after one.
-_LOST_IN_EMPTY_LOGS, _LOST_AFTER_A_CALL = 3, 10
+# This many unreadable lines with no good call after them mean that the log format has changed.
+_FAILURES_IN_EMPTY_LOGS, _FAILURES_AFTER_A_CALL = 3, 10
 
 
 def statuses(monitor: Monitor, accounts: Sequence[Account], forecasts: bool = True) -> list[Status]:
     sources = {account.id: source for account, source in monitor.configured()}
     with monitor.store.reading():
         found = [_status(monitor, account, sources.get(account.id), forecasts) for account in accounts]
-        found = [each for each in found if not (_is_empty(each) and is_stood_in_for(monitor, each.account, accounts))]
+        found = [
+            each
+            for each in found
+            if not (_is_empty(each) and uses_another_accounts_key(monitor, each.account, accounts))
+        ]
     return with_bar_places(found, monitor.settings.bar.accounts)
 
 
@@ -41,8 +45,8 @@ def _is_empty(status: Status) -> bool:
     return has_nothing and all(each.code in (Code.SIGNED_OUT, Code.POLLING_OFF) for each in status.problems)
 
 
-def is_stood_in_for(monitor: Monitor, account: Account, others: Sequence[Account]) -> bool:
-    """Tells whether the settings in an account's folder point its tool at a key of one of the others."""
+def uses_another_accounts_key(monitor: Monitor, account: Account, others: Sequence[Account]) -> bool:
+    """Tells whether the settings in an account's folder point its tool at another account's key."""
     keyed = {each.id for each in others if each.keys and each.id != account.id}
     own = {source.id for each, source in monitor.configured() if each.id == account.id} if keyed else ()
     return bool(own) and any(
@@ -53,11 +57,11 @@ def is_stood_in_for(monitor: Monitor, account: Account, others: Sequence[Account
 
 def logs_not_understood(monitor: Monitor, source: Source) -> bool:
     in_empty_logs, after_a_call = logs.recent_parse_failures(monitor.store.db, source.id)
-    return in_empty_logs >= _LOST_IN_EMPTY_LOGS or in_empty_logs + after_a_call >= _LOST_AFTER_A_CALL
+    return in_empty_logs >= _FAILURES_IN_EMPTY_LOGS or in_empty_logs + after_a_call >= _FAILURES_AFTER_A_CALL
 
 
 def models_of(monitor: Monitor, account: Account, window: Window) -> list[str] | None:
-    """Those that use the window up; None for all."""
+    """Returns the models that count against a window, or None if all do."""
     if not window.scope:
         return None
     counts = partial(SERVICES[account.vendor.id].counts_against, window)
@@ -68,7 +72,7 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     db, now = monitor.store.db, monitor.host.now()
     state, settings = poll_state(db, account.id), monitor.settings.service(account.vendor.id)
     windows, answered = readings.current_windows(db, account.id)
-    blind = source is not None and logs_not_understood(monitor, source)
+    format_changed = source is not None and logs_not_understood(monitor, source)
     slots = cache(lambda: usage.slots(db, usage.paid_by(account.id, Period(now - WEEK - DAY))))
 
     def estimate(window: Window) -> Gauge:
@@ -80,7 +84,7 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
         last_call_at = usage.last_call_at(
             db, usage.paid_by(account.id, Period(since), models_of(monitor, account, window))
         )
-        fallback = partial(estimate, window) if tiers.can_estimate(account, window) and not blind else None
+        fallback = partial(estimate, window) if tiers.can_estimate(account, window) and not format_changed else None
         gauge = tiers.observed(
             Figure(window, at, doubts.get(window.label)), last_call_at, now, monitor.interval, fallback
         )
@@ -88,14 +92,14 @@ def _status(monitor: Monitor, account: Account, source: Source | None, forecasts
     # A limit hit in a log tells of one window only, so the other keeps its estimate.
     own = [window for window, _ in windows if window.account_wide]
     has_own = any(window.used_percent < 100 or window.minutes is None for window in own)
-    needs_estimate = account.vendor.has_estimate and not (answered or has_own or blind)
+    needs_estimate = account.vendor.has_estimate and not (answered or has_own or format_changed)
     if needs_estimate and usage.last_call_at(db, usage.paid_by(account.id, Period())):
         gauges += [estimate(each) for each in tiers.ESTIMATED if all(each.label != known.label for known in own)]
         gauges.sort(key=lambda gauge: (gauge.window.order, gauge.window.minutes or 0))
 
-    problems = [Problem(Code.LOGS_CHANGED)] if blind else []
+    problems = [Problem(Code.LOGS_CHANGED)] if format_changed else []
     if account.is_elsewhere:
-        pass  # its sign-in and its polls are another machine's affair
+        pass  # its sign-in and its polls belong to another machine
     elif account.live and state.problem:
         problems.append(state.problem)
     elif not account.live and settings.live:
@@ -130,7 +134,7 @@ def _refusal(monitor: Monitor, account: Account, gauges: Sequence[Gauge]) -> Blo
 
 
 def _unread_logs(monitor: Monitor, source: Source) -> list[Problem]:
-    """Because of these, an estimate may be too low."""
+    """Returns a problem for each log or folder that cannot be read, and so may make an estimate too low."""
     roots = tuple(os.path.join(root, "") for root in (source.folder, *source.log_folders))
     folders = [each for each in monitor.unlisted_folders if os.path.join(each, "").startswith(roots)]
     faults = [

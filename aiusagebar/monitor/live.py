@@ -21,7 +21,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Reason, Session, State, StoredThread, Thread, ThreadUsage
 from aiusagebar.model.time import DAY, SECOND
 from aiusagebar.monitor import remotes
-from aiusagebar.monitor.control import Target, controls
+from aiusagebar.monitor.control import Target, controls, stored_root
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.remotes import Remote
 from aiusagebar.store import logs, spending, threads
@@ -33,20 +33,20 @@ from aiusagebar.tools.registry import TOOLS
 
 # A prompt opens within this time of the call that it is about.
 _PROMPT_DELAY = 3 * SECOND
-_LONGEST_TORN_LINE = 1 << 22
-_MOST_TELLING = (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED)
+_LONGEST_PARTIAL_LINE = 1 << 22
+_PRESENCE_PRIORITY = (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED)
 
 
 def live_sessions(source: Source, host: Host) -> dict[str, LiveSession]:
     """Returns what a source's state files say, by session id. A resumed session may have a dead file as well."""
     tool = TOOLS[source.tool.id]
     found = [each for path in tool.state_files(source) if (each := tool.read_state_file(path, host))]
-    found.sort(key=lambda each: (-_MOST_TELLING.index(each.presence), bool(each.waits_for), each.since))
+    found.sort(key=lambda each: (-_PRESENCE_PRIORITY.index(each.presence), bool(each.waits_for), each.since))
     return {each.id: each for each in found}
 
 
 class LiveState:
-    """One look at the state files and the hook's notes. Each session that it builds adds to its findings."""
+    """A snapshot of the state files and the hook's records. Building a session adds its pauses and presence to it."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor, self.now = monitor, monitor.host.now()
@@ -67,7 +67,7 @@ class LiveState:
         }
         self.out_of_reach: set[int] = set()  # threads that were in a turn when their machine was last seen
 
-    def lasting(self) -> list[tuple[str, str]]:
+    def active_sessions(self) -> list[tuple[str, str]]:
         """Returns the tool and id of each session that is waiting or at work, however long its log has been silent."""
         found = [
             (self.sources[source].tool.id, each.id)
@@ -99,6 +99,7 @@ class LiveState:
         return self._alive_elsewhere.get((tool, session)) or self._remotes.get(source)
 
     def session(self, root: int, family: list[StoredThread], totals: Mapping[int, ThreadUsage]) -> Session | None:
+        """Builds a session, corrected for dead processes, prompts and holds."""
         now = self.now
         logged = build_session(root, family, totals, now, keep_spans=True)
         if logged and (remote := self.remote_for(logged.tool, logged.root.id, logged.source)):
@@ -109,10 +110,14 @@ class LiveState:
         presence = self.presence[root] = live.presence if live else self._presence_without_file(logged)
         is_alive = presence is Presence.ALIVE
         stored = {each.number: each for each in family}
-        as_left = _as_left(logged, family, totals, now)
-        in_turn = [thread for thread in as_left.threads if thread.outcome is Outcome.RUNNING]
-        born = live.started_at if live and is_alive else 0
-        ended = [each for each in in_turn if (presence.is_gone or each.heard_at < born) and self._is_read(each)]
+        at_last_line = _at_last_line(logged, family, totals, now)
+        in_turn = [thread for thread in at_last_line.threads if thread.outcome is Outcome.RUNNING]
+        started_at = live.started_at if live and is_alive else 0
+        ended = [
+            each
+            for each in in_turn
+            if (presence.is_gone or each.heard_at < started_at) and self._is_fully_scanned(each)
+        ]
         in_turn = [thread for thread in in_turn if thread not in ended]
 
         pauses = self._holds(logged)
@@ -120,17 +125,17 @@ class LiveState:
             free = [thread for thread in in_turn if thread.number not in pauses]
             if live and (is_alive or now - live.since < STALE_AFTER):
                 pauses = _prompted(live, logged.root, free) | pauses
-            if is_alive or as_left is logged:
+            if is_alive or at_last_line is logged:
                 pauses |= self._prompted_by_hook(logged.tool, free, stored)
-        goes_on = [each for each in in_turn if is_alive and (each.asking or (live and live.is_busy))]
+        continuing = [each for each in in_turn if is_alive and (each.asking or (live and live.is_busy))]
         # Of silent threads, only the latest is surely the one that the process is busy with.
-        awake = max(goes_on, key=lambda each: each.heard_at, default=None) if as_left is not logged else None
-        return self._corrected(logged, as_left, family, totals, Corrections(ended, pauses, awake), now)
+        awake = max(continuing, key=lambda each: each.heard_at, default=None) if at_last_line is not logged else None
+        return self._corrected(logged, at_last_line, family, totals, Corrections(ended, pauses, awake), now)
 
     def _corrected(
         self,
         logged: Session,
-        as_left: Session,
+        at_last_line: Session,
         family: list[StoredThread],
         totals: Mapping[int, ThreadUsage],
         found: Corrections,
@@ -141,7 +146,7 @@ class LiveState:
         self.pauses |= found.pauses
         self.cut_off |= {thread.number for thread in found.ended}
         self.awake |= {found.awake.number} if found.awake else set()
-        heard = {each.number: each.heard_at for each in as_left.threads} | {
+        heard = {each.number: each.heard_at for each in at_last_line.threads} | {
             number: pause.since for number, pause in found.pauses.items()
         }
         session = build_session(logged.root.number, found.applied_to(family, now), totals, now, keep_spans=True)
@@ -156,39 +161,44 @@ class LiveState:
         root, peer = logged.root.number, remote.peer
         if peer is None and self.now - logged.last_at >= STALE_AFTER:
             return logged
-        told, ahead = (peer.live, peer.ahead) if peer else (None, 0)
-        ahead = ahead if abs(ahead) < DAY else 0  # such a clock tells nothing, and could move times out of range
-        report = _report_on(logged, told)
+        live_report, ahead = (peer.live, peer.ahead) if peer else (None, 0)
+        ahead = ahead if abs(ahead) < DAY else 0  # a larger offset is not credible, and could move times out of range
+        report = _report_on(logged, live_report)
         now = self.now if remote.is_answering else min(self.now, max(remote.seen_at or 0, logged.last_at - ahead))
         family, totals = to_local_clock(family, totals, ahead)
         logged = build_session(root, family, totals, now, keep_spans=True) or logged
-        as_left = _as_left(logged, family, totals, now)
-        by_id = {thread.id: thread for thread in as_left.threads}
+        at_last_line = _at_last_line(logged, family, totals, now)
+        by_id = {thread.id: thread for thread in at_last_line.threads}
         found = Corrections(
-            [each for each in as_left.threads if each.id in report.cut_off and each.outcome is Outcome.RUNNING],
+            [each for each in at_last_line.threads if each.id in report.cut_off and each.outcome is Outcome.RUNNING],
             {by_id[id_].number: replace(p, since=p.since - ahead) for id_, p in report.pauses.items() if id_ in by_id},
             by_id.get(report.awake or ""),
         )
-        session = self._corrected(logged, as_left, family, totals, found, now)
+        session = self._corrected(logged, at_last_line, family, totals, found, now)
         if remote.is_answering or report.presence.is_gone:
             self.presence[root] = report.presence
         if remote.live:
             self._note_controls(session, remote.live, ahead)
         else:
-            self._withhold_states(session, now)
+            self._clear_unknown_states(session, now)
         return session
 
-    def _note_controls(self, session: Session, told: LiveReport, ahead: int) -> None:
+    def _note_controls(self, session: Session, live_report: LiveReport, ahead: int) -> None:
         for id_ in (thread.id for thread in session.threads):
-            if action := told.orders.get(id_):
-                self.controls.orders[id_] = Order(action, id_, session.root.id, told.at - ahead)
-            if done := told.interventions.get(id_):
+            if action := live_report.orders.get(id_):
+                self.controls.orders[id_] = Order(action, id_, session.root.id, live_report.at - ahead)
+            if intervention := live_report.interventions.get(id_):
                 self.controls.interventions[id_] = Intervention(
-                    done.step, done.at - ahead, session.tool, session.root.id, id_, breach=done.breach
+                    intervention.step,
+                    intervention.at - ahead,
+                    session.tool,
+                    session.root.id,
+                    id_,
+                    breach=intervention.breach,
                 )
 
-    def _withhold_states(self, session: Session, seen_at: int) -> None:
-        """Nobody here knows what has become of the threads that were in a turn."""
+    def _clear_unknown_states(self, session: Session, seen_at: int) -> None:
+        """Marks the running threads of a silent machine as out of reach, with no known state."""
         for thread in session.threads:
             if thread.outcome is Outcome.RUNNING or thread.state is State.CHILD_WAIT:
                 thread.state, thread.outcome, thread.asking, thread.heard_at = None, None, False, seen_at
@@ -200,7 +210,7 @@ class LiveState:
         source = self.sources[session.source]
         return TOOLS[session.tool].presence(source, session.root.id, log) if log else Presence.UNKNOWN
 
-    def _is_read(self, thread: Thread) -> bool:
+    def _is_fully_scanned(self, thread: Thread) -> bool:
         """Tells whether the store has all of a thread's log. The rest could hold the proper end of its turn."""
         (known,) = spending.known_threads(self._monitor.store.db, thread.number, with_descendants=False)
         if not (known.log and known.state):
@@ -208,16 +218,16 @@ class LiveState:
         try:
             with open_regular(known.log) as file:
                 file.seek(known.state.offset)
-                return b"\n" not in file.read(_LONGEST_TORN_LINE)
+                return b"\n" not in file.read(_LONGEST_PARTIAL_LINE)
         except OSError:
             return True
 
     def _holds(self, session: Session) -> dict[int, Pause]:
-        done = self.controls.interventions
+        recorded = self.controls.interventions
         return {
-            thread.number: Pause(Reason.HELD, done[thread.id].at)
+            thread.number: Pause(Reason.HELD, recorded[thread.id].at)
             for thread in session.threads
-            if thread.id in done and done[thread.id].step is InterventionKind.HELD
+            if thread.id in recorded and recorded[thread.id].step is InterventionKind.HELD
         }
 
     def _prompted_by_hook(
@@ -238,10 +248,8 @@ class LiveState:
 
 def remote_of(monitor: Monitor, target: Target) -> Remote | None:
     """Returns the machine on which a thread's session runs, unless it is this one."""
-    db = monitor.store.db
-    root = spending.thread_number(db, target.tool, target.session) or 0
-    source = next((each.source for each in threads.families(db, [root]).get(root, ()) if each.number == root), 0)
-    return LiveState(monitor).remote_for(target.tool, target.session, source)
+    root = stored_root(monitor, target)
+    return LiveState(monitor).remote_for(target.tool, target.session, root.source if root else 0)
 
 
 def _prompted(live: LiveSession, root: Thread, in_turn: list[Thread]) -> dict[int, Pause]:
@@ -260,16 +268,20 @@ def _prompted(live: LiveSession, root: Thread, in_turn: list[Thread]) -> dict[in
     }
 
 
-def _as_left(logged: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage], now: int) -> Session:
-    """Returns the session as of its last line, when no thread had been given up for its silence."""
+def _at_last_line(logged: Session, family: list[StoredThread], totals: Mapping[int, ThreadUsage], now: int) -> Session:
+    """Returns the session as of its last log line, before any thread counted as interrupted for being silent."""
     if now - logged.last_at < STALE_AFTER:
         return logged
     return build_session(logged.root.number, family, totals, logged.last_at) or logged
 
 
-def _report_on(session: Session, told: LiveReport | None) -> SessionReport:
-    """A report lists no session that has simply ended, and none that began after it."""
-    listed = (each for each in told.sessions if (each.tool, each.id) == (session.tool, session.root.id)) if told else ()
-    has_ended = told is not None and session.last_at <= told.at
+def _report_on(session: Session, live_report: LiveReport | None) -> SessionReport:
+    """Returns a session's entry in a live report. One that is not listed has ended, or began after the report."""
+    listed = (
+        (each for each in live_report.sessions if (each.tool, each.id) == (session.tool, session.root.id))
+        if live_report
+        else ()
+    )
+    has_ended = live_report is not None and session.last_at <= live_report.at
     unlisted = SessionReport(session.tool, session.root.id, Presence.EXITED if has_ended else Presence.UNKNOWN)
     return next(iter(listed), unlisted)

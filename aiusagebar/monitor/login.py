@@ -1,4 +1,4 @@
-"""Start at login, for the checkbox, `usagectl autostart` and the `start_at_login` setting alike."""
+"""Turns start at login on and off, for the checkbox, `usagectl autostart` and the `start_at_login` setting."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ _PROTECTED_FOLDERS = ("Desktop", "Documents", "Downloads", "Library/Mobile Docum
 
 
 class LoginError(Exception):
-    """Its text is a sentence for the user."""
+    """Start at login could not be changed. The error's text is a sentence for the user."""
 
 
 def registration_of(host: Host) -> Registration:
@@ -37,9 +37,9 @@ def saved_environment(platform: str, home: str) -> SavedEnvironment:
 
 
 def adopt_saved_environment() -> None:
-    """For the app, before it asks where its folders are. Its children inherit the result.
+    """Sets the variables that were saved at registration. The app calls this before it looks for its folders.
 
-    Not for usagectl, which has its shell's environment: there, a variable that is not set is meant not to be.
+    usagectl does not: it has its shell's environment, where an unset variable is intentional.
     """
     for name, value in saved_environment(sys.platform, os.path.expanduser("~")).read().items():
         os.environ.setdefault(name, value)
@@ -66,7 +66,10 @@ def faults(host: Host, hide: bool = False) -> Iterator[str]:
 
 
 def other_environment(host: Host) -> str | None:
-    """Names the variables that the app will see otherwise than this shell does. A value could hold a password."""
+    """Returns a warning that names the variables which differ between this shell and the registered app.
+
+    It shows no values, as one could hold a password.
+    """
     environment = saved_environment(host.platform, host.home)
     saved, here = environment.read(), environment.among(host.environ)
     differing = sorted(name for name in saved.keys() | here.keys() if saved.get(name) != here.get(name))
@@ -92,15 +95,15 @@ def protected_folder_warning(host: Host, program: str) -> str | None:
 
 
 def set_start_at_login(monitor: Monitor, on: bool) -> None:
-    """Takes effect at the next login, and leaves a running app alone."""
+    """Registers or unregisters the app. It takes effect at the next login, and leaves a running app alone."""
     _register(monitor.host, on)
     if monitor.settings_problem is None:  # a file with a mistake in it cannot be changed
-        with _in_words(monitor.host):
+        with _as_login_error(monitor.host):
             monitor.change_settings({("start_at_login",): on})
 
 
 def apply_start_at_login(monitor: Monitor) -> None:
-    """Make the registration agree with the setting. An entry switched off in the system's own list stays off."""
+    """Makes the registration agree with the setting. An entry switched off in the system's own list stays off."""
     wanted = monitor.settings.start_at_login
     if wanted is None:
         return
@@ -111,9 +114,12 @@ def apply_start_at_login(monitor: Monitor) -> None:
         _register(monitor.host, wanted)
 
 
-def hand_to_system(host: Host, on: bool) -> bool:
-    """Tell the service manager now, which starts or ends the app: not for the app to call. True if it started."""
-    with _in_words(host):
+def tell_service_manager(host: Host, on: bool) -> bool:
+    """Loads or unloads the job now, and returns whether the app was started.
+
+    The app itself must not call this, since unloading ends it.
+    """
+    with _as_login_error(host):
         if on:  # only the user can undo the switch in Login Items, and until then the job cannot load
             return starts_at_login(host) and registration_of(host).load()
         registration_of(host).unload()
@@ -126,7 +132,7 @@ def _register(host: Host, on: bool) -> None:
     if on and not has_qt():
         raise LoginError(_("This installation has only usagectl. For the app, run the installer without --no-qt."))
     registration, environment = registration_of(host), saved_environment(host.platform, host.home)
-    with _in_words(host):
+    with _as_login_error(host):
         if not on:
             registration.remove()
             environment.remove()
@@ -140,7 +146,7 @@ def _register(host: Host, on: bool) -> None:
 
 
 @contextlib.contextmanager
-def _in_words(host: Host) -> Iterator[None]:
+def _as_login_error(host: Host) -> Iterator[None]:
     try:
         yield
     except ProblemError as error:

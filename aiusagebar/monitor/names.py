@@ -1,4 +1,4 @@
-"""Folders and names as they may be shown: themselves, or neutral stand-ins."""
+"""Replaces folders and names with neutral placeholders when the user hides them."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,7 +14,7 @@ from aiusagebar.monitor.core import Monitor
 from aiusagebar.store import payers, sessions, usage
 from aiusagebar.text.language import N_, _
 
-_STAND_INS = {
+_PLACEHOLDERS = {
     "project": N_("Project {number}"),
     "repo": N_("Repo {number}"),
     "branch": N_("Branch {number}"),
@@ -25,26 +25,26 @@ _STAND_INS = {
 
 
 class Names:
-    """Stand-ins are numbered by the store, so they agree between views and say nothing of what they hide."""
+    """Redacts names if `hide` is set. Placeholders are numbered from the store, so they agree between views."""
 
     def __init__(self, monitor: Monitor, hide: bool) -> None:
         self._monitor, self.hide = monitor, hide
         self._numbers: dict[str, dict[str, int]] = {}
 
     def key(self, kind: str, value: Any) -> Any:
-        """Returns a key of a report's row as it may be shown. Kinds that are no names stay."""
+        """Returns a value of this kind (repo, branch and so on), redacted if names are hidden and it is a name."""
         if not self.hide or value is None or (kind, value) in (("agent", MAIN_AGENT), ("account", DEFAULT_ACCOUNT)):
             return value
         if kind == "account":
             return f"#{self._account_ids.get(value, 0)}"
         if kind == "model":
             return without_cloud_account(value)
-        if kind not in _STAND_INS:
+        if kind not in _PLACEHOLDERS:
             return value
         if kind not in self._numbers:
             self._numbers[kind] = {each: number for number, each in enumerate(self._known(kind), 1)}
         numbers = self._numbers[kind]
-        return _(_STAND_INS[kind]).format(number=numbers.setdefault(value, len(numbers) + 1))
+        return _(_PLACEHOLDERS[kind]).format(number=numbers.setdefault(value, len(numbers) + 1))
 
     def _known(self, kind: str) -> list[str]:
         db = self._monitor.store.db
@@ -75,7 +75,7 @@ class Names:
         return replace(heading, title=title, project=project, repo=repo, machine=machine)
 
     def session(self, session: Session, heading: Heading) -> Session:
-        """Also gives the session its heading's project and repo."""
+        """Returns the session with its heading's project and repo, redacted if names are hidden."""
         threads = session.threads
         if self.hide:
             threads = [
@@ -91,12 +91,17 @@ class Names:
         return replace(session, project=project, repo=repo, threads=threads)
 
     def session_row(self, row: SessionRow, heading: Heading) -> SessionRow:
-        """Also gives the row its heading's project, repo and machine."""
+        """Returns the row with its heading's project, repo and machine, redacted if names are hidden."""
         shown = self.heading(heading, row.number, is_root=True)
         if self.hide:
             sums = [replace(each, model=self.key("model", each.model)) for each in row.child_sums]
             row = replace(row, model=self.key("model", row.model), child_sums=sums)
         return replace(row, project=shown.project, repo=shown.repo, title=shown.title, machine=shown.machine)
+
+
+def names_for_app(monitor: Monitor) -> Names:
+    """Returns names that follow the `hide_names` setting."""
+    return Names(monitor, monitor.settings.hide_names)
 
 
 def shown_account(account: Account, hide: bool) -> Account:

@@ -1,4 +1,4 @@
-"""Keeps watch for threads that are blocked on their user, cheaply enough to be asked every few seconds."""
+"""Watches for threads that are blocked on the user, cheaply enough to run every few seconds."""
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from aiusagebar.monitor.agents import blocked_view
 from aiusagebar.monitor.alert_command import Message
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.live import live_sessions
-from aiusagebar.monitor.names import Names
+from aiusagebar.monitor.names import names_for_app
 from aiusagebar.store import logs
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system.files import stamp_of
@@ -24,12 +24,12 @@ GRACE = 10 * SECOND  # a user who is at the terminal answers sooner
 
 class NeedsYou(Struct, frozen=True):
     waits: list[Wait] = []  # the longest first
-    due: list[Wait] = []  # to be told now, in one notification; they are never due again
-    refresh_is_due: bool = False  # something may wait, and there is more to read than the app should read itself
+    due: list[Wait] = []  # to announce now, in one notification; each is due only once
+    refresh_is_due: bool = False  # the logs have too much that is new for the app to scan itself
 
 
-class Lookout:
-    """Call `look` on the monitor's thread, through `Monitor.attempt`.
+class WaitWatcher:
+    """Finds the blocked threads. Call `look` on the monitor's thread, through `Monitor.attempt`.
 
     While nothing waits it only looks at the dates of a few files, and reads no log.
     """
@@ -41,19 +41,19 @@ class Lookout:
         self._notes: object = None
         self._revision: object = None
         self._logs: dict[str, int] = {}  # those of the waiting threads, with their stamps
-        self._looked_at = 0
+        self._checked_at = 0
         self._must_scan = False
         self._waits: list[Wait] = []
-        self._told: set[str] = set()
+        self._notified: set[str] = set()
 
     def look(self, monitor: Monitor) -> NeedsYou:
         monitor.reload_settings()
         now = monitor.host.now()
         elsewhere = remotes.synced(monitor)
-        is_outdated = self._revision != (monitor.changes(), elsewhere) or abs(now - self._looked_at) >= MINUTE
+        is_outdated = self._revision != (monitor.changes(), elsewhere) or abs(now - self._checked_at) >= MINUTE
         if is_outdated:
             self._sources = monitor.local_sources()
-        self._must_scan |= self._has_new_signs(monitor) or self._logs_may_tell_more(now)
+        self._must_scan |= self._waits_changed(monitor) or self._logs_need_reading(now)
         # Other waits can end with no file changing: a command starts, or a process dies.
         has_file = {live.id for live in self._waiting}
         put_off = False
@@ -62,13 +62,13 @@ class Lookout:
             if self._must_scan:
                 scanned = monitor.scan(wait=False, small=True, only_recent=True)
                 self._must_scan, put_off = scanned.busy or scanned.put_off, scanned.put_off
-            self._waits = blocked_view(monitor, Names(monitor, monitor.settings.hide_names)).waits
+            self._waits = blocked_view(monitor, names_for_app(monitor)).waits
             paths = [logs.path_of_thread(monitor.store.db, wait.thread.number) for wait in self._waits]
             self._logs = {path: stamp_of(path) for path in paths if path}
-            self._revision, self._looked_at = (monitor.changes(), elsewhere), now
+            self._revision, self._checked_at = (monitor.changes(), elsewhere), now
         return NeedsYou(self._waits, self._take_due(monitor, now), put_off)
 
-    def _has_new_signs(self, monitor: Monitor) -> bool:
+    def _waits_changed(self, monitor: Monitor) -> bool:
         """Tells whether a wait has begun or ended, by the state files or by the hook's notes."""
         before = self._waiting, self._notes
         stamps = [stamp_of(path) for each in self._sources for path in TOOLS[each.tool.id].state_files(each)]
@@ -81,26 +81,26 @@ class Lookout:
         self._notes = notes if any(notes) else None
         return (self._waiting, self._notes) != before
 
-    def _logs_may_tell_more(self, now: int) -> bool:
-        """A tool may show a prompt a moment before it logs the call, so a young wait's logs are read again."""
-        is_young = any(self._looked_at - wait.since < GRACE and wait.since <= now for wait in self._waits)
+    def _logs_need_reading(self, now: int) -> bool:
+        """Tells whether a waiting thread's log has changed, or its wait is so new that the log may lag behind."""
+        is_young = any(self._checked_at - wait.since < GRACE and wait.since <= now for wait in self._waits)
         return is_young or any(stamp_of(path) != stamp for path, stamp in self._logs.items())
 
     def _take_due(self, monitor: Monitor, now: int) -> list[Wait]:
-        self._told &= {wait.identity for wait in self._waits}
+        self._notified &= {wait.identity for wait in self._waits}
         # The hook announces its holds itself, but only on its own machine.
-        ours_to_tell = [wait for wait in self._waits if wait.machine or wait.reason is not Reason.HELD]
-        untold = [wait for wait in ours_to_tell if wait.identity not in self._told]
+        notifiable = [wait for wait in self._waits if wait.machine or wait.reason is not Reason.HELD]
+        pending = [wait for wait in notifiable if wait.identity not in self._notified]
         if not monitor.settings.alerts.needs_you:
             return []
-        due = self._claim(monitor, [wait for wait in untold if now - wait.since >= GRACE])
+        due = self._claim(monitor, [wait for wait in pending if now - wait.since >= GRACE])
         # Those that would follow within seconds go along, rather than in a notification of their own.
-        return due + self._claim(monitor, [wait for wait in untold if now - wait.since < GRACE]) if due else []
+        return due + self._claim(monitor, [wait for wait in pending if now - wait.since < GRACE]) if due else []
 
     def _claim(self, monitor: Monitor, waits: list[Wait]) -> list[Wait]:
-        """Returns those that no run of the app has told of, and notes that this one has."""
+        """Returns the waits that have never been announced, and records them as announced."""
         identities = {wait.identity for wait in waits}
-        self._told |= identities
+        self._notified |= identities
         try:
             new = {each for each in identities if Ledger(monitor.host).is_first_time(f"needs you {each}")}
         except ProblemError:  # on a full disk, it is better to tell again after a restart than never

@@ -13,13 +13,13 @@ from aiusagebar.settings.schema import ServiceSettings
 
 
 def offers(monitor: Monitor, service: str | None = None) -> list[Offer]:
-    """Returns the offers that await an answer. No key is looked for once its service has one."""
+    """Returns the unanswered offers. Once a service's offer is answered, its keys are no longer searched for here."""
     unanswered = [name for name in SERVICES if _answer(monitor.settings.service(name)) is None]
     return _found(monitor, [name for name in unanswered if service in (None, name)])
 
 
 def all_offers(monitor: Monitor) -> list[Offer]:
-    """Returns those that have been answered too, for a page on which the user can change their mind."""
+    """Returns every offer, answered or not, for a page on which the user can change their mind."""
     return _found(monitor, list(SERVICES))
 
 
@@ -44,6 +44,7 @@ def decline(monitor: Monitor, service: str) -> None:
 
 
 def _answer(settings: ServiceSettings) -> bool | None:
+    """Returns whether the user has accepted the service's offer, or None if they have not answered."""
     if not settings.enabled:
         return False
     return settings.live if settings.live is not None or settings.offer else False

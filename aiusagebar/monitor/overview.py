@@ -1,4 +1,4 @@
-"""What the app shows at all times, and the upkeep that keeps it true."""
+"""Builds the overview that the app shows at all times, and keeps it up to date."""
 
 import time
 
@@ -13,17 +13,17 @@ from aiusagebar.monitor.alert_command import start_alert_command
 from aiusagebar.monitor.alerts import ShownAlert, as_message, raise_alerts, recent_alerts
 from aiusagebar.monitor.core import PAIRED, Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
-from aiusagebar.monitor.names import Names, shown_account, shown_statuses
+from aiusagebar.monitor.names import names_for_app, shown_account, shown_statuses
 from aiusagebar.monitor.offers import offers
 from aiusagebar.monitor.quiet import quiet_accounts
-from aiusagebar.monitor.watch import Sighting, Watch
+from aiusagebar.monitor.watch import Watch, WatchResult
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs
 
-# A little under a minute, so that a tick that comes early does not put it off.
-_ROUND = MINUTE - 5 * SECOND
-# Recent logs are looked at every round. The more logs there are, the less often all of them are.
-_LOGS_A_ROUND, _MOST_ROUNDS = 10_000, 5
+# A little under a minute, so that a tick that comes early does not skip a scan.
+_SCAN_INTERVAL = MINUTE - 5 * SECOND
+# Recent logs are checked each minute. All logs are checked once a minute, plus a minute per 10,000 logs, up to five.
+_LOGS_PER_EXTRA_MINUTE, _MOST_MINUTES = 10_000, 5
 
 
 class Overview(Struct, frozen=True):
@@ -38,16 +38,12 @@ class Overview(Struct, frozen=True):
     has_tools: bool = False  # some tool was found, even if no plan was
 
 
-class News(Struct, frozen=True):
+class TickResult(Struct, frozen=True):
     overview: Overview
     raised: list[ShownAlert]
-    refresh_is_due: bool  # a poll, or more of the logs than the app should read itself
-    sighting: Sighting
-    logs_are_left: bool  # the app has not been able to read them all itself
-
-
-def names_in_force(monitor: Monitor) -> Names:
-    return Names(monitor, monitor.settings.hide_names)
+    refresh_is_due: bool  # a poll is due, or a scan that is too large for the app's own process
+    watch_result: WatchResult
+    has_unread_logs: bool  # the app has not been able to read them all itself
 
 
 class Upkeep:
@@ -55,40 +51,40 @@ class Upkeep:
 
     def __init__(self) -> None:
         self._overview: Overview | None = None
-        self._walked_at = self._glanced_at = 0
-        self._between_walks = _ROUND
+        self._full_scan_at = self._recent_scan_at = 0
+        self._full_scan_interval = _SCAN_INTERVAL
         self._scan_problem: Problem | None = None
         self._notice: Problem | None = None
         self._noticed_at = 0
         self._watch = Watch()
 
     def note_scan(self, now: int) -> None:
-        """Another process has just read the logs. Our own walk stays due: it renews the folders that are watched."""
-        self._glanced_at, self._scan_problem = now, None
+        """Records that another process has scanned. Our full scan stays due, as it renews the watched folders."""
+        self._recent_scan_at, self._scan_problem = now, None
 
     def note_poll(self) -> None:
-        """Another process has just polled. An alert on its readings must know the latest calls."""
-        self._glanced_at = 0
+        """Makes a scan due after another process has polled, since alerts on its readings need the latest calls."""
+        self._recent_scan_at = 0
 
     def note_new_settings(self) -> None:
-        """An account or a price may be new."""
-        self._walked_at, self._scan_problem = 0, None
+        """Makes a full scan due, since an account or a price may be new."""
+        self._full_scan_at, self._scan_problem = 0, None
 
     def dismiss_notice(self) -> None:
         self._notice = None
 
-    def tick(self, monitor: Monitor, scan: bool, watching: bool, poll_reason: PollReason) -> News:
-        """While someone is `watching`, recent logs are read at every tick."""
+    def tick(self, monitor: Monitor, scan: bool, watching: bool, poll_reason: PollReason) -> TickResult:
+        """Scans if that is due, updates the overview and raises alerts. While `watching`, it scans at every tick."""
         if hasattr(time, "tzset"):
             time.tzset()  # the user may have travelled
         monitor.reload_settings()
         now, put_off = monitor.host.now(), False
-        whole = abs(now - self._walked_at) >= self._between_walks
-        if scan and (whole or watching or abs(now - self._glanced_at) >= _ROUND):
-            self._walked_at, self._glanced_at = now if whole else self._walked_at, now
-            put_off = self._scan(monitor, whole)
+        is_full = abs(now - self._full_scan_at) >= self._full_scan_interval
+        if scan and (is_full or watching or abs(now - self._recent_scan_at) >= _SCAN_INTERVAL):
+            self._full_scan_at, self._recent_scan_at = now if is_full else self._full_scan_at, now
+            put_off = self._scan(monitor, is_full)
         try:
-            overview, raised = monitor.attempt(lambda: self._look(monitor, now, settled=scan))
+            overview, raised = monitor.attempt(lambda: self._build_overview(monitor, now, logs_are_read=scan))
             due = put_off or monitor.attempt(lambda: monitor.poll_is_due(poll_reason))
             failure = self._scan_problem
         except ProblemError as error:
@@ -102,22 +98,24 @@ class Upkeep:
             start_alert_command(monitor.host, monitor.settings, as_message(alert, monitor.host))
         problems = [each for each in (monitor.settings_problem, failure, self._notice) if each]
         due = due and not monitor.settings_problem
-        return News(replace(overview, problems=problems), raised, due, self.watch(monitor), put_off or bool(failure))
+        return TickResult(
+            replace(overview, problems=problems), raised, due, self.watch(monitor), put_off or bool(failure)
+        )
 
-    def watch(self, monitor: Monitor) -> Sighting:
-        """Does the little that is also done between ticks. The tick or the doctor reports what cannot be read."""
+    def watch(self, monitor: Monitor) -> WatchResult:
+        """Checks for waits and interventions. Errors are left for the tick or the doctor to report."""
         try:
             return monitor.attempt(lambda: self._watch.look(monitor))
         except (ProblemError, OSError):
-            return Sighting()
+            return WatchResult()
 
-    def _scan(self, monitor: Monitor, whole: bool) -> bool:
+    def _scan(self, monitor: Monitor, is_full: bool) -> bool:
         def work() -> bool:
             monitor.read_cached_replies()
-            if whole:
-                rounds = 1 + logs.how_many(monitor.store.db) // _LOGS_A_ROUND
-                self._between_walks = min(rounds, _MOST_ROUNDS) * MINUTE - (MINUTE - _ROUND)
-            return monitor.scan(wait=False, small=True, only_recent=not whole).put_off
+            if is_full:
+                minutes = 1 + logs.how_many(monitor.store.db) // _LOGS_PER_EXTRA_MINUTE
+                self._full_scan_interval = min(minutes, _MOST_MINUTES) * MINUTE - (MINUTE - _SCAN_INTERVAL)
+            return monitor.scan(wait=False, small=True, only_recent=not is_full).put_off
 
         try:
             put_off, self._scan_problem = monitor.attempt(work), None
@@ -125,13 +123,18 @@ class Upkeep:
             put_off, self._scan_problem = False, error.problem
         return put_off
 
-    def _look(self, monitor: Monitor, now: int, settled: bool) -> tuple[Overview, list[ShownAlert]]:
+    def _build_overview(self, monitor: Monitor, now: int, logs_are_read: bool) -> tuple[Overview, list[ShownAlert]]:
         last = self._overview
-        if last and last.revision == monitor.changes() and 0 <= now - last.at < _ROUND and not _has_reset(last, now):
+        if (
+            last
+            and last.revision == monitor.changes()
+            and 0 <= now - last.at < _SCAN_INTERVAL
+            and not _has_reset(last, now)
+        ):
             return last, []
-        names, found = names_in_force(monitor), statuses(monitor, monitor.accounts(elsewhere=True))
+        names, found = names_for_app(monitor), statuses(monitor, monitor.accounts(elsewhere=True))
         # Half-read logs could blame the wrong session.
-        raised = raise_alerts(monitor, found, names) if settled and not self._scan_problem else []
+        raised = raise_alerts(monitor, found, names) if logs_are_read and not self._scan_problem else []
 
         def shown(alert: ShownAlert) -> ShownAlert:
             return replace(alert, account=shown_account(alert.account, names.hide))
@@ -146,7 +149,7 @@ class Upkeep:
             quiet=quiet_accounts(monitor, found),
             has_tools=bool(found) or any(each.tool.id not in PAIRED for each in monitor.local_sources()),
         )
-        self._overview = overview if settled else replace(overview, at=0)
+        self._overview = overview if logs_are_read else replace(overview, at=0)
         return overview, [shown(each) for each in raised]
 
 

@@ -1,4 +1,4 @@
-"""Who is taken to pay for what and on what evidence, and the user's corrections."""
+"""Lists who pays for which calls and on what evidence, and saves the user's corrections."""
 
 from msgspec.structs import replace
 
@@ -19,18 +19,20 @@ from aiusagebar.store.accounts import account_id
 
 
 def payer_rows(monitor: Monitor, scope: Scope) -> list[PayerRow]:
-    """Returns the rules that decide calls in the scope, and its period's from the user or present settings."""
+    """Returns the rules that decide calls in the scope, plus the period's rules from the user or current settings."""
     sources, names = {each.id: each for each in scope.sources}, scope.names
     accounts = {each.id: shown_account(each, names.hide) for each in monitor.accounts(past=True)}
     with monitor.store.reading() as db:
         sums = {rule: each for (rule,), each in usage.grouped(db, scope.query, ["rule"])}
         extents, rules = usage.extents_by_rule(db, scope.query), payers.rules(db)
     rows, keys, period = [], payer_keys(monitor), scope.query.period
-    # One setting can make a rule for each provider. The one that has calls speaks for it.
-    told = {replace(rule, provider=OWN_PROVIDER, id=0, since=0) for rule in rules if rule.id in sums}
+    # One setting can make a rule for each provider. Only those that have calls are listed.
+    covered = {replace(rule, provider=OWN_PROVIDER, id=0, since=0) for rule in rules if rule.id in sums}
     for rule in rules:
         is_present_setting = rule.evidence is Evidence.SETTINGS and rule.until == LATEST and not rule.provider
-        in_force = rule.evidence is Evidence.USER or (is_present_setting and replace(rule, id=0, since=0) not in told)
+        in_force = rule.evidence is Evidence.USER or (
+            is_present_setting and replace(rule, id=0, since=0) not in covered
+        )
         in_period = rule.since < period.end and rule.until > period.start
         if rule.source in sources and (rule.id in sums or (in_force and in_period)):
             source, account = sources[rule.source], accounts.get(rule.payer)
@@ -87,7 +89,7 @@ def find_payer(monitor: Monitor, typed: str, source: Source, hide: bool) -> int:
 
 
 def find_provider(monitor: Monitor, typed: str, source: Source, names: Names) -> str:
-    """Reads one of the source's providers, by its name or its stand-in."""
+    """Returns the source's provider that has this name or placeholder."""
     seen = [rule.provider for rule in payers.rules(monitor.store.db) if rule.source == source.id and rule.provider]
     shown = {names.key("provider", each): each for each in seen}
     if typed not in seen and typed not in shown:

@@ -6,8 +6,7 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.payers import PayerRow
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import Filters, resolve
-from aiusagebar.monitor.names import shown_account
-from aiusagebar.monitor.overview import names_in_force
+from aiusagebar.monitor.names import names_for_app, shown_account
 from aiusagebar.monitor.payers import payer_rows
 
 
@@ -17,6 +16,6 @@ class Payers(Struct, frozen=True):
 
 
 def payers_page(monitor: Monitor) -> Payers:
-    names = names_in_force(monitor)
+    names = names_for_app(monitor)
     rows = payer_rows(monitor, resolve(monitor, Filters(), names))
     return Payers(rows, [shown_account(each, names.hide) for each in monitor.accounts(past=True)])

@@ -1,4 +1,4 @@
-"""Whether each account is on the right plan."""
+"""Reviews whether each account is on the right plan."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ from aiusagebar.store.limit_hits import limit_hits
 
 
 def reviews(monitor: Monitor, accounts: Sequence[Account], period: Period, hide: bool) -> list[Review]:
-    """Leaves out services that sell no plan."""
+    """Returns a review for each account whose service sells plans."""
     with monitor.store.reading():
         found = [
             _review(monitor, status, period)
@@ -74,7 +74,7 @@ def _with_history(monitor: Monitor, account: Account, asked: Period) -> Period:
 def _demands(
     monitor: Monitor, account: Account, windows: Sequence[Window], period: Period
 ) -> tuple[list[rules.Demand], bool]:
-    """Also returns whether the readings have gaps. `windows` has the longest last."""
+    """Returns the windows' demands, and whether the readings have gaps. `windows` has the longest last."""
     if not windows:
         return [], False
     db, since = monitor.store.db, period.start - (windows[-1].minutes or 0) * MINUTE

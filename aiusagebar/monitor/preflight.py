@@ -11,7 +11,7 @@ from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
 # What the PySide6 wheel links to but does not bring, and Debian's package of each.
-_ALWAYS = {
+_COMMON_LIBRARIES = {
     "libEGL.so.1": "libegl1", "libGL.so.1": "libgl1", "libX11.so.6": "libx11-6", "libbrotlicommon.so.1": "libbrotli1",
     "libbrotlidec.so.1": "libbrotli1", "libdbus-1.so.3": "libdbus-1-3", "libfontconfig.so.1": "libfontconfig1",
     "libfreetype.so.6": "libfreetype6", "libglib-2.0.so.0": "libglib2.0-0", "libgssapi_krb5.so.2": "libgssapi-krb5-2",
@@ -22,7 +22,7 @@ _XCB_PARTS = (
     "cursor.0", "icccm.4", "image.0", "keysyms.1", "randr.0", "render.0", "render-util.0", "shape.0", "shm.0", "sync.1",
     "util.1", "xfixes.0", "xkb.1",
 )  # fmt: skip
-_BY_PLUGIN = {
+_PLUGIN_LIBRARIES = {
     "xcb": {
         "libxcb.so.1": "libxcb1",
         "libX11-xcb.so.1": "libx11-xcb1",
@@ -34,14 +34,14 @@ _BY_PLUGIN = {
 
 
 def check() -> str | None:
-    """None if Qt can start; otherwise what is missing, and the command that mends it."""
+    """Returns None if Qt can start, or else a message that says what is missing and how to install it."""
     if not has_qt():
         return _("This installation has only usagectl. For the app, run the installer without --no-qt.")
     if sys.platform != "linux":
         return None
     # Qt tries each in turn.
     chosen = [name.partition(":")[0].lower() for name in os.environ.get("QT_QPA_PLATFORM", "").split(";") if name]
-    plugins = chosen or (["wayland", "xcb"] if _wayland_is_there(os.environ) else ["xcb"])
+    plugins = chosen or (["wayland", "xcb"] if _has_wayland(os.environ) else ["xcb"])
     obstacles = []
     for plugin in plugins:
         if (obstacle := _obstacle("wayland" if plugin.startswith("wayland") else plugin)) is None:
@@ -54,7 +54,7 @@ def has_display() -> bool:
     """Tells whether there is a desktop to show the app on. It works without Qt's libraries."""
     if sys.platform != "linux":
         return "SSH_CONNECTION" not in os.environ
-    if _wayland_is_there(os.environ):
+    if _has_wayland(os.environ):
         return True
     return _x_answers() if _loads("libxcb.so.1") else bool(os.environ.get("DISPLAY"))
 
@@ -65,7 +65,7 @@ def missing_packages(*plugins: str) -> list[str]:
 
 
 def libraries_for(plugin: str) -> dict[str, str]:
-    return _ALWAYS | _BY_PLUGIN.get(plugin, {})
+    return _COMMON_LIBRARIES | _PLUGIN_LIBRARIES.get(plugin, {})
 
 
 def missing_libraries(plugin: str) -> str | None:
@@ -78,7 +78,7 @@ def missing_libraries(plugin: str) -> str | None:
 def _obstacle(plugin: str) -> str | None:
     if message := missing_libraries(plugin):
         return message
-    if (plugin == "xcb" and not _x_answers()) or (plugin == "wayland" and not _wayland_is_there(os.environ)):
+    if (plugin == "xcb" and not _x_answers()) or (plugin == "wayland" and not _has_wayland(os.environ)):
         name = plain(os.environ.get("DISPLAY" if plugin == "xcb" else "WAYLAND_DISPLAY", ""))
         fault = _("AIUsageBar cannot open the display {name}.") if name else _("AIUsageBar found no display.")
         advice = _(
@@ -107,7 +107,7 @@ def _install_command(missing: Mapping[str, str]) -> str:
     return "sudo apt-get install " + " ".join(sorted(set(missing.values())))
 
 
-def _wayland_is_there(environ: Mapping[str, str]) -> bool:
+def _has_wayland(environ: Mapping[str, str]) -> bool:
     asked_for = "wayland" in environ.get("XDG_SESSION_TYPE", "") + environ.get("QT_QPA_PLATFORM", "")
     name = environ.get("WAYLAND_DISPLAY") or ("wayland-0" if asked_for else "")
     return bool(name) and os.path.exists(os.path.join(environ.get("XDG_RUNTIME_DIR", ""), name))

@@ -1,4 +1,4 @@
-"""Which price list is in force, which models it lacks, and fetching a newer one."""
+"""Reports which price list is in use and which models it lacks, and fetches a newer one."""
 
 import os
 
@@ -15,7 +15,7 @@ from aiusagebar.monitor.names import Names
 class PricesView(Struct, frozen=True):
     package: str
     fetched_at: int | None  # of the table that replaces the package's own
-    guessed: list[str]  # models in the history that are priced as a relative is
+    guessed: list[str]  # models in the history that are priced like a related model
     unpriced: list[str]
 
 
@@ -31,5 +31,5 @@ def prices_view(monitor: Monitor) -> PricesView:
 
 
 def update_prices(monitor: Monitor) -> None:
-    """The next scan prices the whole history by the new table."""
+    """Downloads the newest price list. The next scan reprices the whole history with it."""
     fetch_newest(monitor.host, price_list(monitor.host, monitor.settings))

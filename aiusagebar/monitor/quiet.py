@@ -1,4 +1,4 @@
-"""Which accounts have nothing to say, so that a view of many can fold them to a line each."""
+"""Finds the idle accounts with no warning, which a view of many accounts folds to one line each."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from aiusagebar.model.time import HOUR, Period
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.store import readings, usage
 
-_FEW = 3  # so many accounts fit any view in full
+_FEW = 3  # this many accounts fit any view without folding
 _LATELY = 5 * HOUR
 _NO_FAULTS = (Code.NEEDS_CONSENT, Code.POLLING_OFF, Code.API_KEY)
 

@@ -1,4 +1,4 @@
-"""What the other machines last said, and whether it still holds. Nothing here connects to one."""
+"""Reads the saved state of the other machines, and works out which are due for a sync. It connects to none."""
 
 from msgspec import Struct
 
@@ -37,7 +37,7 @@ def states(monitor: Monitor) -> dict[str, SyncState]:
 
 
 def due_for_sync(monitor: Monitor) -> list[str]:
-    """Returns names, with AT_REST for those that can share a process: its start is most of what a sync costs."""
+    """Returns the machines that are due. AT_REST stands for all idle ones, which share one process to save CPU."""
     found, now = states(monitor), monitor.host.now()
     together = _at_rest(monitor, found)
     due = (AT_REST if name in together else name for name, state in found.items() if state.is_due(now))
@@ -49,7 +49,7 @@ def at_rest(monitor: Monitor) -> list[str]:
 
 
 def _at_rest(monitor: Monitor, found: dict[str, SyncState]) -> list[str]:
-    """Returns those that can be synced together. One that is well overdue, as behind one that hangs, goes alone."""
+    """Returns the idle machines that can be synced together. An overdue one goes alone, in case another hangs."""
     now, entries = monitor.host.now(), monitor.settings.machines
     names = [
         name
@@ -61,7 +61,7 @@ def _at_rest(monitor: Monitor, found: dict[str, SyncState]) -> list[str]:
 
 
 def synced(monitor: Monitor) -> dict[str, Remote]:
-    """Returns those that have ever answered, by identity. Of two ways to one machine, the better counts."""
+    """Returns the machines that have ever answered, by identity. Of two entries for one machine, the better is kept."""
     now = monitor.host.now()
     found = [
         (peer.identity, Remote(peer.name, name, monitor.settings.machines[name], peer, state.answers(peer, now)))
@@ -80,7 +80,7 @@ def by_source(monitor: Monitor) -> dict[int, Remote]:
 
 
 def unheard(monitor: Monitor, until: int) -> list[Remote]:
-    """Returns the silent machines that may have use from before this time which has not arrived."""
+    """Returns the silent machines whose usage before `until` may not have arrived."""
     never = [
         Remote(name)
         for name, state in states(monitor).items()

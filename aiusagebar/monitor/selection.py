@@ -1,4 +1,4 @@
-"""The dates and filters that the window's Usage and History share, and what there is to choose from."""
+"""Holds the dates and filters that the Usage and History tabs share, and lists the choices for them."""
 
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -13,13 +13,12 @@ from aiusagebar.model.time import Period, day_of, days_period, last_days, month_
 from aiusagebar.monitor import usage
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.filters import FilterName, Filters, Scope, choices, resolve
-from aiusagebar.monitor.names import Names
-from aiusagebar.monitor.overview import names_in_force
+from aiusagebar.monitor.names import Names, names_for_app
 from aiusagebar.system.host import Host
 
 # A named period, a number of days up to today, or a first and a last day.
 Dates = Literal["today", "this_month", "last_month", "all"] | int | tuple[date, date]
-# For each filter, its values in the history, each with the form in which it may be shown.
+# For each filter, its values in the history, each with its label, which may be redacted.
 FilterValues = Mapping[FilterName, Mapping[str, str]]
 
 FILTER_NAMES: tuple[FilterName, ...] = get_args(FilterName)
@@ -30,7 +29,7 @@ _USUAL_GROUPINGS: tuple[usage.By, ...] = ("repo", "model", "session")
 
 
 class Selection(Struct, frozen=True):
-    """The dates stay as they were picked, so that "today" moves on at midnight."""
+    """The chosen dates and filters. Dates stay symbolic, so that "today" moves on at midnight."""
 
     dates: Dates = 30
     day: date | None = None  # one day among those dates
@@ -49,7 +48,7 @@ class Selection(Struct, frozen=True):
 
 
 def period_of(dates: Dates, host: Host) -> Period | None:
-    """Returns None for all time."""
+    """Returns the period that these dates cover now, or None for all time."""
     now, zone = host.now(), host.zone
     today = day_of(now, zone)
     if isinstance(dates, tuple):
@@ -70,7 +69,7 @@ def scope_of(monitor: Monitor, selection: Selection) -> Scope:
 
 
 def _resolve(monitor: Monitor, filters: Filters) -> Scope:
-    names = names_in_force(monitor)
+    names = names_for_app(monitor)
     try:
         return resolve(monitor, filters, names)
     except ProblemError as error:
@@ -83,7 +82,7 @@ def _resolve(monitor: Monitor, filters: Filters) -> Scope:
 
 
 def filter_values(monitor: Monitor) -> FilterValues:
-    names = names_in_force(monitor)
+    names = names_for_app(monitor)
     with monitor.store.reading():
         found = choices(monitor, Names(monitor, hide=False), FILTER_NAMES)
         return {name: {each: names.key(name, each) for each in values} for name, values in found.items()}

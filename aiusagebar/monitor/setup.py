@@ -1,4 +1,4 @@
-"""What the settings dialog and the first start need to know of this computer."""
+"""Finds the tools, services and folders on this computer, for the settings dialog and the first start."""
 
 import os
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class Tool(Struct, frozen=True):
     found: bool
 
 
-class Extra(Struct, frozen=True):
+class ExtraVendor(Struct, frozen=True):
     """A tool with no service of its own, a service that is polled with a key, or both under one id."""
 
     vendor: Vendor
@@ -100,10 +100,10 @@ def tools(monitor: Monitor) -> list[Tool]:
     ]
 
 
-def extras(monitor: Monitor) -> list[Extra]:
+def extras(monitor: Monitor) -> list[ExtraVendor]:
     sources, offers = monitor.local_sources(), {offer.vendor.id: offer for offer in all_offers(monitor)}
     return [
-        Extra(
+        ExtraVendor(
             vendor,
             TOOLS[name].vendor if name in TOOLS else None,
             name in SERVICES,

@@ -1,4 +1,4 @@
-"""Tokens and list-price cost, grouped by day, model, repo and so on."""
+"""Reports tokens and list-price cost, grouped by day, model, repo and so on."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
@@ -31,7 +31,7 @@ class Row(Struct, frozen=True, gc=False):
     keys: tuple[str | None, ...]  # one for each grouping; None where it is not known
     usage: Usage
     tool: str | None = None  # where there is only one; a block's service
-    # The rest is a session's or a block's.
+    # The remaining fields are set only for a session or a block.
     account: str | None = None
     title: str | None = None
     project: str | None = None
@@ -68,7 +68,7 @@ def report(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[Row]:
     columns = _columns(by)
     sources, payers = {each.id: each for each in scope.sources}, payer_keys(monitor)
     with monitor.store.reading() as db:
-        first_days = _first_days(monitor, scope, by)
+        first_days = _calendar_spans(monitor, scope, by)
         spans = None if first_days is None else [span for _, span in first_days]
         found = usage.grouped(db, scope.query, columns, spans)
         roots = {values[columns.index("session")] for values, _ in found} if "session" in by else set()
@@ -127,7 +127,7 @@ def _calendar_key(name: str, day: date) -> str:
     return (day - timedelta(day.weekday()) if name == "week" else day).isoformat()[: 7 if name == "month" else 10]
 
 
-def _first_days(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[tuple[date, Period]] | None:
+def _calendar_spans(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[tuple[date, Period]] | None:
     """Divides the time that has calls into spans, each with its first day. None if the grouping needs no dates."""
     if not (units := [name for name in by if name in _CALENDAR]):
         return None
@@ -173,7 +173,7 @@ def by_model(days: Iterable[Day]) -> list[Row]:
 
 
 def by_block(monitor: Monitor, scope: Scope, accounts: Sequence[Account]) -> list[Row]:
-    """Returns these accounts' five-hour blocks. All that an account paid for sets their times, whatever the filters."""
+    """Returns these accounts' five-hour blocks. Filters affect the blocks' sums, but not their times."""
     from aiusagebar.analysis.blocks import blocks
 
     rows, query = [], scope.query

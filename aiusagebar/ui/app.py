@@ -236,7 +236,7 @@ class App(QObject):
 
     def _focused(self, focused: Focused) -> None:
         self.popover.hide()
-        if not focused.is_in_sight:
+        if not focused.is_visible:
             self._say(focused.line)
         elif not focused.shown.is_raised:  # its pane is selected, in a window that may be covered
             self.tray.notify(notices.Notice(focused.line))

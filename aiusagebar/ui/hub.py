@@ -14,10 +14,10 @@ from aiusagebar.model.time import MINUTE, SECOND
 from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.login import LoginError
-from aiusagebar.monitor.overview import News, Overview, Upkeep
+from aiusagebar.monitor.overview import Overview, TickResult, Upkeep
 from aiusagebar.monitor.selection import Selection
 from aiusagebar.monitor.usage import By
-from aiusagebar.monitor.watch import Sighting
+from aiusagebar.monitor.watch import WatchResult
 from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
@@ -65,7 +65,7 @@ class Hub(QObject):
         super().__init__(parent)
         self.host, self.demo = host, demo
         self.overview: Overview | None = None
-        self.sighting = Sighting()
+        self.watch_result = WatchResult()
         self.has_read_logs = False
         self.place = Place()
         self._failure: Exception | None = None
@@ -191,43 +191,45 @@ class Hub(QObject):
         take = partial(self._take, poll_reason if may_refresh else None)
         self._worker.ask(self, work, take, self._fail, topic=f"tick {poll_reason} {may_refresh}", guarded=False)
 
-    def _take(self, poll_reason: PollReason | None, news: News) -> None:
+    def _take(self, poll_reason: PollReason | None, news: TickResult) -> None:
         is_first = self.overview is None
         if self.overview and self.overview.problems and not news.overview.problems:  # fixed, so retry at once
             self.refresher.failure, self._failed_at = None, 0
-        self.overview, self.sighting, self._failure = news.overview, news.sighting, None
+        self.overview, self.watch_result, self._failure = news.overview, news.watch_result, None
         self._watch_settings()
         self.changed.emit()
         for alert in news.raised:
             self.alerted.emit(alert)
-        self._announce(news.sighting)
+        self._announce(news.watch_result)
         if self.demo:
             if is_first:
                 self.tick()
         elif poll_reason and (is_first or (news.refresh_is_due and not self._is_resting)):
-            reads_logs = is_first or news.logs_are_left or poll_reason is not PollReason.TIMER
+            reads_logs = is_first or news.has_unread_logs or poll_reason is not PollReason.TIMER
             self.refresher.start(poll_reason, reads_logs)
         if not gc.isenabled() and gc.get_count()[0] > 1000:
             gc.collect()  # here, since a Qt object must not be finalised on the worker's thread
 
     def _look_between_ticks(self) -> None:
         if self.overview and not self._failure:
-            self._worker.ask(self, self._upkeep.watch, self._take_sighting, self._fail, topic="watch", guarded=False)
+            self._worker.ask(
+                self, self._upkeep.watch, self._take_watch_result, self._fail, topic="watch", guarded=False
+            )
 
-    def _take_sighting(self, sighting: Sighting) -> None:
-        before, self.sighting = self.sighting, sighting
-        if sighting.gist != before.gist:
+    def _take_watch_result(self, watch_result: WatchResult) -> None:
+        before, self.watch_result = self.watch_result, watch_result
+        if watch_result.display_key != before.display_key:
             self.changed.emit()
-        self._announce(sighting)
-        self.syncer.start_due(sighting.machines_due)
-        if sighting.refresh_is_due and not (self.demo or self._is_resting):
+        self._announce(watch_result)
+        self.syncer.start_due(watch_result.machines_due)
+        if watch_result.refresh_is_due and not (self.demo or self._is_resting):
             self.refresher.start(PollReason.TIMER)
 
-    def _announce(self, sighting: Sighting) -> None:
-        if sighting.due:
-            self.needed.emit(sighting.due)
-        if sighting.done:
-            self.intervened.emit(sighting.done)
+    def _announce(self, watch_result: WatchResult) -> None:
+        if watch_result.due:
+            self.needed.emit(watch_result.due)
+        if watch_result.done:
+            self.intervened.emit(watch_result.done)
 
     def _fail(self, error: Exception) -> None:
         self.overview = self.overview or Overview(self.host.now(), Settings())

@@ -36,7 +36,7 @@ class Syncer(QObject):
         self.asked_for |= {name} & self._syncing.keys()
         self.changed.emit()
 
-    def pass_on(self, verb: str, thread: str, say: Callable[[str], object]) -> None:
+    def forward_order(self, verb: str, thread: str, say: Callable[[str], object]) -> None:
         """Holds, releases or stops a thread on another machine."""
         self._run_errand([verb, "--", thread], say)
 

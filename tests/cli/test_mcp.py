@@ -107,6 +107,14 @@ def test_connecting_adds_the_server_once_and_disconnecting_leaves_the_file_as_it
 
 
 @needs_mcp
+def test_a_list_of_servers_with_only_a_byte_order_mark_counts_as_empty(home):
+    (home.path / ".claude").mkdir()
+    path = home.write(JSON, "\ufeff\r\n")
+    assert home.run("connect", "claude", "--mcp", "--yes").code == 0
+    assert list(servers(path)) == ["aiusagebar"]
+
+
+@needs_mcp
 def test_later_edits_outlast_disconnecting_and_so_do_the_hooks(home):
     path = home.write(TOML, OTHER)
     home.run("connect", "codex", "--yes")

@@ -25,7 +25,7 @@ def test_a_machine_is_added_steered_and_removed(home, box, start):
 
     steering.order(screen.hub, Target("claude", "far", "far"), Action.STOP)
     wait_until(lambda: said)
-    assert "box: This has no effect" in said[0] and "far" in screen.settle().hub.sighting.controlled
+    assert "box: This has no effect" in said[0] and "far" in screen.settle().hub.watch_result.controlled
     assert ([each.action for each in Ledger(box.host).orders()], Ledger(home.host).orders()) == (["stop"], [])
 
     assert "Keep its history on this machine?" in words(screen.press(page, "Remove…") and page)

@@ -8,7 +8,7 @@ import pytest
 
 from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
-from aiusagebar.monitor.needs_you import Lookout
+from aiusagebar.monitor.needs_you import WaitWatcher
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system.host import wall_clock
 from aiusagebar.text.agents import needs_you_notice
@@ -42,11 +42,11 @@ def test_a_prompt_is_told_once_with_its_machine_and_its_true_age(home, box, ahea
         "permission",
     )
     assert session["threads"][0]["seconds"]["input_wait"] == 19 and "on box" in home.run("agents").out
-    lookout, monitor = Lookout(), home.monitor()
+    lookout, monitor = WaitWatcher(), home.monitor()
     assert needs_you_notice(lookout.look(monitor).due) == ("shop on box needs you", "Asks permission")
     home.now, box.now = home.now + 10 * SECOND, box.now + 9 * SECOND  # an answer takes its time
     box.sync()
-    assert (len(lookout.look(monitor).waits), Lookout().look(monitor).due) == (1, [])
+    assert (len(lookout.look(monitor).waits), WaitWatcher().look(monitor).due) == (1, [])
     ClaudeLog(box, "far").result(box.now)
     box.sync()
     assert lookout.look(monitor).waits == []
@@ -110,7 +110,7 @@ def test_a_hold_there_is_shown_and_told_here(home, box):
     )
     box.sync()
     assert only_session(home)["threads"][0]["intervention"]["message"] == "Held on your order"
-    assert needs_you_notice(Lookout().look(home.monitor()).due) == ("shop on box needs you", "Held")
+    assert needs_you_notice(WaitWatcher().look(home.monitor()).due) == ("shop on box needs you", "Held")
 
 
 @pytest.mark.parametrize("thread", ["--help", "a;id", "a'b", "$(id)"])
@@ -142,7 +142,7 @@ def test_no_path_of_another_machine_is_opened_or_looked_at_here(home, box, monke
         for command in (["agents"], ["agents", "far"], ["history"], ["report"], ["focus", "far"], ["resume", "far"]):
             home.run(*command)
         home.run("doctor", "--offline")
-        Lookout().look(home.monitor())
+        WaitWatcher().look(home.monitor())
     finally:
         is_watching.clear()
     assert only_session(home)["repo"] == "example.com/acme/shop"

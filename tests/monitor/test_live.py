@@ -13,7 +13,7 @@ from aiusagebar.model.control import Intervention, InterventionKind
 from aiusagebar.model.time import HOUR, MINUTE, SECOND
 from aiusagebar.monitor import agents
 from aiusagebar.monitor.names import Names
-from aiusagebar.monitor.needs_you import GRACE, Lookout, alert_message
+from aiusagebar.monitor.needs_you import GRACE, WaitWatcher, alert_message
 from aiusagebar.store.ledger import Ledger
 from aiusagebar.system.host import wall_clock
 from aiusagebar.text.agents import needs_you_notice
@@ -309,7 +309,7 @@ def test_watch_prints_each_change_and_ends_cleanly(home):
 
 def test_a_wait_is_told_once_after_its_grace_and_not_again_after_a_restart(home, t):
     log, claude = calling(home, t), Running(home).say("busy", t)
-    monitor, lookout = scanned(home), Lookout()
+    monitor, lookout = scanned(home), WaitWatcher()
     assert lookout.look(monitor).waits == []
     claude.ask(home.now)
     first = lookout.look(monitor)
@@ -319,7 +319,7 @@ def test_a_wait_is_told_once_after_its_grace_and_not_again_after_a_restart(home,
     assert needs_you_notice(due) == ("shop needs you", "Asks permission: make deploy")
     message = alert_message(due, home.now)
     assert (message.kind, message.service, message.repo, message.session) == ("needs_you", "claude", "/code/shop", "s1")
-    for each in (lookout, Lookout()):
+    for each in (lookout, WaitWatcher()):
         again = each.look(monitor)
         assert (len(again.waits), again.due) == (1, [])
     log.result(home.now).reply(home.now, tool="Bash", given={"command": "git push"}, call="t2")
@@ -332,7 +332,7 @@ def test_a_wait_is_told_once_after_its_grace_and_not_again_after_a_restart(home,
 
 def test_a_wait_behind_too_much_to_read_asks_for_a_refresh(home, t):
     calling(home, t), Running(home).ask(t + SECOND)
-    monitor, lookout = home.monitor(), Lookout()
+    monitor, lookout = home.monitor(), WaitWatcher()
     assert lookout.look(monitor).refresh_is_due
     assert home.run("refresh", "--logs-only").code == 0
     found = lookout.look(monitor)
@@ -343,7 +343,7 @@ def test_several_waits_share_a_notification_and_names_can_be_hidden(home, t):
     home.write(home.host.settings_path, "hide_names = true\n")
     calling(home, t), calling(home, t, session="s2", cwd="/code/blog")
     Running(home).ask(home.now - GRACE), Running(home, "s2").ask(home.now)
-    monitor, lookout = scanned(home), Lookout()
+    monitor, lookout = scanned(home), WaitWatcher()
     title, text = needs_you_notice(lookout.look(monitor).due)
     assert (title, sorted(text.splitlines())) == ("2 need you", [f"Repo {n} · Asks permission" for n in (1, 2)])
     home.now += GRACE
@@ -353,13 +353,13 @@ def test_several_waits_share_a_notification_and_names_can_be_hidden(home, t):
 def test_the_setting_silences_the_notification_but_not_the_mark(home, t):
     assert home.run("config", "set", "alerts.needs_you", "false").code == 0
     calling(home, t), Running(home).ask(t + SECOND)
-    found = Lookout().look(scanned(home))
+    found = WaitWatcher().look(scanned(home))
     assert (len(found.waits), found.due) == (1, [])
 
 
 def test_an_answered_question_is_cleared_with_no_other_scan(home, t):
     log = CodexLog(home, t).prompt(t).call(t, "request_user_input", arguments='{"questions": [{"question": "Red?"}]}')
-    monitor, lookout = scanned(home), Lookout()
+    monitor, lookout = scanned(home), WaitWatcher()
     assert needs_you_notice(lookout.look(monitor).due) == ("shop needs you", "Asks: Red?")
     log.result(home.now)
     assert lookout.look(monitor).waits == []
@@ -367,7 +367,7 @@ def test_an_answered_question_is_cleared_with_no_other_scan(home, t):
 
 def test_no_log_is_read_while_nothing_waits(home, t):
     log, claude = calling(home, t), Running(home).say("busy", t)
-    monitor, lookout = scanned(home), Lookout()
+    monitor, lookout = scanned(home), WaitWatcher()
     lookout.look(monitor)
     log.result(t + 2 * SECOND).reply(t + 3 * SECOND)
     claude.say("idle", t + 3 * SECOND)

@@ -14,7 +14,7 @@ from tests.support.server import sign_in
 
 @pytest.mark.parametrize("other_scans", [False, True])
 def test_among_many_logs_recent_ones_are_read_each_minute_and_old_ones_less_often(home, monkeypatch, other_scans):
-    monkeypatch.setattr(overview, "_LOGS_A_ROUND", 1)  # so that two logs make three rounds
+    monkeypatch.setattr(overview, "_LOGS_PER_EXTRA_MINUTE", 1)  # so that two logs make three rounds
     recent, old = ClaudeLog(home, "recent"), ClaudeLog(home, "old", root="sync")
     home.run("config", "set", "services.claude.log_folders", "~/sync")
     for log, age in ((recent, HOUR), (old, 9 * DAY)):

@@ -3,6 +3,7 @@ import tomllib
 import pytest
 
 from aiusagebar.model.time import HOUR
+from aiusagebar.store.ledger import Ledger
 from tests.support.logs import ClaudeLog
 from tests.support.screen import words
 
@@ -72,3 +73,12 @@ def test_hiding_names_closes_the_form_and_hides_the_budgets_names(home, page_and
     screen.tick().press(page, "Change…").hub.change_settings({("hide_names",): True})
     shown = words(screen.settle().app.settings)
     assert "Warn at $9.00 a day" in shown and "secret" not in shown and "shop" not in shown
+
+
+def test_a_budget_that_is_saved_again_binds_the_threads_that_were_released_from_it(home, page_and_screen):
+    page, screen = page_and_screen
+    home.write(FILE, '[x]\neach = "session"\naction = "hold"\nusd = 9\n')
+    ledger, other = Ledger(home.host), "y\nhold usd 9.0 shop"
+    ledger.excuse("shop", ["x\nhold usd 9.0 shop", other])
+    screen.tick().press(page, "Change…").type(page, "Amount", "9")
+    assert ledger.excused(["shop"]) == {other}

@@ -126,7 +126,7 @@ def test_what_a_hook_has_just_done_is_told_and_can_be_released(home, desktop, co
     wait_until(lambda: desktop.shown)
     assert [each.text for each in desktop.shown] == ["fresh: Held on your order"]
     desktop.click(desktop.shown[0], "Release")
-    wait_until(lambda: "fresh" not in screen.hub.sighting.controlled)
+    wait_until(lambda: "fresh" not in screen.hub.watch_result.controlled)
     assert ([each.thread for each in ledger.interventions()], commanded()) == (["stale"], [])
 
 

@@ -59,7 +59,7 @@ def mcp_targets(monitor: Monitor, tool_id: str | None = None, account: str | Non
 
 
 def added_mcp_targets(monitor: Monitor, tool_id: str | None = None, account: str | None = None) -> list[Target]:
-    """Returns those that have our server, or were given it."""
+    """Returns the MCP server lists that have our server now, or for which we hold a receipt."""
     host = monitor.host
     found = {
         path: Target(TOOLS[receipt.tool].vendor, receipt.account, path, is_mcp=True)

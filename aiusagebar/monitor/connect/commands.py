@@ -85,5 +85,5 @@ def read_status_line(command: object) -> StatusLine | None:
 
 
 def is_handwritten_status_line(command: object) -> bool:
-    """Tells whether the user's own words run `usagectl statusline`. Wrapping them would show the figures twice."""
+    """Tells whether the user's own command runs `usagectl statusline`. Wrapping it would show the figures twice."""
     return isinstance(command, str) and bool(_RUNS_STATUS_LINE.search(command)) and not read_status_line(command)

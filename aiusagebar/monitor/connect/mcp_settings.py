@@ -69,9 +69,8 @@ class McpSettings:
         self.edits: list[Edit] = []
         try:
             text = self._read()
-            self.json = (
-                _TomlText(text) if target.path.endswith(".toml") else JsonText((text.strip() and text) or "{}\n")
-            )
+            is_blank = not text.removeprefix(_BYTE_ORDER_MARK).strip()
+            self.json = _TomlText(text) if target.path.endswith(".toml") else JsonText("{}\n" if is_blank else text)
         except OSError as error:
             raise self._refusal(error.strerror or "") from None
         except UnicodeError:
@@ -109,7 +108,7 @@ class McpSettings:
         if entry != before:
             try:
                 self.json.set(self._path, entry)
-            except ValueError as error:  # an inline table takes no more
+            except ValueError as error:  # TOML allows no additions to an inline table
                 raise self._refusal(str(error)) from None
             self.edits.append(Edit(key, _shown(before), _shown(entry)))
 
@@ -123,5 +122,5 @@ class McpSettings:
 
 
 def _shown(entry: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Leaves out the variables that the user has added, which can hold a key."""
+    """Returns an entry for the preview, without the user's variables, which can hold a key."""
     return entry and {key: value for key, value in entry.items() if key != "env"}

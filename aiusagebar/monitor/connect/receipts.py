@@ -1,6 +1,6 @@
 """Remembers which files were connected, and what they had before. It holds none of their values.
 
-Disconnecting works without it. It then leaves `{}` in a file that connecting made, and takes an empty list for ours.
+Disconnecting works without a receipt, but then leaves `{}` in a file that we made, and removes the user's empty lists.
 """
 
 import os
@@ -26,7 +26,7 @@ def _path(host: Host) -> str:
 
 
 def read_receipts(host: Host) -> dict[str, Receipt]:
-    """Returns them by the path of the tool's settings."""
+    """Returns the receipts by the path of the tool's settings file."""
     try:
         return msgspec.json.decode(read_small(_path(host)), type=dict[str, Receipt])
     except (OSError, ValueError):

@@ -90,7 +90,7 @@ class ToolSettings:
         return commands.is_handwritten_status_line(self.json.get(_COMMAND))
 
     def shared_keys(self) -> list[str]:
-        """Returns the keys that are there, of those that either we or the user could have added."""
+        """Returns the keys in the file that either we or the user could have added."""
         paths: list[KeyPath] = [("hooks",), *(("hooks", hook.event) for hook in self.wiring.hooks)]
         paths += [(*_LINE, name) for name in self.wiring.status_line_options]
         return [_dotted(path) for path in paths if self.json.get(path) is not None]
@@ -165,6 +165,6 @@ class ToolSettings:
     def _remove_hook(self, hook: InstalledHook) -> None:
         group = ("hooks", hook.event, hook.group)
         is_alone = len(self.json.get((*group, "hooks"))) == 1
-        # An empty group keeps the user's later hooks in their places, and so trusted.
+        # Some tools trust hooks by position, so an empty group is left to keep the later ones in place.
         keeps_place = self.wiring.trusts_by_position and hook.group + 1 < len(self.json.get(group[:-1]))
         self._remove(group if is_alone and not keeps_place else (*group, "hooks", hook.position))

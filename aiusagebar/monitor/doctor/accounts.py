@@ -12,8 +12,8 @@ from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.monitor import setup
 from aiusagebar.monitor.core import PAIRED
-from aiusagebar.monitor.doctor.patient import Patient
-from aiusagebar.monitor.limits import is_stood_in_for, logs_not_understood
+from aiusagebar.monitor.doctor.context import CheckContext
+from aiusagebar.monitor.limits import logs_not_understood, uses_another_accounts_key
 from aiusagebar.monitor.offers import offers, without_key
 from aiusagebar.services.base import SignInContext
 from aiusagebar.store import logs
@@ -27,35 +27,35 @@ from aiusagebar.text.safe import plain
 from aiusagebar.tools.registry import TOOLS
 
 _MOST_FAULTS = 3
-# What a vendor has said of a sign-in, which reading it again cannot show.
-_VERDICTS = (Code.REJECTED, Code.FORBIDDEN, Code.NO_SCOPE, Code.REPLY_CHANGED)
+# Only a poll can find these problems; reading the sign-in cannot.
+_VENDOR_REJECTIONS = (Code.REJECTED, Code.FORBIDDEN, Code.NO_SCOPE, Code.REPLY_CHANGED)
 
 
-def check_folders(patient: Patient) -> Iterator[Check]:
-    monitor = patient.monitor
+def check_folders(context: CheckContext) -> Iterator[Check]:
+    monitor = context.monitor
     in_use = {account.id for account in monitor.accounts()}
     for account, source in monitor.configured():
         if account.id in in_use:
-            yield from _check_source(patient, account, source)
+            yield from _check_source(context, account, source)
     others = [source for source in monitor.local_sources() if source.tool.id not in PAIRED]
     for source in others:  # named as an account would be
-        yield from _check_source(patient, Account(source.tool, source.name, source.folder, None, id=source.id), source)
+        yield from _check_source(context, Account(source.tool, source.name, source.folder, None, id=source.id), source)
     if not (in_use or others):
         yield Check(Area.FOLDER, Health.PROBLEM, nothing_found(), code="nothing_found")
-    for found in setup.other_folders(patient.host, monitor.settings):
-        name, folder = ("NAME", "FOLDER") if patient.hide else (found.name, found.folder)
+    for found in setup.other_folders(context.host, monitor.settings):
+        name, folder = ("NAME", "FOLDER") if context.hide else (found.name, found.folder)
         setting = f"services.{found.vendor.id}.accounts.{name}.folder"
         words = _("{path} is not read. To add it: {command}").format(
-            path=patient.path(found.folder, _("Another folder")),
+            path=context.path(found.folder, _("Another folder")),
             command=shlex.join(["usagectl", "config", "set", setting, folder]),
         )
         yield Check(Area.FOLDER, Health.NOTE, plain(words), found.vendor.name, "folder_not_read")
 
 
-def _check_source(patient: Patient, account: Account, source: Source) -> Iterator[Check]:
-    monitor, tool = patient.monitor, TOOLS[source.tool.id]
-    walk = Walk(tool, patient.host.now())
-    count = sum(len(each.logs) for each in walk.trees([*tool.log_roots(source, patient.host), *source.log_folders]))
+def _check_source(context: CheckContext, account: Account, source: Source) -> Iterator[Check]:
+    monitor, tool = context.monitor, TOOLS[source.tool.id]
+    walk = Walk(tool, context.host.now())
+    count = sum(len(each.logs) for each in walk.trees([*tool.log_roots(source, context.host), *source.log_folders]))
     problems = monitor.folder_problems(source) + [Problem(Code.LOG_UNREADABLE, path=each) for each in walk.unlisted]
     faults = logs.faults(monitor.store.db, [source.id])
     problems += [
@@ -63,10 +63,10 @@ def _check_source(patient: Patient, account: Account, source: Source) -> Iterato
     ]
     if logs_not_understood(monitor, source):
         problems.insert(0, Problem(Code.LOGS_CHANGED))
-    yield from (patient.problem(Area.FOLDER, problem, account) for problem in problems[:_MOST_FAULTS])
+    yield from (context.problem(Area.FOLDER, problem, account) for problem in problems[:_MOST_FAULTS])
     if problems:
         return
-    path, name = patient.path(source.folder, _("The folder")), patient.name(account)
+    path, name = context.path(source.folder, _("The folder")), context.name(account)
     if os.path.isdir(source.folder):
         words = _("{path} can be read (logs: {count}).").format(path=path, count=formats.number(count))
         yield Check(Area.FOLDER, Health.OK, words, name)
@@ -84,8 +84,8 @@ def _check_source(patient: Patient, account: Account, source: Source) -> Iterato
         yield Check(Area.FOLDER, Health.NOTE, words, name)
 
 
-def check_sign_ins(patient: Patient) -> Iterator[Check]:
-    monitor = patient.monitor
+def check_sign_ins(context: CheckContext) -> Iterator[Check]:
+    monitor = context.monitor
     if monitor.settings_problem:  # the file may forbid it
         yield Check(Area.SIGN_IN, Health.NOTE, _("No sign-in is read until the settings are understood."))
         return
@@ -94,29 +94,29 @@ def check_sign_ins(patient: Patient) -> Iterator[Check]:
         if not account.live:
             live = monitor.settings.service(account.vendor.id).live
             problem = Problem(Code.NEEDS_CONSENT if live is None else Code.SIGNED_OUT if live else Code.POLLING_OFF)
-            yield patient.problem(Area.SIGN_IN, problem, account, Health.NOTE)
-        elif fault := _sign_in_fault(patient, account):
-            is_meant = fault.code is Code.API_KEY or (
-                fault.code is Code.SIGNED_OUT and is_stood_in_for(monitor, account, accounts)
+            yield context.problem(Area.SIGN_IN, problem, account, Health.NOTE)
+        elif fault := _sign_in_fault(context, account):
+            is_intended = fault.code is Code.API_KEY or (
+                fault.code is Code.SIGNED_OUT and uses_another_accounts_key(monitor, account, accounts)
             )
-            yield patient.problem(Area.SIGN_IN, fault, account, Health.NOTE if is_meant else Health.PROBLEM)
+            yield context.problem(Area.SIGN_IN, fault, account, Health.NOTE if is_intended else Health.PROBLEM)
         else:
-            yield Check(Area.SIGN_IN, Health.OK, _("It is signed in."), patient.name(account))
+            yield Check(Area.SIGN_IN, Health.OK, _("It is signed in."), context.name(account))
     for offer in offers(monitor):
         yield Check(Area.SIGN_IN, Health.NOTE, in_full(offer), offer.vendor.name, "key_found")
     for vendor in without_key(monitor):
         yield Check(Area.SIGN_IN, Health.PROBLEM, no_key(vendor), vendor.name, Code.SIGNED_OUT)
 
 
-def _sign_in_fault(patient: Patient, account: Account) -> Problem | None:
-    state = poll_state(patient.monitor.store.db, account.id)
+def _sign_in_fault(context: CheckContext, account: Account) -> Problem | None:
+    state = poll_state(context.monitor.store.db, account.id)
     try:
-        sign_in = read_sign_in(account, patient.host, SignInContext(state))
+        sign_in = read_sign_in(account, context.host, SignInContext(state))
     except ProblemError as error:
         return error.problem
-    if sign_in.expires_at is not None and sign_in.expires_at <= patient.host.now():
+    if sign_in.expires_at is not None and sign_in.expires_at <= context.host.now():
         return Problem(Code.EXPIRED)
     if sign_in.fault:
         return Problem(sign_in.fault)
-    is_unchanged = state.sign_in_stamp == stamp_of(sign_in_file(account, patient.host))
-    return state.problem if is_unchanged and state.problem and state.problem.code in _VERDICTS else None
+    is_unchanged = state.sign_in_stamp == stamp_of(sign_in_file(account, context.host))
+    return state.problem if is_unchanged and state.problem and state.problem.code in _VENDOR_REJECTIONS else None

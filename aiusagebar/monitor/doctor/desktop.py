@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.monitor import login, preflight
-from aiusagebar.monitor.doctor.patient import Patient
+from aiusagebar.monitor.doctor.context import CheckContext
 from aiusagebar.system.autostart.base import has_qt
 from aiusagebar.system.session_bus import names_on_bus
 from aiusagebar.text.language import _
@@ -12,11 +12,11 @@ from aiusagebar.text.language import _
 _TRAY, _NOTIFICATIONS = "org.kde.StatusNotifierWatcher", "org.freedesktop.Notifications"
 
 
-def check_tray(patient: Patient) -> Iterator[Check]:
-    environ = patient.host.environ
+def check_tray(context: CheckContext) -> Iterator[Check]:
+    environ = context.host.environ
     if not has_qt():
         yield Check(Area.TRAY, Health.NOTE, _("This install has no app; usagectl needs none."))
-    elif patient.host.platform != "linux":
+    elif context.host.platform != "linux":
         yield Check(Area.TRAY, Health.OK, _("This system always has one. If the item is hidden, make room beside it."))
     elif not preflight.has_display():
         yield Check(Area.TRAY, Health.NOTE, _("There is no desktop here. Run this on the desktop to check its tray."))
@@ -42,12 +42,12 @@ def _check_linux_tray(names: set[str], desktop: str) -> Iterator[Check]:
         yield Check(Area.TRAY, Health.NOTE, words, code="no_notifications")
 
 
-def check_login(patient: Patient) -> Iterator[Check]:
-    if faults := list(login.faults(patient.host, patient.hide)):
+def check_login(context: CheckContext) -> Iterator[Check]:
+    if faults := list(login.faults(context.host, context.hide)):
         yield from (Check(Area.LOGIN, Health.PROBLEM, fault, code="start_at_login") for fault in faults)
-    elif doubt := login.other_environment(patient.host):
+    elif doubt := login.other_environment(context.host):
         yield Check(Area.LOGIN, Health.NOTE, doubt, code="other_environment")
-    elif login.starts_at_login(patient.host):
+    elif login.starts_at_login(context.host):
         yield Check(Area.LOGIN, Health.OK, _("AIUsageBar starts at login."))
     else:
         yield Check(Area.LOGIN, Health.NOTE, _("It is off. usagectl autostart on turns it on."))

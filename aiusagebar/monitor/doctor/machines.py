@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from aiusagebar.model.checks import Area, Check, Health
-from aiusagebar.monitor.doctor.patient import Patient
+from aiusagebar.monitor.doctor.context import CheckContext
 from aiusagebar.monitor.machines.entries import list_entries
 from aiusagebar.monitor.names import Names
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
 
 
-def check_machines(patient: Patient) -> Iterator[Check]:
-    for each in list_entries(patient.monitor, Names(patient.monitor, patient.hide)):
+def check_machines(context: CheckContext) -> Iterator[Check]:
+    for each in list_entries(context.monitor, Names(context.monitor, context.hide)):
         if not each.target:
             continue
-        name, state = plain(each.name), "; ".join(each.state_lines(patient.host.now()))
+        name, state = plain(each.name), "; ".join(each.state_lines(context.host.now()))
         if each.problem:
             yield Check(Area.MACHINE, Health.PROBLEM, f"{each.message} ({state})", name, each.problem.code)
         elif each.message:

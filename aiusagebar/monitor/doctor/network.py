@@ -10,66 +10,65 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import EARLIEST, MINUTE
-from aiusagebar.monitor.doctor.patient import Patient
+from aiusagebar.monitor.doctor.context import CheckContext
 from aiusagebar.services.registry import SERVICES
 from aiusagebar.store import logs
 from aiusagebar.store.polls import poll_state
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
 
-_CLOSE_ENOUGH = 2 * MINUTE
-# What the last poll may have found out about the path, and about the server at its end.
-_OF_THE_SERVER = (Code.RATE_LIMITED, Code.SERVER_ERROR, Code.WEB_PAGE)
-_OF_THE_PATH = (
+_CLOCK_TOLERANCE = 2 * MINUTE
+_SERVER_PROBLEMS = (Code.RATE_LIMITED, Code.SERVER_ERROR, Code.WEB_PAGE)
+_CONNECTION_PROBLEMS = (
     Code.NETWORK, Code.TIMEOUT, Code.CERTIFICATE, Code.CERTIFICATE_FILE, Code.PROXY_REFUSED, Code.PROXY_UNREACHABLE,
 )  # fmt: skip
 
 
-def check_network(patient: Patient) -> Iterator[Check]:
-    polled = [account for account in patient.monitor.accounts() if account.live]
+def check_network(context: CheckContext) -> Iterator[Check]:
+    polled = [account for account in context.monitor.accounts() if account.live]
     if not polled:
         yield Check(Area.NETWORK, Health.NOTE, _("Nothing is polled, so no request is sent."))
     checked: set[str] = set()
     for account in polled:
-        last = poll_state(patient.monitor.store.db, account.id).problem
-        if pid := patient.stuck_holder(lock_name(account), SILENCE_SECONDS):
-            yield patient.problem(Area.NETWORK, Problem(Code.POLL_HELD, str(pid)), account)
+        last = poll_state(context.monitor.store.db, account.id).problem
+        if pid := context.stuck_holder(lock_name(account), SILENCE_SECONDS):
+            yield context.problem(Area.NETWORK, Problem(Code.POLL_HELD, str(pid)), account)
         try:
             if (server := SERVICES[account.vendor.id].poll_host(account)) not in checked:
                 checked.add(server)
-                yield from _check_path(patient, account, server)
+                yield from _check_path(context, account, server)
         except ProblemError as error:
-            yield patient.problem(Area.NETWORK, error.problem, account)
-        if last and (last.code in _OF_THE_SERVER or (last.code in _OF_THE_PATH and not patient.online)):
-            yield patient.problem(
+            yield context.problem(Area.NETWORK, error.problem, account)
+        if last and (last.code in _SERVER_PROBLEMS or (last.code in _CONNECTION_PROBLEMS and not context.online)):
+            yield context.problem(
                 Area.NETWORK, last, account, Health.NOTE if last.code is Code.RATE_LIMITED else Health.PROBLEM
             )
 
 
-def _check_path(patient: Patient, account: Account, server: str) -> Iterator[Check]:
-    path = describe_path(patient.host, server)
-    yield from (patient.problem(Area.NETWORK, problem, account) for problem in path.problems)
+def _check_path(context: CheckContext, account: Account, server: str) -> Iterator[Check]:
+    path = describe_path(context.host, server)
+    yield from (context.problem(Area.NETWORK, problem, account) for problem in path.problems)
     if path.problems:
         return
-    if patient.online and (told := server_time(patient.host, server)) is not None:
-        patient.clock_ahead_by.append(patient.host.now() - told)
+    if context.online and (server_now := server_time(context.host, server)) is not None:
+        context.clock_ahead_by.append(context.host.now() - server_now)
     if path.overridden:
         route = _("through AIUSAGEBAR_API_URL")
     else:
         route = _("through the proxy in {setting}").format(setting=path.proxy) if path.proxy else _("with no proxy")
     words = (
-        _("{server} answers, {route}.") if patient.online else _("{server} would be asked {route}. It was not tried.")
+        _("{server} answers, {route}.") if context.online else _("{server} would be asked {route}. It was not tried.")
     )
-    is_private = patient.hide and server != SERVICES[account.vendor.id].api_host
+    is_private = context.hide and server != SERVICES[account.vendor.id].api_host
     message = words.format(server="…" if is_private else server, route=route)
-    yield Check(Area.NETWORK, Health.OK if patient.online else Health.NOTE, message, patient.name(account))
+    yield Check(Area.NETWORK, Health.OK if context.online else Health.NOTE, message, context.name(account))
 
 
-def check_clock(patient: Patient) -> Iterator[Check]:
-    now = patient.host.now()
-    ahead = min(patient.clock_ahead_by, key=abs, default=None)
-    newest_log = max(logs.newest_change(patient.monitor.store.db), EARLIEST)
-    if ahead is not None and abs(ahead) <= _CLOSE_ENOUGH:
+def check_clock(context: CheckContext) -> Iterator[Check]:
+    now = context.host.now()
+    ahead = min(context.clock_ahead_by, key=abs, default=None)
+    newest_log = max(logs.newest_change(context.monitor.store.db), EARLIEST)
+    if ahead is not None and abs(ahead) <= _CLOCK_TOLERANCE:
         yield Check(Area.CLOCK, Health.OK, _("It agrees with the vendor's server."))
         return
     if ahead is not None:
@@ -78,7 +77,7 @@ def check_clock(patient: Patient) -> Iterator[Check]:
             if ahead > 0
             else _("It is {duration} behind the vendor's server.")
         )
-    elif newest_log - now > _CLOSE_ENOUGH:
+    elif newest_log - now > _CLOCK_TOLERANCE:
         found, ahead = (
             _("A log was changed {duration} from now, so the clock is behind, or was ahead."),
             now - newest_log,

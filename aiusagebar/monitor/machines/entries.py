@@ -1,4 +1,4 @@
-"""Adds, lists and removes the ways by which other machines are reached."""
+"""Adds, lists and removes the entries that say how other machines are reached."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ class ShownMachine(Struct, frozen=True):
 
 
 class ShownEntry(Struct, frozen=True):
-    """Names are as they may be shown. A machine of which there is only history has no way and no target."""
+    """One machine's entry, redacted if names are hidden. A machine that is not synced has no way and no target."""
 
     name: str
     way: str | None = None
@@ -73,7 +73,7 @@ def add(monitor: Monitor, name: str, way: str, target: str, titles: bool = False
 def list_entries(monitor: Monitor, names: Names) -> list[ShownEntry]:
     uses = Counter([monitor.machine_name, *(each.name for each in remotes.synced(monitor).values())])
     found = [_shown(monitor, name, state, names, uses) for name, state in remotes.states(monitor).items()]
-    unsynced = [name for name in _only_history(monitor) if name not in monitor.settings.machines]
+    unsynced = [name for name in _unsynced_machines(monitor) if name not in monitor.settings.machines]
     return found + [ShownEntry(names.key("machine", name)) for name in unsynced]
 
 
@@ -99,7 +99,7 @@ def _shown(monitor: Monitor, name: str, state: SyncState, names: Names, uses: Co
     )
 
 
-def _only_history(monitor: Monitor) -> dict[str, list[str]]:
+def _unsynced_machines(monitor: Monitor) -> dict[str, list[str]]:
     """Returns the identities of the machines that nothing syncs, by name."""
     synced, found = remotes.synced(monitor), dict[str, list[str]]()
     for each in exchange.known_machines(monitor):
@@ -109,20 +109,20 @@ def _only_history(monitor: Monitor) -> dict[str, list[str]]:
 
 
 def check_known(monitor: Monitor, name: str) -> None:
-    if name not in monitor.settings.machines and name not in _only_history(monitor):
+    if name not in monitor.settings.machines and name not in _unsynced_machines(monitor):
         raise ProblemError(Code.NO_SUCH_MACHINE, name)
 
 
-def merging(monitor: Monitor, name: str) -> AbstractContextManager[bool]:
-    """Keeps a removal and a merge apart, so that an erased history does not come back."""
+def merge_lock(monitor: Monitor, name: str) -> AbstractContextManager[bool]:
+    """Returns the lock that keeps a removal and a merge apart, so that an erased history does not come back."""
     return monitor.store.lock(f"merge-{sync_states.key_of(name)}")
 
 
 def remove(monitor: Monitor, name: str, keep_history: bool) -> bool:
-    """Returns whether any history stays. That of a machine which is still reached in another way always does."""
+    """Removes an entry, and returns whether any history stays. It always does if another entry reaches that machine."""
     host, entry = monitor.host, monitor.settings.machines.get(name)
-    with merging(monitor, name):
-        identities = set(_only_history(monitor).get(name, ()))
+    with merge_lock(monitor, name):
+        identities = set(_unsynced_machines(monitor).get(name, ()))
         if entry:
             identities |= {peer.identity for peer in sync_states.load(host, name, entry).peers}
             monitor.change_settings({("machines", name): None})

@@ -1,4 +1,4 @@
-"""Syncs through a shared folder: writes this machine's news into it, and merges that of the others."""
+"""Syncs through a shared folder: writes this machine's new history into it, and merges that of the others."""
 
 import tempfile
 
@@ -17,7 +17,7 @@ from aiusagebar.settings.schema import MachineSettings
 
 
 def sync_folder(monitor: Monitor, entry: MachineSettings, before: SyncState) -> SyncState:
-    """A fault in one machine's files does not keep the others from being read."""
+    """Publishes our history and merges the others'. A fault in one machine's files does not stop the rest."""
     folder, problem = monitor.host.expand(entry.folder or ""), None
     own = shared_folder.subfolder_of(folder, exchange.own_id(monitor))
     others = [each for each in shared_folder.subfolders(folder) if each != own]
@@ -74,7 +74,7 @@ def _read(monitor: Monitor, subfolder: str, before: Peer | None) -> Peer | None:
         return None
     now, live, ahead = monitor.host.now(), index.live, before.ahead if before else 0
     if not (before and before.live == live):
-        # An index can be late by any time, so only a clock that is ahead gives itself away.
+        # An index can be late by any time, so only a clock that is ahead can be detected.
         ahead = max(0, clock_ahead(ahead, live.at, now - FOLDER_SLACK, now))
     checksums = tuple(part.checksum for part in index.parts)
     return Peer(machine.id, machine.name, live.at - ahead, live, ahead, True, checksums, machine.cursor or "")

@@ -18,13 +18,16 @@ class _Answer(Struct):
     action: str | None
 
 
-class Passed(Struct, frozen=True):
+class ForwardedOrder(Struct, frozen=True):
     effect: str | None  # as that machine says; None if there was nothing to release
     warnings: list[str]
 
 
-def pass_on(monitor: Monitor, remote: Remote, verb: str, thread: str) -> Passed:
-    """Also syncs, so that the order shows at once. It waits for the machine, so the app runs it in a child."""
+def forward_order(monitor: Monitor, remote: Remote, verb: str, thread: str) -> ForwardedOrder:
+    """Sends an order to another machine, and then syncs so that it shows at once.
+
+    It waits for that machine, so the app runs it in a child process.
+    """
     if remote.entry is None or not remote.takes_orders:
         raise ProblemError(Code.MACHINE_TAKES_NO_ORDERS, remote.name)
     # With --here, two machines that each take the thread for the other's cannot pass it back and forth.
@@ -40,4 +43,4 @@ def pass_on(monitor: Monitor, remote: Remote, verb: str, thread: str) -> Passed:
     except (ValueError, RecursionError):
         raise ProblemError(Code.MACHINE_NOT_UNDERSTOOD) from None
     sync(monitor, remote.entry_name)
-    return Passed(answer.action, warnings)
+    return ForwardedOrder(answer.action, warnings)

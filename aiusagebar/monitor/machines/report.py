@@ -13,15 +13,15 @@ _YOUNG_WAIT, _IN_USE = 30 * SECOND, 30 * MINUTE
 
 
 def live_report(monitor: Monitor, redact: bool = False) -> LiveReport:
-    """Call it after a scan. With `redact`, budgets' names are left out too."""
+    """Builds the report from the store, so scan first. With `redact`, budgets' names are left out."""
     live = LiveState(monitor)
-    found, lasting = recent_sessions_here(monitor, live), set(live.lasting())
+    found, lasting = recent_sessions_here(monitor, live), set(live.active_sessions())
     reports = [_report(each, live, (each.tool, each.root.id) in lasting) for each in found]
     running = [thread for each in found for thread in each.threads if thread.outcome is Outcome.RUNNING]
     ids = {thread.id for session in found for thread in session.threads}
     return LiveReport(
         at=live.now,
-        sessions=[report for session, report in zip(found, reports, strict=True) if _is_worth_telling(session, report)],
+        sessions=[report for session, report in zip(found, reports, strict=True) if _should_report(session, report)],
         orders={thread: order.action for thread, order in live.controls.orders.items() if thread in ids},
         interventions={
             thread: InterventionReport(done.step, done.at, done.breach and _without_filters(done.breach, redact))
@@ -45,8 +45,8 @@ def _report(session: Session, live: LiveState, is_lasting: bool) -> SessionRepor
     )
 
 
-def _is_worth_telling(session: Session, report: SessionReport) -> bool:
-    """Leaves out the sessions that have simply ended, of which a busy machine has many."""
+def _should_report(session: Session, report: SessionReport) -> bool:
+    """Tells whether to list a session. Those that simply ended are left out, as a busy machine has many."""
     if report.pauses or report.cut_off or any(each.outcome is Outcome.RUNNING for each in session.threads):
         return True
     return report.presence is not Presence.EXITED and (session.interactive or report.presence is Presence.ALIVE)

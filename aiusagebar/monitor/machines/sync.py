@@ -18,7 +18,7 @@ from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sync import AT_REST, Peer, SyncState, clock_ahead, pace_for, retry_after
 from aiusagebar.monitor import exchange, remotes
 from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.machines.entries import merging
+from aiusagebar.monitor.machines.entries import merge_lock
 from aiusagebar.monitor.machines.folder import sync_folder
 from aiusagebar.settings.schema import MachineSettings
 from aiusagebar.store import sync_states
@@ -28,7 +28,7 @@ from aiusagebar.system.host import Host
 # How long a machine may send nothing. The first time, it may have all its logs to read.
 PATIENCE_SECONDS, FIRST_PATIENCE_SECONDS = 60, 600
 
-_Asked = tuple[int, int]  # when a machine was asked, and when its answer had come
+_RequestTimes = tuple[int, int]  # when a machine was asked, and when its answer had come
 
 
 def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> dict[str, Problem]:
@@ -46,7 +46,7 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
     problems: dict[str, Problem | None] = {}
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(len(chosen) or 1)
-        fetching: dict[Future[_Asked], tuple[str, IO[bytes]]] = {}
+        fetching: dict[Future[_RequestTimes], tuple[str, IO[bytes]]] = {}
         folders, claims = [], {each: stack.enter_context(ExitStack()) for each in chosen}
         output: IO[bytes]
         try:
@@ -62,10 +62,10 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
                 output = stack.enter_context(tempfile.TemporaryFile(dir=host.data_dir))
                 fetching[pool.submit(_fetch, host, entry, cursor, output, cancelled)] = each, output
             for each in folders:
-                problems[each] = _settle(monitor, each, chosen[each], partial(sync_folder, monitor, chosen[each]))
+                problems[each] = _finish_sync(monitor, each, chosen[each], partial(sync_folder, monitor, chosen[each]))
             for future in as_completed(fetching):
                 each, output = fetching[future]
-                problems[each] = _settle(monitor, each, chosen[each], partial(_merge, monitor, future, output))
+                problems[each] = _finish_sync(monitor, each, chosen[each], partial(_merge, monitor, future, output))
                 claims[each].close()  # it may be due again while another still hangs
         except OSError as error:
             raise write_failure(error, host.data_dir) from None
@@ -76,20 +76,22 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
 
 
 def _claim_if_due(monitor: Monitor, name: str, stack: ExitStack, early: bool) -> bool:
-    """Tells whether a machine is due or may go `early`, and no other timer is at it."""
+    """Takes a machine's sync lock, and tells whether it was free and the machine is due or may go `early`."""
     is_free = stack.enter_context(monitor.store.lock(f"sync-{sync_states.key_of(name)}", wait=False))
     state = sync_states.load(monitor.host, name, monitor.settings.machines[name])
     return is_free and (early or state.is_due(monitor.host.now()))
 
 
-def _fetch(host: Host, entry: MachineSettings, cursor: str | None, output: IO[bytes], stop: threading.Event) -> _Asked:
+def _fetch(
+    host: Host, entry: MachineSettings, cursor: str | None, output: IO[bytes], stop: threading.Event
+) -> _RequestTimes:
     asked_at, patience = host.now(), PATIENCE_SECONDS if cursor else FIRST_PATIENCE_SECONDS
     arguments = ["export", *(["--cursor", cursor] if cursor else [])]
     transport.run(host, entry, arguments, output, patience_seconds=patience, most_bytes=LARGEST_EXPORT, cancelled=stop)
     return asked_at, host.now()
 
 
-def _merge(monitor: Monitor, fetched: Future[_Asked], output: IO[bytes], before: SyncState) -> SyncState:
+def _merge(monitor: Monitor, fetched: Future[_RequestTimes], output: IO[bytes], before: SyncState) -> SyncState:
     asked_at, answered_at = fetched.result()
     output.seek(0)
     result = exchange.merge_export(monitor, output)
@@ -106,11 +108,11 @@ def _merge(monitor: Monitor, fetched: Future[_Asked], output: IO[bytes], before:
     return SyncState(wait=pace_for(live), peers=(Peer(machine.id, machine.name, answered_at, live, ahead),))
 
 
-def _settle(
+def _finish_sync(
     monitor: Monitor, name: str, entry: MachineSettings, work: Callable[[SyncState], SyncState]
 ) -> Problem | None:
-    """Does the part of a sync that writes, and saves how it went. Work that gives no wait has failed."""
-    with merging(monitor, name):
+    """Runs the part of a sync that writes, and saves the result. A state with no `wait` counts as a failure."""
+    with merge_lock(monitor, name):
         monitor.reload_settings()
         if monitor.settings.machines.get(name) != entry:  # it was removed or changed meanwhile
             return None

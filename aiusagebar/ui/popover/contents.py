@@ -71,7 +71,7 @@ class Contents(Struct, frozen=True):
 
 
 def describe(hub: Hub, overview: Overview, glance: Glance | None, unfolded: Collection[int]) -> Contents:
-    c, waiting, runaways = theme.colours(), hub.sighting.waits, []
+    c, waiting, runaways = theme.colours(), hub.watch_result.waits, []
     notes = [(_("Demo: every figure here is made up."), c.muted)] if hub.demo else []
     notes += [(trouble, c.danger) for trouble in hub.troubles()]
     marked = {
@@ -81,7 +81,7 @@ def describe(hub: Hub, overview: Overview, glance: Glance | None, unfolded: Coll
         alert = each.alert
         is_marked = alert.kind is AlertKind.THRESHOLD and (alert.account, alert.window.label) in marked
         if target := each.hold_target:
-            runaways.append(Runaway(hub.alert_line(each), target, target.thread in hub.sighting.controlled))
+            runaways.append(Runaway(hub.alert_line(each), target, target.thread in hub.watch_result.controlled))
         elif not (is_marked or alert.kind is AlertKind.RUNNING_OUT):  # the window's own bar already shows these
             notes.append((hub.alert_line(each), c.warning))
     if not (overview.statuses or overview.offers or hub.troubles() or (glance and glance.models)):

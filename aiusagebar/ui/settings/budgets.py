@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from aiusagebar.model.control import Budget
-from aiusagebar.monitor.budgets import ShownBudget, remove_budget
-from aiusagebar.monitor.budgets_page import Budgets, budgets_page, save_budget
+from aiusagebar.monitor.budgets import ShownBudget, remove_budget, save_budget
+from aiusagebar.monitor.budgets_page import Budgets, budgets_page
 from aiusagebar.monitor.selection import FILTER_NAMES
 from aiusagebar.text import control as words
 from aiusagebar.text.language import _

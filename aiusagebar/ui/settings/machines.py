@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.machines import entries
 from aiusagebar.monitor.machines.entries import ShownEntry
-from aiusagebar.monitor.overview import names_in_force
+from aiusagebar.monitor.names import names_for_app
 from aiusagebar.text import machines as words
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -23,7 +23,7 @@ from aiusagebar.ui.widgets.layout import Item, column, reveal, row, title
 
 
 def _entries(monitor: Monitor) -> list[ShownEntry]:
-    return entries.list_entries(monitor, names_in_force(monitor))
+    return entries.list_entries(monitor, names_for_app(monitor))
 
 
 class MachinesPage(Page):

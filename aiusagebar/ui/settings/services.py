@@ -24,7 +24,7 @@ from aiusagebar.ui.widgets.layout import Item, row
 from aiusagebar.ui.widgets.offers import offer_row
 
 _MOST_SEGMENTS = 4
-_Findings = tuple[list[setup.Tool], list[setup.Extra], dict[int, Peaks]]
+_Findings = tuple[list[setup.Tool], list[setup.ExtraVendor], dict[int, Peaks]]
 
 
 def _look_around(monitor: Monitor) -> _Findings:
@@ -35,7 +35,7 @@ class ServicesPage(Page):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self._service = ""
-        self._known: dict[str, setup.Tool | setup.Extra] = {}
+        self._known: dict[str, setup.Tool | setup.ExtraVendor] = {}
         self._peaks: dict[int, Peaks] = {}
         self._cards = AccountCards(self, lambda account: self._peaks[account.id])
 
@@ -58,7 +58,7 @@ class ServicesPage(Page):
     def shape(self) -> object:
         chosen = self._known.get(self._service)
         sources = chosen and [(each.name, each.folder, each.log_folders) for each in chosen.sources]
-        offer = chosen.offer if isinstance(chosen, setup.Extra) else None
+        offer = chosen.offer if isinstance(chosen, setup.ExtraVendor) else None
         return self._service, self._own(), self._offers(), sources, offer, self.hub.settings.hide_names
 
     def _choose(self, service: str) -> None:
@@ -101,7 +101,7 @@ class ServicesPage(Page):
         self.keep(lambda: pin.offer(self._windows()))
         return self.choice(_("Window in the bar"), ("services", self._service, "pin"), pin)
 
-    def _extra(self, extra: setup.Extra) -> Iterator[Item]:
+    def _extra(self, extra: setup.ExtraVendor) -> Iterator[Item]:
         lines = [self._shown()]
         if extra.is_service:
             lines += [self._key_polling(extra), *([self._pin()] if extra.offer else [])]
@@ -111,7 +111,7 @@ class ServicesPage(Page):
             words = _("{product} was not found. It shows by itself once it has run.")
             yield Note(words.format(product=extra.tool.product))
 
-    def _key_polling(self, extra: setup.Extra) -> Item:
+    def _key_polling(self, extra: setup.ExtraVendor) -> Item:
         name, service = _("Poll for limits"), extra.vendor.id
         switch = Switch(name)
 

@@ -45,7 +45,7 @@ class Content(Struct, frozen=True):
 def content_of(hub: Hub, overview: Overview) -> Content:
     form, statuses, now = overview.settings.bar, words.in_bar(overview.statuses), hub.host.now()
     line = (words.app_bar_line(statuses, form, now) or APP_NAME) + (" !" if overview.problems else "")
-    if waits := hub.sighting.waits:
+    if waits := hub.watch_result.waits:
         line = f"{_NEEDS_YOU} {len(waits)} · {line}"
     if hub.demo:
         line = _("Demo: {line}").format(line=line)
@@ -75,13 +75,13 @@ def _menu(hub: Hub, overview: Overview, now: int) -> list[list[MenuRow]]:
     if not hub.refresher.may_poll:
         notes.append(_("Finish setting up…"))
     notes += [_MARKS[Severity.WARNING] + _shortened(trouble, _LONGEST_ROW) for trouble in hub.troubles()[:1]]
-    waits = hub.sighting.waits
+    waits = hub.watch_result.waits
     waiting = [MenuRow(f"{_NEEDS_YOU} {agents.needs_you_line(len(waits))}", tab="now")] if waits else []
     waiting += map(_waiting_row, waits[:_NAMED_THREADS])
     runaways = [
         _hold_row(each.name or formats.UNKNOWN, target)
         for each in overview.alerts
-        if (target := each.hold_target) and target.thread not in hub.sighting.controlled
+        if (target := each.hold_target) and target.thread not in hub.watch_result.controlled
     ]
     urgent_first = sorted(in_order(overview.statuses), key=lambda status: -status.severity)
     accounts = [_account_row(status, now, hub.host.zone) for status in urgent_first]

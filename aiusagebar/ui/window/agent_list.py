@@ -88,7 +88,7 @@ class AgentList(RowList[AgentRow]):
         fold = agent_tree.fold(self._agents, session, [current.key] if isinstance(current, ThreadRow) else [])
         opened = root in self._opened
         for index, thread in enumerate(session.threads):
-            if opened or thread.number in fold.in_sight:
+            if opened or thread.number in fold.visible:
                 yield ThreadRow(thread.number, self._agents, session, index)
         if fold.finished:
             yield FoldRow(("fold", root), session, fold.finished, opened)

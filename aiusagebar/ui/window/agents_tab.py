@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from aiusagebar.model.threads import Outcome, Reason
-from aiusagebar.monitor.agents import Agents, Tails
-from aiusagebar.monitor.steering import Reach, reach_of
+from aiusagebar.monitor.agents import Agents, ViewCache
+from aiusagebar.monitor.steering import OrderRoute, route_of
 from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.window.agent_list import AgentList
 from aiusagebar.ui.window.session_card import SessionCard
@@ -19,7 +19,7 @@ from aiusagebar.ui.window.thread_row import ThreadRow
 class AgentsTab(Tab):
     def __init__(self, hub: Hub, is_one_session: bool) -> None:
         super().__init__(hub)
-        self.tails, self.agents = Tails(), Agents(0, [], {}, {})
+        self.tails, self.agents = ViewCache(), Agents(0, [], {}, {})
         self.list = AgentList(hub.host, with_repos=not is_one_session)
         self.card = SessionCard(hub, self.list if is_one_session else None)
         self.list.selected.connect(self.show_selected)
@@ -61,13 +61,13 @@ class AgentsTab(Tab):
     def _ask_for_menu(self, place: QPoint) -> None:
         if isinstance(row := self.list.current, ThreadRow):
             then = partial(self._open_menu, row, place)
-            self.hub.ask(self, partial(reach_of, target=row.target), then, topic="menu")
+            self.hub.ask(self, partial(route_of, target=row.target), then, topic="menu")
 
-    def _open_menu(self, row: ThreadRow, place: QPoint, reach: Reach) -> None:
+    def _open_menu(self, row: ThreadRow, place: QPoint, route: OrderRoute) -> None:
         # A session that has finished its turn can be given another.
         is_open_session = not (row.index or row.agents.presence_of(row.session).is_gone)
         can_go_on = row.thread.outcome is Outcome.RUNNING or row.reason is Reason.MACHINE_SILENT or is_open_session
         if self.isVisible():
-            menu = ThreadMenu(self.hub, row.target, row.facts, reach, can_go_on, self)
+            menu = ThreadMenu(self.hub, row.target, row.facts, route, can_go_on, self)
             inside = self.list.mapToGlobal(self.list.rect().topRight()).x() - menu.sizeHint().width()
             menu.popup(QPoint(min(place.x(), inside), place.y()))

@@ -95,7 +95,7 @@ class LimitsTab(Tab):
         direction = QBoxLayout.Direction
         self._details.setDirection(direction.LeftToRight if self.cards.are_many else direction.TopToBottom)
         if self._key not in self.cards.cards:
-            first = window_to_explain(statuses, or_binding=True)
+            first = window_to_explain(statuses, prefer_binding=True)
             self._key = (first[0].account.id, first[1].label) if first else next(iter(self.cards.cards))
             self._past = None
         self.cards.mark(self._key)

@@ -11,7 +11,7 @@ from aiusagebar.model.control import Action, InterventionKind
 from aiusagebar.monitor.agents import Facts
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import VENDORS
-from aiusagebar.monitor.steering import Reach
+from aiusagebar.monitor.steering import OrderRoute
 from aiusagebar.text.control import action_name
 from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
@@ -20,7 +20,9 @@ from aiusagebar.ui.hub import Hub
 
 
 class ThreadMenu(QMenu):
-    def __init__(self, hub: Hub, target: Target, facts: Facts, reach: Reach, can_go_on: bool, parent: QWidget) -> None:
+    def __init__(
+        self, hub: Hub, target: Target, facts: Facts, route: OrderRoute, can_go_on: bool, parent: QWidget
+    ) -> None:
         """Builds the menu. `can_go_on` is False for a thread that will make no more tool calls."""
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -31,18 +33,18 @@ class ThreadMenu(QMenu):
         self.addSeparator()
         if is_controlled:
             self._add(_("Release"), partial(steering.release, hub, target))
-        if not reach.has_hooks:
+        if not route.has_hooks:
             self.addAction(_("{product} cannot be held or stopped").format(product=product)).setEnabled(False)
-        elif not (reach.connection or reach.is_passed_on):
+        elif not (route.connection or route.is_forwarded):
             self.addAction(_("It runs elsewhere")).setEnabled(False)
-        elif reach.connection and not reach.is_connected:
+        elif route.connection and not route.is_connected:
             words = _("Connect {product} to hold or stop…").format(product=product)
-            self._add(words, partial(steering.offer_to_connect, hub, reach))
+            self._add(words, partial(steering.offer_to_connect, hub, route))
         else:
             if not is_controlled:
                 self._add(action_name(Action.HOLD), partial(steering.order, hub, target, Action.HOLD), can_go_on)
-            words = action_name(Action.STOP) if reach.can_stop else _("{product} cannot stop a thread")
-            is_possible = can_go_on and reach.can_stop and not is_stopped
+            words = action_name(Action.STOP) if route.can_stop else _("{product} cannot stop a thread")
+            is_possible = can_go_on and route.can_stop and not is_stopped
             self._add(words.format(product=product), partial(steering.order, hub, target, Action.STOP), is_possible)
         self.addSeparator()
         self._add(_("Copy id"), partial(QGuiApplication.clipboard().setText, plain(target.thread)))

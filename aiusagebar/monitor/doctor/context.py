@@ -1,4 +1,4 @@
-"""What the doctor's checks share."""
+"""Holds the options and helpers that the doctor's checks share."""
 
 import sqlite3
 from contextlib import suppress
@@ -14,7 +14,7 @@ from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
 
 
-class Patient:
+class CheckContext:
     def __init__(self, monitor: Monitor, hide: bool, online: bool) -> None:
         self.monitor, self.host, self.hide, self.online = monitor, monitor.host, hide, online
         self.clock_ahead_by: list[int] = []  # of each server that told the time
