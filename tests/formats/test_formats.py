@@ -16,16 +16,15 @@ from tests.support.replies import claude_reply
 from tests.support.server import sign_in
 
 HERE = Path(__file__).parent
-FOLDERS = sorted(folder for folder in HERE.iterdir() if folder.name.isdigit())
-# Each history.sqlite has read these at /home/tester, and a status line with 42% of 5 hours and 17% of the week.
+# 1/history.sqlite has read these at /home/tester, and a status line with 42% of 5 hours and 17% of the week.
 RECORDINGS = ("claude/subagent-nested", "claude/resume-fork", "codex/approval", "antigravity/basic")
 TRUTHS = [json.loads((RECORDED / name / "truth.json").read_bytes()) for name in RECORDINGS]
 TOTALS = {name: sum(truth["totals"][name] for truth in TRUTHS) for name in TOKEN_FIELDS}
 
 
-@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
-def upgraded(home, request):
-    old_store.install(home, request.param / "history.sqlite")
+@pytest.fixture
+def upgraded(home):
+    old_store.install(home, HERE / "1" / "history.sqlite")
     return home
 
 

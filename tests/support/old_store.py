@@ -1,4 +1,4 @@
-"""Installs a store of a released format in a test home, and tells whether it has opened whole.
+"""Installs a store of format 1 in a test home, and tells whether it has opened whole.
 
     old_store.install_rich(home)
     ...  # interrupt the migration, fill the disk, damage a page
@@ -68,13 +68,10 @@ def move_format_1(store, old_home, new_home):
             db.execute("UPDATE logs SET path = ?, folder = ? WHERE number = ?", (path, folder, number))
 
 
-MOVERS = {"1": move_format_1}  # by the name of the format's folder
-
-
 def install(home, file):
-    """Copies a store from tests/formats into `home` without letting the product open it. Returns its path."""
+    """Copies a store from tests/formats/1 into `home` without letting the product open it. Returns its path."""
     store = home.write(home.host.store_path, file.read_bytes())
-    MOVERS[file.parent.name](store, STORED_HOME, home.path)
+    move_format_1(store, STORED_HOME, home.path)
     return store
 
 

@@ -1,4 +1,4 @@
-"""Format 2, in which calls are plain rows, and the way to it from format 1."""
+"""Format 2, in which calls are plain rows, and the way to it from format 1. Its tables are frozen."""
 
 from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.time import LATEST
