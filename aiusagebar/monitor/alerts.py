@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.analysis import alerts as rules
@@ -17,59 +16,17 @@ from aiusagebar.model.query import Query
 from aiusagebar.model.time import DAY, HOUR, LATEST, MINUTE, Period
 from aiusagebar.monitor.agent_facts import REPEATING
 from aiusagebar.monitor.agents import times_repeated
-from aiusagebar.monitor.alert_command import Message
-from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.forecasts import habit_of
 from aiusagebar.monitor.insight import calls_against, window_view
 from aiusagebar.monitor.limits import models_of
 from aiusagebar.monitor.names import Names
-from aiusagebar.store import readings, sessions, threads, usage
+from aiusagebar.monitor.shown_alerts import ShownAlert, shown_alert
+from aiusagebar.store import readings, threads, usage
 from aiusagebar.store.polls import alerts_since, poll_state, raise_once
-from aiusagebar.system.host import Host
-from aiusagebar.text.control import ID_LENGTH
-from aiusagebar.text.limits import alert_line
-from aiusagebar.tools.registry import TOOLS
 
 _CAP_HISTORY = _LONGEST_REFUSAL = 31 * DAY
 _NO_WINDOW = Window(None, 100, None)  # for an alert about the whole account
-
-
-class ShownAlert(Struct, frozen=True):
-    """An alert, with the names of its thread: the runaway, or the session that used most of a limit."""
-
-    alert: Alert
-    account: Account
-    name: str | None = None
-    session: int | None = None
-    repo: str | None = None
-    thread_id: str | None = None
-    session_id: str | None = None
-    tool: str | None = None
-
-    @property
-    def hold_target(self) -> Target | None:
-        """Returns the thread to offer Hold for: a runaway whose tool has hooks."""
-        if self.alert.kind is AlertKind.RUNAWAY and self.tool and self.thread_id and self.session_id:
-            return Target(self.tool, self.thread_id, self.session_id) if TOOLS[self.tool].has_hooks else None
-        return None
-
-    def line(self, host: Host) -> str:
-        return alert_line(self.alert, self.account, self.name, host.now(), host.zone, self.repo)
-
-
-def as_message(shown: ShownAlert, host: Host) -> Message:
-    """Returns the alert as the user's alert command gets it."""
-    return Message(
-        kind=shown.alert.kind,
-        at=shown.alert.at,
-        text=shown.line(host),
-        service=shown.account.vendor.id,
-        account=shown.account.name,
-        repo=shown.repo,
-        session=shown.session_id,
-        thread=shown.thread_id,
-    )
 
 
 def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> list[ShownAlert]:
@@ -80,7 +37,7 @@ def raise_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) -> 
         warnings = [each for gauge in status.gauges for each in _warnings(monitor, status, gauge)]
         for detail, alert in (*_free_again(monitor, status), *_low_credits(monitor, status), *warnings):
             if raise_once(monitor.store.db, f"{alert.kind} {alert.window.label} {detail}", alert):
-                raised.append(_shown(monitor, status.account, alert, names))
+                raised.append(shown_alert(monitor, status.account, alert, names))
     return raised
 
 
@@ -95,22 +52,11 @@ def recent_alerts(monitor: Monitor, statuses: Sequence[Status], names: Names) ->
         if not _has_low_credits(monitor, status):
             latest.pop(AlertKind.LOW_CREDITS, None)
         shown += [
-            _shown(monitor, account, alert, names)
+            shown_alert(monitor, account, alert, names)
             for alert in latest.values()
             if (is_free if alert.kind is AlertKind.FREE_AGAIN else now < (alert.window.resets_at or LATEST))
         ]
     return shown
-
-
-def _shown(monitor: Monitor, account: Account, alert: Alert, names: Names) -> ShownAlert:
-    db = monitor.store.db
-    if alert.thread is None or (root := threads.roots_of(db, [alert.thread]).get(alert.thread)) is None:
-        return ShownAlert(alert, account)
-    headings = sessions.headings(db, [alert.thread, root])
-    heading = headings[alert.thread]
-    name = names.title(heading.title or heading.id[:ID_LENGTH], alert.thread, root == alert.thread)
-    repo = names.key("repo", headings[root].repo)
-    return ShownAlert(alert, account, name, root, repo, heading.id, headings[root].id, threads.tool_of(db, root))
 
 
 def _max_age(monitor: Monitor) -> int:

@@ -10,12 +10,13 @@ from aiusagebar.model.offers import Offer
 from aiusagebar.model.problems import Problem, ProblemError
 from aiusagebar.model.time import DAY, MINUTE, SECOND
 from aiusagebar.monitor.alert_command import start_alert_command
-from aiusagebar.monitor.alerts import ShownAlert, as_message, raise_alerts, recent_alerts
+from aiusagebar.monitor.alerts import raise_alerts, recent_alerts
 from aiusagebar.monitor.core import PAIRED, Monitor, PollReason
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import names_for_app, shown_account, shown_statuses
 from aiusagebar.monitor.offers import offers
 from aiusagebar.monitor.quiet import quiet_accounts
+from aiusagebar.monitor.shown_alerts import ShownAlert, as_message
 from aiusagebar.monitor.watch import Watch, WatchResult
 from aiusagebar.settings.schema import Settings
 from aiusagebar.store import logs

@@ -11,11 +11,11 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.time import MINUTE, SECOND
-from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.core import Monitor, PollReason
 from aiusagebar.monitor.login import LoginError
 from aiusagebar.monitor.overview import Overview, TickResult, Upkeep
 from aiusagebar.monitor.selection import Selection
+from aiusagebar.monitor.shown_alerts import ShownAlert
 from aiusagebar.monitor.usage import By
 from aiusagebar.monitor.watch import WatchResult
 from aiusagebar.settings.schema import KeyPath, Settings

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from aiusagebar.model.control import Action, Intervention, InterventionKind
 from aiusagebar.model.threads import Wait
-from aiusagebar.monitor.alerts import ShownAlert
 from aiusagebar.monitor.control import Target
+from aiusagebar.monitor.shown_alerts import ShownAlert
 from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text.agents import needs_you_notice
 from aiusagebar.text.control import action_name, notice_line

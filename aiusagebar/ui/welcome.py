@@ -16,6 +16,7 @@ from aiusagebar.model.sources import Source
 from aiusagebar.monitor import offers, setup
 from aiusagebar.monitor.connect import connections
 from aiusagebar.monitor.core import Monitor
+from aiusagebar.monitor.other_folders import OtherFolder, add_accounts, other_folders
 from aiusagebar.system.folders import APP_NAME
 from aiusagebar.text import connections as connection_words
 from aiusagebar.text.language import _
@@ -39,7 +40,7 @@ _TITLE_BAR_AND_PANEL = 90  # Wayland does not say how much of the screen is free
 class _Findings(Struct, frozen=True):
     tools: list[setup.Tool]
     other_tools: list[Source]
-    other_folders: list[setup.OtherFolder]
+    other_folders: list[OtherFolder]
     connections: list[Connection]
     offers: list[Offer]
 
@@ -48,15 +49,15 @@ def _look_around(monitor: Monitor) -> _Findings:
     return _Findings(
         setup.tools(monitor),
         [source for extra in setup.extras(monitor) for source in extra.sources[:1]],
-        setup.other_folders(monitor.host, monitor.settings),
+        other_folders(monitor.host, monitor.settings),
         connections(monitor),
         offers.offers(monitor),
     )
 
 
-def _save(monitor: Monitor, chosen: Collection[setup.OtherFolder | Offer]) -> None:
-    folders = [each for each in chosen if isinstance(each, setup.OtherFolder)]
-    setup.add_accounts(monitor, sorted(folders, key=lambda each: each.folder))
+def _save(monitor: Monitor, chosen: Collection[OtherFolder | Offer]) -> None:
+    folders = [each for each in chosen if isinstance(each, OtherFolder)]
+    add_accounts(monitor, sorted(folders, key=lambda each: each.folder))
     for each in chosen:
         if isinstance(each, Offer):
             offers.accept(monitor, each.vendor.id)
@@ -69,7 +70,7 @@ class Welcome(QDialog):
         super().__init__()
         self._hub, c = hub, theme.colours()
         self._shown: _Findings | None = None
-        self._chosen: set[setup.OtherFolder | Offer] = set()
+        self._chosen: set[OtherFolder | Offer] = set()
         self.is_ready = False
         self._tools, self._trouble = Card(), Note(colour=c.danger)
         self.setWindowTitle(APP_NAME)
@@ -169,13 +170,13 @@ class Welcome(QDialog):
         for offer in findings.offers:
             yield offer_row(offer, self._switch(offer, _("Turn on {service}").format(service=offer.vendor.name)))
 
-    def _switch(self, choice: setup.OtherFolder | Offer, words: str) -> Switch:
+    def _switch(self, choice: OtherFolder | Offer, words: str) -> Switch:
         switch = Switch(words)
         switch.setChecked(choice in self._chosen)
         switch.toggled.connect(lambda on: self._chosen.add(choice) if on else self._chosen.discard(choice))
         return switch
 
-    def _offer_folder(self, other: setup.OtherFolder) -> QHBoxLayout:
+    def _offer_folder(self, other: OtherFolder) -> QHBoxLayout:
         folder = _("another folder") if self._hub.settings.hide_names else plain(other.folder)
         words = _("Also use {folder}").format(folder=folder)
         return row(Elided(words), None, self._switch(other, words))

@@ -7,11 +7,12 @@ from contextlib import closing
 import pytest
 
 from aiusagebar.model.time import DAY, HOUR, MINUTE, SECOND
-from aiusagebar.monitor.alerts import as_message, raise_alerts, recent_alerts
+from aiusagebar.monitor.alerts import raise_alerts, recent_alerts
 from aiusagebar.monitor.control import Target
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.limits import statuses
 from aiusagebar.monitor.names import Names
+from aiusagebar.monitor.shown_alerts import as_message
 from tests.support.home import RECORDED
 from tests.support.logs import ClaudeLog
 from tests.support.replies import claude_reply, codex_reply, poll

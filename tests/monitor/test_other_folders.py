@@ -1,6 +1,6 @@
 """Finding the config folders that no account reads yet."""
 
-from aiusagebar.monitor.setup import add_accounts, other_folders
+from aiusagebar.monitor.other_folders import add_accounts, other_folders
 from aiusagebar.settings.schema import Settings
 
 

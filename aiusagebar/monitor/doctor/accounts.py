@@ -10,11 +10,11 @@ from aiusagebar.model.accounts import Account
 from aiusagebar.model.checks import Area, Check, Health
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.model.sources import Source
-from aiusagebar.monitor import setup
 from aiusagebar.monitor.core import PAIRED
 from aiusagebar.monitor.doctor.context import CheckContext
 from aiusagebar.monitor.limits import logs_not_understood, uses_another_accounts_key
 from aiusagebar.monitor.offers import offers, without_key
+from aiusagebar.monitor.other_folders import other_folders
 from aiusagebar.services.base import SignInContext
 from aiusagebar.store import logs
 from aiusagebar.store.polls import poll_state
@@ -42,7 +42,7 @@ def check_folders(context: CheckContext) -> Iterator[Check]:
         yield from _check_source(context, Account(source.tool, source.name, source.folder, None, id=source.id), source)
     if not (in_use or others):
         yield Check(Area.FOLDER, Health.PROBLEM, nothing_found(), code="nothing_found")
-    for found in setup.other_folders(context.host, monitor.settings):
+    for found in other_folders(context.host, monitor.settings):
         name, folder = ("NAME", "FOLDER") if context.hide else (found.name, found.folder)
         setting = f"services.{found.vendor.id}.accounts.{name}.folder"
         words = _("{path} is not read. To add it: {command}").format(
