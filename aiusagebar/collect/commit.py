@@ -13,7 +13,7 @@ from aiusagebar.model.usage import PriceKey, Rate
 from aiusagebar.store import calls, cursors, logs, pricing, sources
 from aiusagebar.store.calls import CallWriter, Owner
 from aiusagebar.store.reports import save_second_hand
-from aiusagebar.store.sharing import Sharing
+from aiusagebar.store.sharing import VersionMerger
 from aiusagebar.store.sql import Db
 from aiusagebar.store.threads import ThreadWriter
 
@@ -37,7 +37,7 @@ def commit(
     logs.save(db, updates)
     add_proxy_rules(db, {(update.log.source, provider) for update in updates for provider in update.plan_providers})
     thread_writer, call_writer, shared = ThreadWriter(db), CallWriter(db), sources.shared_tools(db)
-    sharing = Sharing(db, THIS_MACHINE, thread_writer, call_writer)
+    versions = VersionMerger(db, THIS_MACHINE, thread_writer, call_writer)
     new_events: list[tuple[int, int]] = []  # each thread with the time of its first new event
     for update in updates:
         source, tool = update.log.source, tools[update.log.source]
@@ -46,7 +46,7 @@ def commit(
                 if mistaken := thread_writer.clear(tool, thread.id):
                     call_writer.drop_all(mistaken)
                 continue
-            sharing.set_others_aside(tool, thread.id, source)
+            versions.set_others_aside(tool, thread.id, source)
             if tool in shared and thread.own_log and (moved := thread_writer.follow_move(tool, source, thread.id)):
                 call_writer.note_change(moved, 0)
             number = thread_writer.merge(tool, source, thread, update.log.number)
@@ -61,7 +61,7 @@ def commit(
                 call_writer.merge(owner, thread)
     touched = ((thread, LATEST) for thread in thread_writer.touched)
     cursors.note_changes(db, [*new_events, *call_writer.changed.items(), *touched])
-    sharing.finish()
+    versions.finish()
     _save_readings(db, updates, now)
     add_default_rules(db, calls.providers_of(db, call_writer.changed))
     settle(db, thread_writer.touched, call_writer.changed)

@@ -34,7 +34,7 @@ from aiusagebar.store import accounts_elsewhere, calls, cursors, imported_readin
 from aiusagebar.store.accounts_elsewhere import Matcher
 from aiusagebar.store.calls import CallWriter, Owner
 from aiusagebar.store.database import WRITE_PAUSE_SECONDS, Store
-from aiusagebar.store.sharing import Sharing, as_update
+from aiusagebar.store.sharing import VersionMerger, as_update
 from aiusagebar.store.sql import Db, get_meta, set_meta
 from aiusagebar.store.threads import ThreadWriter
 from aiusagebar.system.host import Host
@@ -141,10 +141,10 @@ class Importer:
         keys = {(each.tool, key) for each in records for key in (each.source, *(g.source for g in each.groups))}
         sources = {key: machines.source_id(db, machine, *key) for key in sorted(keys)}
         thread_writer, call_writer, providers = ThreadWriter(db), CallWriter(db), set()
-        sharing = Sharing(db, machine, thread_writer, call_writer)
+        versions = VersionMerger(db, machine, thread_writer, call_writer)
         for record in records:
             source = sources[record.tool, record.source]
-            sharing.set_others_aside(record.tool, record.id, source)
+            versions.set_others_aside(record.tool, record.id, source)
             if record.title and machines.has_later_title(db, record, is_late):
                 record.title = None
             number = thread_writer.merge(record.tool, source, as_update(record), 0)
@@ -156,9 +156,9 @@ class Importer:
                 self._result.calls += len(group.calls)
                 if is_new or not _is_superseded(db, owner, record.groups):
                     _merge_calls(call_writer, owner, group, is_new)
-        sharing.finish()
-        accounts_elsewhere.cover(db, providers)
-        if call_writer.met:  # a stored call may now have another thread, source or provider
+        versions.finish()
+        accounts_elsewhere.add_catch_all_rules(db, providers)
+        if call_writer.duplicates:  # a stored call may now have another thread, source or provider
             add_default_rules(db, calls.providers_of(db, call_writer.changed))
         settle(db, thread_writer.touched, call_writer.changed)
 

@@ -4,12 +4,13 @@ import os
 from typing import Any, Literal
 
 from aiusagebar.model.accounts import ELSEWHERE
-from aiusagebar.store.sql import Db
+from aiusagebar.store.sql import Db, columns_of
 
 StateColumn = Literal["cache_stamp", "status_lines", "peak_5h", "peak_week", "tokens_per_point"]
 
 
 def account_id(db: Db, service: str, folder: str) -> int:
+    """Returns an account's id, and creates the account if it is new."""
     find, key = "SELECT id FROM accounts WHERE service = ? AND folder = ?", (service, os.fsencode(folder))
     if db.execute(find, key).fetchone() is None:
         db.execute("INSERT OR IGNORE INTO accounts (service, folder) VALUES (?, ?)", key)
@@ -17,7 +18,7 @@ def account_id(db: Db, service: str, folder: str) -> int:
 
 
 def known_account(db: Db, service: str, folder: str) -> int | None:
-    """Returns an account's id without making one."""
+    """Returns an account's id, or None if it is not stored."""
     row = db.execute("SELECT id FROM accounts WHERE service = ? AND folder = ?", (service, os.fsencode(folder)))
     return next((int(number) for (number,) in row.fetchall()), None)
 
@@ -29,7 +30,7 @@ def first_folder(db: Db, service: str) -> str | None:
 
 
 def paying_accounts(db: Db) -> list[tuple[int, str, str]]:
-    """Returns the id, service and folder of each account that is taken to have paid for anything."""
+    """Returns the id, service and folder of each account that a payer rule names."""
     rows = db.execute("SELECT id, service, folder FROM accounts WHERE id IN (SELECT payer FROM payers)")
     return [(number, service, os.fsdecode(folder)) for number, service, folder in rows]
 
@@ -38,6 +39,12 @@ def known_only_elsewhere(db: Db) -> list[tuple[int, str, str]]:
     """Returns the id, service and stand-in folder of each account that only other machines use."""
     query = f"SELECT id, service, folder FROM accounts WHERE CAST(folder AS TEXT) GLOB '{ELSEWHERE}*' ORDER BY id"
     return [(number, service, os.fsdecode(folder)) for number, service, folder in db.execute(query)]
+
+
+def tables_by_account(db: Db) -> list[str]:
+    """Returns the tables whose rows belong to an account."""
+    tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+    return [table for (table,) in tables if "account" in columns_of(db, table)]
 
 
 def get_state(db: Db, account: int, column: StateColumn) -> Any:

@@ -1,4 +1,4 @@
-"""Matches other machines' accounts with those here, and gives their rules of who paid to the matches."""
+"""Matches other machines' accounts with those here, and translates their payer rules to the matched accounts."""
 
 from collections.abc import Collection, Iterable, Sequence
 from hashlib import blake2b
@@ -10,10 +10,10 @@ from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.export import AccountName, SourceRecord
 from aiusagebar.model.payers import UNKNOWN, Evidence, PayerRule
 from aiusagebar.store import machines, payers, readings
-from aiusagebar.store.accounts import known_only_elsewhere, paying_accounts
-from aiusagebar.store.sql import Db, columns_of
+from aiusagebar.store.accounts import known_only_elsewhere, paying_accounts, tables_by_account
+from aiusagebar.store.sql import Db
 
-# Half a rank lower, so that a correction made here outranks one made there, and can be told from it.
+# Imported corrections are stored half a rank lower, so those made here outrank them and have whole ranks.
 _IS_CORRECTED_HERE = f"evidence = '{Evidence.USER}' AND typeof(rank) = 'integer'"
 
 
@@ -23,14 +23,14 @@ class Match(Struct, frozen=True):
 
 
 class Matcher:
-    """`in_use` are this machine's own accounts, and `services` the ids of those that this release knows."""
+    """Matches accounts. `in_use` are this machine's own, and `services` the ids that this release knows."""
 
     def __init__(self, db: Db, in_use: Sequence[Account], services: Collection[str]) -> None:
         self._db, self._services = db, services
         self._here = [(each, readings.sign_in_of(db, each.id)) for each in in_use]
 
     def match(self, machine: int, theirs: AccountName) -> Match:
-        """Goes by the sign-in or, where either side has none, by the name. Without a match it makes an account."""
+        """Finds the account with the same sign-in or, if either has none, the same name. Otherwise creates one."""
         here = [(each, sign_in) for each, sign_in in self._here if each.vendor.id == theirs.service]
         same = [pair for pair in here if theirs.sign_in and pair[1] == theirs.sign_in]
         named = [pair for pair in here if pair[0].name == theirs.name and not (pair[1] and theirs.sign_in)]
@@ -63,7 +63,7 @@ class Matcher:
         return int(number)
 
     def match_all(self) -> None:
-        """Brings every other machine's rules in line with the accounts here. It writes only what has changed."""
+        """Updates other machines' rules and readings to the present matches, and removes unused accounts."""
         db, used = self._db, set()
         for machine, source in machines.facts(db, "source", SourceRecord):
             number = machines.source_id(db, machine, source.tool, source.id)
@@ -84,6 +84,7 @@ class Matcher:
                 for table in ("readings", "imported_readings", "windows", "plans"):
                     move = f"UPDATE OR IGNORE {table} SET account = ?, sign_in = ? WHERE account = ?"
                     db.execute(move, (match.account, match.sign_in, former))
+                db.execute("UPDATE OR IGNORE window_names SET account = ? WHERE account = ?", (match.account, former))
         used |= {account for account, *_ in paying_accounts(db)}
         for account, *_ in known_only_elsewhere(db):
             if account not in used:
@@ -96,9 +97,8 @@ def _key(theirs: AccountName) -> str:
 
 
 def _remove(db: Db, account: int) -> None:
-    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-        if "account" in columns_of(db, table):
-            db.execute(f"DELETE FROM {table} WHERE account = ?", (account,))
+    for table in tables_by_account(db):
+        db.execute(f"DELETE FROM {table} WHERE account = ?", (account,))
     db.execute("DELETE FROM accounts WHERE id = ?", (account,))
 
 
@@ -109,7 +109,7 @@ def _catch_all(source: int, provider: str) -> PayerRule:
 def _replace_rules(db: Db, source: int, wanted: list[PayerRule]) -> None:
     own = {number for (number,) in db.execute(f"SELECT id FROM payers WHERE {_IS_CORRECTED_HERE}")}
     stored = [rule for rule in payers.rules(db) if rule.source == source and rule.id not in own]
-    # A call that no rule covers would be in no sum. Being the oldest of the lowest rank, these decide nothing else.
+    # Catch-all rules keep every call in the sums. As the oldest of the lowest rank, they yield to all others.
     wanted = [_catch_all(source, each) for each in sorted({rule.provider for rule in stored + wanted})] + wanted
     if [replace(rule, id=0) for rule in stored] == wanted:
         return
@@ -121,8 +121,8 @@ def _replace_rules(db: Db, source: int, wanted: list[PayerRule]) -> None:
     db.execute(outdate, (source,))
 
 
-def cover(db: Db, providers: Iterable[tuple[int, str]]) -> None:
-    """Gives other machines' calls to an unknown payer, for these sources and providers, until their rules come."""
+def add_catch_all_rules(db: Db, providers: Iterable[tuple[int, str]]) -> None:
+    """Gives the calls of these sources and providers to the unknown payer, until their machine's rules arrive."""
     covered = set(db.execute("SELECT source, provider FROM payers WHERE evidence = ?", (Evidence.USUAL,)))
     for source, provider in sorted(set(providers) - covered):
         payers.add(db, _catch_all(source, provider))

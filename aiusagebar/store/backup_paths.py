@@ -1,4 +1,4 @@
-"""Where backups are kept. Every scan looks for today's, and need not load what makes one."""
+"""Where backups are kept. It is a module of its own so that a scan can look for today's without slow imports."""
 
 import os
 

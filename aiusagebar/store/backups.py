@@ -16,11 +16,8 @@ _DAYS_KEPT = 2
 _STUB_BYTES = 3  # what is left of a side file that SQLite had no room to make
 
 
-def folder_of(store: str) -> Path:
-    return Path(backups_folder(store))
-
-
 def check(db: Db) -> None:
+    """Raises DamageError if SQLite finds the database damaged."""
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise DamageError
 
@@ -66,11 +63,11 @@ def may_replace(path: str) -> bool:
 
 
 def before_migration(store: str, version: int) -> None:
-    """The caller holds the write lock, so the copy is of exactly what it migrates."""
+    """Backs up the store in its old format. The caller holds the write lock, so nothing changes meanwhile."""
     from aiusagebar.store.migrations.secrets import clean_copy
 
     with closing(sqlite3.connect(store)) as db:
-        write_copy(db, folder_of(store) / f"format-{version}.sqlite", clean_copy if version == 1 else None)
+        write_copy(db, Path(backups_folder(store), f"format-{version}.sqlite"), clean_copy if version == 1 else None)
 
 
 def back_up_daily(db: Db, store: str, now: int) -> None:
@@ -85,13 +82,13 @@ def back_up_daily(db: Db, store: str, now: int) -> None:
 
 
 def daily_backups(store: str) -> list[Path]:
-    """Returns the newest first."""
-    return sorted(folder_of(store).glob(DAILY), key=os.path.getmtime, reverse=True)
+    """Returns the daily backups, the newest first."""
+    return sorted(Path(backups_folder(store)).glob(DAILY), key=os.path.getmtime, reverse=True)
 
 
 def retire(store: str) -> None:
-    """Keeps the backups of a store that is gone, but not for rescues: a new store numbers its rows differently."""
-    for backup in list(folder_of(store).glob(DAILY)):
+    """Renames the daily backups of a store that is gone, so that no rescue uses them: row numbers would differ."""
+    for backup in list(Path(backups_folder(store)).glob(DAILY)):
         with suppress(OSError):  # another process may be doing the same
             backup.replace(backup.with_name(f"former-{backup.name}"))
 
@@ -99,6 +96,6 @@ def retire(store: str) -> None:
 def erase(store: str) -> None:
     """Removes every copy of the history: the backups, and the damaged stores that were set aside."""
     with suppress(FileNotFoundError):
-        shutil.rmtree(folder_of(store))
+        shutil.rmtree(backups_folder(store))
     for damaged in Path(store).parent.glob(f"{Path(store).name}.damaged-*"):
         damaged.unlink()

@@ -1,4 +1,8 @@
-"""Keeps each call once, with its largest count, under the thread that made it."""
+"""Stores each call once, with its largest counts, under the thread that made it.
+
+Forks and replays put one call in several threads' logs. Each of those threads then has a row in `claims`, and the
+best claim decides which of them owns the call.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,12 +13,12 @@ from msgspec.structs import astuple, replace
 from aiusagebar.model.logs import ThreadUpdate
 from aiusagebar.model.time import EARLIEST, SECOND
 from aiusagebar.model.usage import ASIDE, COPY, STAND_IN, UNSURE_KEY, Call
-from aiusagebar.store import doubles
+from aiusagebar.store import nested_tools
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
 class Owner(NamedTuple):
-    """Whose a call is, and which version of the reader gave its counts."""
+    """The thread and source of a call, and the version of the reader that gave its counts."""
 
     thread: int
     source: int
@@ -29,7 +33,7 @@ _MERGE_CLAIM = f"""INSERT {_CLAIM_ROW} ON CONFLICT (key, thread) DO UPDATE SET
     at = iif(is_copy = excluded.is_copy, min(at, excluded.at), iif(is_copy, excluded.at, at)),
     total = max(total, excluded.total), is_copy = is_copy & excluded.is_copy,
     position = max(position, excluded.position), reader_version = max(reader_version, excluded.reader_version)"""
-# The original is: not marked as a copy, the earliest, a main thread's, the fuller, in the log that began first.
+# The best claim is, in this order: not a copy, the earliest, a main thread's, the largest, in the oldest log.
 _BEST_CLAIM = """SELECT thread, claims.source, at, is_copy, position FROM claims JOIN threads ON number = thread
     WHERE key = ? ORDER BY is_copy, at, parent IS NOT NULL, total DESC, opened_at, id LIMIT 1"""
 _DROP_STAND_INS = f"""DELETE FROM calls WHERE thread = ? AND flags & {STAND_IN} AND EXISTS (
@@ -40,14 +44,14 @@ _DROP_STAND_INS = f"""DELETE FROM calls WHERE thread = ? AND flags & {STAND_IN} 
 class CallWriter:
     """Writes calls within one transaction.
 
-    `changed` maps each modified thread to the time from which its sums must be rebuilt. `met` has the thread,
+    `changed` maps each modified thread to the time from which its sums must be rebuilt. `duplicates` has the thread,
     source and key of each record of a call that was stored already.
     """
 
     def __init__(self, db: Db) -> None:
         self._db = db
         self.changed: dict[int, int] = {}
-        self.met: list[tuple[int, int, int]] = []
+        self.duplicates: list[tuple[int, int, int]] = []
 
     def note_change(self, thread: int, at: int) -> None:
         self.changed[thread] = min(at, self.changed.get(thread, at))
@@ -66,7 +70,7 @@ class CallWriter:
         if update.may_have_stand_ins:
             for (at,) in self._db.execute(_DROP_STAND_INS, (owner.thread,)).fetchall():
                 self.note_change(owner.thread, at)
-        for thread, at in doubles.merge(self._db, owner.thread, update):
+        for thread, at in nested_tools.merge(self._db, owner.thread, update):
             self.note_change(thread, at)
 
     def merge_claimed(self, owner: Owner, call: Call, total: int) -> None:
@@ -77,7 +81,7 @@ class CallWriter:
         else:
             self._merge_known(owner, call, total)
 
-    def settle_again(self, key: int) -> None:
+    def reassign(self, key: int) -> None:
         """Gives a call to the best of its claims, after some were removed."""
         if (stored := self._find(key)) and (best := self._best_claim(key)):
             (holder, old), (thread, source, at, is_copy, position) = stored, best
@@ -86,7 +90,7 @@ class CallWriter:
             self._replace(Owner(thread, source, holder.reader_version), moved)
 
     def drop_misread(self, owner: Owner, update: ThreadUpdate) -> None:
-        """Forgets what an older reader made of the stretch of a log that has now been read again."""
+        """Deletes the calls that an older reader stored for the part of a log that has now been read again."""
         if not update.own_log or update.may_lack_calls:
             return
         # Format 1 has EARLIEST for a time that it could not use.
@@ -105,7 +109,7 @@ class CallWriter:
             self.note_change(thread, 0)
 
     def replace_former(self, owner: Owner, update: ThreadUpdate) -> None:
-        """Keeps a call from counting twice when an older reader has stored it under another key."""
+        """Rekeys or deletes calls that an older reader stored under other keys, so that none counts twice."""
         successors: dict[int, list[Call]] = {key: [] for key in update.former_keys.values()}
         for call in update.calls:
             if (key := update.former_keys.get(call.key, call.key)) in successors:
@@ -114,11 +118,11 @@ class CallWriter:
             if (stored := self._find(key)) is None or stored[0].reader_version >= owner.reader_version:
                 continue
             holder, old = stored
-            heir = next((call for call in calls if call.at == old.at), None)
-            if heir and len({call.key for call in calls}) == 1 and not self._find(heir.key):
+            successor = next((call for call in calls if call.at == old.at), None)
+            if successor and len({call.key for call in calls}) == 1 and not self._find(successor.key):
                 for table in ("calls", "claims"):  # this log may hold only a copy, so the call stays with its thread
-                    self._db.execute(f"UPDATE OR REPLACE {table} SET key = ? WHERE key = ?", (heir.key, key))
-            elif heir or any(call.total == old.total for call in calls):
+                    self._db.execute(f"UPDATE OR REPLACE {table} SET key = ? WHERE key = ?", (successor.key, key))
+            elif successor or any(call.total == old.total for call in calls):
                 for table in ("calls", "claims"):
                     self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
             self.note_change(holder.thread, old.at)
@@ -131,16 +135,17 @@ class CallWriter:
         self._db.execute(f"REPLACE {_ROW}", owner + astuple(call))
         self.note_change(owner.thread, call.at)
 
-    def _merge_known(self, owner: Owner, call: Call, claimed: int | None = None) -> None:
+    def _merge_known(self, owner: Owner, call: Call, claimed_total: int | None = None) -> None:
+        """Merges a record into the stored call with the same key, keeping the best counts and the best owner."""
         stored = self._find(call.key)
         if stored is None or stored == (owner, call):
             return
         holder, old = stored
         same_thread = holder.thread == owner.thread
         if not same_thread and _only_share_a_key(call, old):
-            self._merge_apart(owner, call)
+            self._merge_under_new_key(owner, call)
             return
-        self.met.append((owner.thread, owner.source, call.key))
+        self.duplicates.append((owner.thread, owner.source, call.key))
         is_newer = owner.reader_version > holder.reader_version
         corrects = is_newer and same_thread and not call.flags & COPY
         is_better = corrects or call.outranks(old) or (is_newer and call.total == old.total)
@@ -150,11 +155,11 @@ class CallWriter:
             old = replace(old, at=call.at)
         flags = (call.flags | old.flags) & ~(COPY | ASIDE) | call.flags & old.flags & ASIDE
         find_claim = "SELECT 1 FROM claims WHERE key = ?"
-        if same_thread and claimed is None and not self._db.execute(find_claim, (call.key,)).fetchone():
+        if same_thread and claimed_total is None and not self._db.execute(find_claim, (call.key,)).fetchone():
             winner, is_copy, position = holder, call.flags & old.flags & COPY, max(call.position, old.position)
             _, at = min((each.flags & COPY, each.at) for each in (call, old))
         else:
-            winner, at, is_copy, position = self._settle_claims(holder, old, _claim(owner, call, claimed))
+            winner, at, is_copy, position = self._resolve_claims(holder, old, _claim(owner, call, claimed_total))
             self.note_change(holder.thread, old.at)
         if winner.thread == owner.thread and is_better:
             winner = winner._replace(reader_version=max(holder.reader_version, owner.reader_version))
@@ -172,13 +177,13 @@ class CallWriter:
             self.note_change(holder.thread, old.at)
             self._replace(winner, merged)
 
-    def _merge_apart(self, owner: Owner, call: Call) -> None:
-        """Stores a call under a key that its further records and its copies will also come to."""
-        apart = replace(call, key=call.key ^ call.all_input, flags=call.flags & ~UNSURE_KEY)
-        if not self._db.execute(f"INSERT OR IGNORE {_ROW}", owner + astuple(apart)).rowcount:
-            self._merge_known(owner, apart)
+    def _merge_under_new_key(self, owner: Owner, call: Call) -> None:
+        """Stores a call whose key another call has. The new key is the same for its later records and its copies."""
+        rekeyed = replace(call, key=call.key ^ call.all_input, flags=call.flags & ~UNSURE_KEY)
+        if not self._db.execute(f"INSERT OR IGNORE {_ROW}", owner + astuple(rekeyed)).rowcount:
+            self._merge_known(owner, rekeyed)
 
-    def _settle_claims(self, holder: Owner, old: Call, claim: dict[str, int]) -> tuple[Owner, int, int, int]:
+    def _resolve_claims(self, holder: Owner, old: Call, claim: dict[str, int]) -> tuple[Owner, int, int, int]:
         """Decides which of the threads that log a call made it. Returns it, with its time, copy mark and position."""
         self._db.execute(f"INSERT OR IGNORE {_CLAIM_ROW}", _claim(holder, old))
         self._db.execute(_MERGE_CLAIM, claim)
@@ -186,7 +191,7 @@ class CallWriter:
         return Owner(thread, source, holder.reader_version), at, is_copy, position
 
     def _best_claim(self, key: int) -> tuple[int, ...]:
-        """Marks the others as lost. Returns nothing if there is no claim."""
+        """Returns the best claim on a call, or () if there is none, and marks the other claims as lost."""
         if best := self._db.execute(_BEST_CLAIM, (key,)).fetchone():
             self._db.execute("UPDATE claims SET lost = thread != ? WHERE key = ?", (best[0], key))
         return best or ()
@@ -209,7 +214,7 @@ class CallWriter:
             },
         )
         winner = winner._replace(reader_version=owner.reader_version)
-        self.met += [(holder.thread, holder.source, merged.key) for holder, _ in versions if known]
+        self.duplicates += [(holder.thread, holder.source, merged.key) for holder, _ in versions if known]
         if known != [(winner, merged)]:
             for holder, old in known:
                 db.execute("DELETE FROM calls WHERE key = ?", (old.key,))
@@ -222,7 +227,7 @@ class CallWriter:
 
 
 def _only_share_a_key(call: Call, other: Call) -> bool:
-    """Tells two threads' calls apart from a call and its copy, which has the same input or none."""
+    """Tells whether these are different calls with one key. A true copy has the same input, or none."""
     inputs = {call.all_input, other.all_input}
     return bool(call.flags & UNSURE_KEY) and call.at != other.at and len(inputs) == 2 and 0 not in inputs
 

@@ -36,7 +36,7 @@ def thread_starts(db: Db, query: Query) -> dict[int, ThreadStart]:
 
 
 def chains(db: Db, query: Query, starts: Mapping[int, ThreadStart]) -> list[Chain]:
-    """Returns the threads that pass the query, each with all its calls up to the period's end, less side requests."""
+    """Returns the threads that match the query, each with its calls up to the period's end, without side requests."""
     threads = as_list(sorted(busy_threads(db, query).keys() & starts.keys()))
     ends: dict[int, list[int]] = {}
     for parent, last_at in db.execute(f"SELECT parent, last_at FROM threads WHERE parent {IN_LIST}", (threads,)):

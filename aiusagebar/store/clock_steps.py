@@ -1,6 +1,6 @@
 """Repairs the times of the current figures after the clock has stepped back.
 
-Past readings keep their times, since it may be the clock of now that is wrong.
+Past readings keep their times, since it may be the present clock that is wrong.
 """
 
 from aiusagebar.model.figures import CLOCK_TOLERANCE, Doubt
@@ -21,7 +21,7 @@ def has_stepped_back(db: Db, now: int) -> bool:
 
 
 def pull_back(db: Db, now: int) -> None:
-    """Moves the times that lie in the future to just before now, in their order, so that what follows outranks them."""
+    """Moves future times to just before now, keeping their order, so that new figures replace them."""
     times = _times_from(db, now)
     if not times or (times == [now] and get_meta(db, "cleared_at") != now):
         return

@@ -14,7 +14,7 @@ class ContextSize(Struct, frozen=True, gc=False):
 
 
 def sizes(db: Db, thread: int) -> list[ContextSize]:
-    """Returns one for each call, in order. Side requests have a context of their own, and are left out."""
+    """Returns the context's size at each call, in order. Side requests have their own context, and are left out."""
     rows = db.execute(
         f"""SELECT at, input + cache_write + cache_read AS tokens, cache_read, flags & {AFTER_COMPACTION}
             FROM calls WHERE thread = ? AND NOT flags & {ASIDE} ORDER BY at, position, tokens, key""",

@@ -47,7 +47,7 @@ def has_mark(db: Db, revision: int, token: str | None = None) -> bool:
 
 
 def changed_threads(db: Db, revision: int) -> dict[int, int]:
-    """Returns the threads that have changed after a revision, each with the time from which it has."""
+    """Maps each thread that has changed after a revision to the earliest time that the changes affect."""
     query = """SELECT thread, min(since) FROM thread_changes INDEXED BY thread_changes_by_revision
         WHERE revision > ? GROUP BY thread"""
     return dict(db.execute(query, (revision,)))

@@ -15,8 +15,8 @@ from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-_MOST_REMEMBERED = 32
-SCAN_PATIENCE_SECONDS = 10  # with a scan that makes no progress
+_MOST_CACHED = 32
+SCAN_PATIENCE_SECONDS = 10  # how long to wait for a scan that makes no progress
 # A long job pauses between transactions to let others write. SQLite retries a busy store every 0.1 seconds.
 WRITE_PAUSE_SECONDS = 0.11
 # Files beside the store that mean that a rescue is half done.
@@ -26,15 +26,15 @@ _FILE_ERRORS = (
     sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_PROTOCOL,
 )  # fmt: skip
-# A 429's wait still binds, and the user's word on who paid is a setting.
+# These outlast an erase: a 429's wait still applies, and the user's payer corrections count as settings.
 _NEVER_ERASED = ("meta", "machines", "sources", "accounts", "account_state", "polls", "payers")
 
 
 class Store:
-    """One connection, for one thread at a time.
+    """The connection to the history, for one thread at a time.
 
-    `rebuild` fills the derived tables. Without it the store is neither migrated nor rescued, since that takes longer
-    than a status line may, and a store of the format before offers only its limits.
+    `rebuild` fills the derived tables. Without it the store is neither migrated nor rescued, since that is too slow
+    for a status line, and only the limits can be read from a store of the previous format.
     """
 
     def __init__(self, path: str, rebuild: Callable[[Db], None] | None = None, wait_seconds: float = 10) -> None:
@@ -43,8 +43,8 @@ class Store:
         self._inode = self._version = 0
         self.is_snapshot = False
         self.set_aside: Problem | None = None
-        self._answers: dict[object, Any] = {}
-        self._answered_at: object = None  # the value of `changes` for which they hold
+        self._cache: dict[object, Any] = {}
+        self._cached_at: object = None  # the value of `changes` for which the cache is valid
 
     @property
     def db(self) -> Db:
@@ -58,11 +58,11 @@ class Store:
 
     @property
     def is_current(self) -> bool:
-        """Whether it has the present format, which it lacks only if it may not be migrated."""
+        """Whether the store has the current format. It can be older only if `rebuild` was not given."""
         return version_of(self.db) == VERSION
 
     def close(self) -> None:
-        self._answers.clear()
+        self._cache.clear()
         if self._db is not None:
             self._db.close()
             self._db = None
@@ -71,11 +71,11 @@ class Store:
         """Runs `work`. If the store turns out to be damaged, it is repaired and `work` runs again."""
         try:
             if self.is_snapshot:
-                return self._with_sound_caches(work)
+                return self._rebuilding_if_stale(work)
             try:
                 if self._db is not None and (self._replaced() or version_of(self._db) != self._version):
                     self.close()
-                return self._with_sound_caches(work)
+                return self._rebuilding_if_stale(work)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error) or self._rebuild is None:
                     raise
@@ -84,7 +84,7 @@ class Store:
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from None
 
-    def _with_sound_caches(self, work: Callable[[], T]) -> T:
+    def _rebuilding_if_stale(self, work: Callable[[], T]) -> T:
         try:
             return work()
         except StaleCacheError:
@@ -100,7 +100,7 @@ class Store:
             with transaction(self.db) as db:
                 yield db
         finally:
-            self._answers.clear()  # `changes` does not tell of a rollback
+            self._cache.clear()  # a rollback does not show in `changes`
 
     def reading(self) -> AbstractContextManager[Db]:
         """Lets several queries see the same moment."""
@@ -146,7 +146,7 @@ class Store:
         self._db, self.is_snapshot = db, True
 
     def examine(self) -> list[Problem]:
-        """Returns what is wrong with the store, and changes nothing. From here on it is a snapshot, perhaps empty."""
+        """Returns the store's problems, without changing its file. It then works on a snapshot, which may be empty."""
         problems = []
         try:
             self.use_snapshot()
@@ -160,12 +160,12 @@ class Store:
         return self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes, self._inode
 
     def remembered(self, read: Callable[[Db, *Arguments], T], *arguments: *Arguments) -> T:
-        """Runs a query, unless it has been answered since the last write. The answer must not be changed."""
-        if (changes := self.changes()) != self._answered_at or len(self._answers) >= _MOST_REMEMBERED:
-            self._answers, self._answered_at = {}, changes
-        if (read, arguments) not in self._answers:
-            self._answers[read, arguments] = read(self.db, *arguments)
-        answer: T = self._answers[read, arguments]
+        """Returns a query's result, cached until the next write. The caller must not modify it."""
+        if (changes := self.changes()) != self._cached_at or len(self._cache) >= _MOST_CACHED:
+            self._cache, self._cached_at = {}, changes
+        if (read, arguments) not in self._cache:
+            self._cache[read, arguments] = read(self.db, *arguments)
+        answer: T = self._cache[read, arguments]
         return answer
 
     def back_up_daily(self, now: int) -> None:
@@ -193,9 +193,9 @@ class Store:
             with transaction(restored):
                 self._create_or_upgrade(restored)
             with self.exclusive():
-                return restoring.put_in_place(self.attempt(self._sound_db), self.path, restored, now)
+                return restoring.put_in_place(self.attempt(self._checked_db), self.path, restored, now)
 
-    def _sound_db(self) -> Db:
+    def _checked_db(self) -> Db:
         from aiusagebar.store import backups
 
         backups.check(self.db)
@@ -226,7 +226,7 @@ class Store:
             backups.retire(self.path)
         create_private(self.path)
         self._inode = os.stat(self.path).st_ino
-        self._mend_side_files()
+        self._make_side_files_writable()
         db = sqlite3.connect(self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA temp_store = MEMORY")
@@ -240,8 +240,8 @@ class Store:
             raise
         return db
 
-    def _mend_side_files(self) -> None:
-        """SQLite gives its side files the store's rights, and they stay read-only after the store no longer is."""
+    def _make_side_files_writable(self) -> None:
+        """Repairs the -wal and -shm files, which stay read-only after a read-only store is made writable again."""
         for side in (f"{self.path}-wal", f"{self.path}-shm"):
             if not os.access(side, os.W_OK) and os.access(self.path, os.W_OK):
                 with suppress(OSError):
@@ -257,7 +257,7 @@ class Store:
             return
         from aiusagebar.store import backups
 
-        with self.lock("schema"), self._file_errors():  # the change to WAL does not wait its turn as other writes do
+        with self.lock("schema"), self._file_errors():  # switching to WAL ignores SQLite's busy timeout
             self._refuse_if_emptied(db)
             db.execute("PRAGMA journal_mode = WAL")
             with transaction(db):
@@ -267,7 +267,7 @@ class Store:
             db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the old pages go now, not at some later write
 
     def _refuse_if_emptied(self, db: Db) -> None:
-        """A file that was cut to nothing looks like a new store, but a new store has no backups."""
+        """Raises DamageError for a store cut to zero bytes, which differs from a new one only in having backups."""
         from aiusagebar.store import backups
 
         if version_of(db) == 0 and os.path.exists(self.path) and backups.daily_backups(self.path):

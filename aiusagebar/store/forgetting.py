@@ -7,13 +7,16 @@ from aiusagebar.store.sql import IN_LIST, Db, as_list
 from aiusagebar.store.threads import ThreadWriter
 
 _THEIRS = "IN (SELECT id FROM sources WHERE machine = :machine)"
-# Of the other sources that hold a call, in the order of store/sharing.py.
+# The source that takes over a call: the first other one that holds it, in the order of store/sharing.py.
 _HEIR = """SELECT copies.{0} FROM copies JOIN sources ON sources.id = copies.source
     JOIN machines ON machines.id = machine WHERE copies.key = {1}.key AND {2} ORDER BY identity, thread LIMIT 1"""
 
 
 def forget(db: Db, machine: int) -> tuple[set[int], dict[int, int]]:
-    """Works within the caller's transaction. Returns the threads to settle, and those whose sums are outdated."""
+    """Removes a machine, within the caller's transaction.
+
+    Returns the threads whose sessions must be rebuilt, and the time from which each thread's sums are outdated.
+    """
     threads, calls, values = ThreadWriter(db), CallWriter(db), {"machine": machine}
     held = f"""SELECT number FROM threads WHERE source {_THEIRS}
         UNION SELECT thread FROM thread_versions WHERE machine = :machine"""
@@ -22,7 +25,7 @@ def forget(db: Db, machine: int) -> tuple[set[int], dict[int, int]]:
         calls.note_change(thread, 0)
     _hand_over_calls(db, calls, values)
 
-    merger, gone = sharing.Sharing(db, machine, threads, calls), []
+    merger, gone = sharing.VersionMerger(db, machine, threads, calls), []
     for number in numbers:
         if rest := {holder: each for holder, each in sharing.versions(db, number).items() if holder != machine}:
             merger.combine(number, rest)
@@ -50,7 +53,7 @@ def _hand_over_calls(db: Db, calls: CallWriter, values: dict[str, int]) -> None:
         db.execute(f"UPDATE {table} SET source = ({heir}) WHERE source {_THEIRS} AND EXISTS ({heir})", values)
     contested = db.execute(f"DELETE FROM claims WHERE source {_THEIRS} RETURNING key", values).fetchall()
     for (key,) in set(contested):
-        calls.settle_again(key)
+        calls.reassign(key)
     # A tool whose calls have aliases makes no claims.
     thread, source = (_HEIR.format(column, "calls", "true") for column in ("thread", "source"))
     move = f"""UPDATE calls SET thread = ({thread}), source = ({source})
@@ -72,7 +75,7 @@ def _unlink(db: Db, threads: ThreadWriter, gone: list[int]) -> None:
 
 
 def _remove_or_pass_on(db: Db, thread: int) -> None:
-    """A thread that another machine's child names as its parent stays, as one whose log never turned up."""
+    """Deletes an emptied thread, or moves it to another source that still refers to it, as a parent for example."""
     for table in ("sessions", "summaries"):
         db.execute(f"DELETE FROM {table} WHERE root = ?", (thread,))
     users = """SELECT source FROM threads WHERE parent = :thread

@@ -29,7 +29,7 @@ def save_readings(db: Db, match: Match, record: Readings, now: int) -> None:
 
 
 def save_limits(db: Db, match: Match, record: Limits, now: int) -> None:
-    """Also puts off the account's next poll, if that machine has just heard all that a poll would tell."""
+    """Saves another machine's current limits. If they are as good as a poll, the next poll here is postponed."""
     reports = [
         LimitReport(at, at, (_window(shape, used, resets_at),), None, match.sign_in)
         for shape, at, used, resets_at in record.figures
@@ -45,7 +45,7 @@ def save_limits(db: Db, match: Match, record: Limits, now: int) -> None:
         save = f"INSERT OR {'REPLACE' if is_latest else 'IGNORE'} INTO plans (account, sign_in, plan) VALUES (?, ?, ?)"
         db.execute(save, (match.account, match.sign_in, record.plan))
     heard_at, state = min(now, record.listings.get(EVERY_SCOPE, 0)), poll_state(db, match.account)
-    # Only a poll makes or lifts a refusal, and only the same sign-in is surely the same account.
+    # Only a poll sets or clears a refusal, and only a matching sign-in proves that the account is the same.
     is_sure = record.account.sign_in and record.account.sign_in == match.sign_in and not record.is_refused
     needs_poll = readings.refusal_of(db, match.account) or readings.doubts(db, match.account)
     if is_latest and is_sure and not needs_poll and heard_at > state.relayed_at:
@@ -61,6 +61,7 @@ def _save(db: Db, match: Match, reports: list[LimitReport], now: int) -> None:
 
 @contextmanager
 def _noted_as_imported(db: Db, match: Match, first: int, last: int) -> Iterator[None]:
+    """Marks as imported the readings that the block adds or extends between these times."""
     # A reading can lengthen a run that began before it.
     query = f"""SELECT account, sign_in, label, first_at, used_percent, last_at FROM readings
         WHERE account = ?1 AND sign_in = ?2 AND label IN (SELECT label FROM windows WHERE account = ?1)

@@ -1,4 +1,4 @@
-"""Reads what each thread's latest call says of it."""
+"""Reads the context size, branch and payer of each thread's latest call."""
 
 from collections.abc import Collection
 
@@ -16,7 +16,7 @@ class LatestCall(Struct, frozen=True, gc=False):
 
 
 def latest_calls(db: Db, threads: Collection[int]) -> dict[int, LatestCall]:
-    """Side requests have a context of their own, and are left out."""
+    """Returns each thread's latest call. Side requests have their own context, and are left out."""
     query = f"""SELECT thread, input + cache_write + cache_read, branch,
             (SELECT payer FROM payers WHERE id = {DECIDING_RULE})
         FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = (

@@ -1,6 +1,6 @@
-"""The user's orders and the hook's own notes, as small files. The hook never writes to the history.
+"""Stores the user's orders and the hook's own notes as small files, since the hook never writes to the history.
 
-A file is named by a hash, since ids come from outside. One that cannot be read counts as missing.
+Files are named by a hash, since ids come from outside. A file that cannot be read counts as missing.
 """
 
 import os
@@ -85,12 +85,12 @@ class Ledger:
         self._drop_empty_orders()
 
     def _drop_empty_orders(self) -> None:
-        """Without this folder, and with no budget, a tool's shell line does not start the hook."""
+        """Removes the orders' folder if it is empty. With no such folder and no budget, tools skip the hook."""
         with suppress(OSError):  # unless others are left
             os.rmdir(os.path.join(self._root, self._orders))
 
     def defer_hold(self, thread: str) -> None:
-        """Notes that a thread was told to end its turn, to be held there. It lies with the orders, so the hook runs."""
+        """Notes that a thread is to be held when its turn ends. It is kept with the orders, so that the hook runs."""
         self._write(self._orders, f"deferred\n{thread}", True)
 
     def take_deferred_hold(self, thread: str) -> bool:
@@ -125,7 +125,7 @@ class Ledger:
             replace_text(path, msgspec.json.encode(kept).decode())
 
     def stamp(self) -> tuple[int, ...]:
-        """Changes whenever an order, a release or a thread's state does."""
+        """Returns a value that changes whenever an order, a release or a thread's state does."""
         return tuple(stamp_of(os.path.join(self._root, kind)) for kind in (self._orders, "released", "threads"))
 
     # Permission prompts, for a tool whose own files do not show them
@@ -134,7 +134,7 @@ class Ledger:
         self._write("prompts", thread, (thread, at))
 
     def permission_prompts(self) -> dict[str, int]:
-        """Returns when each thread last asked. No hook tells of the answer."""
+        """Returns when each thread last asked for permission. No hook reports the user's answer."""
         return dict(self._all("prompts", tuple[str, int]))
 
     def prompts_stamp(self) -> int:
@@ -143,16 +143,18 @@ class Ledger:
     # Messages
 
     def is_first_time(self, what: str) -> bool:
+        """Returns True only the first time that it is called with this text."""
         if os.path.exists(self._path("warned", what)):
             return False
         self._write("warned", what, True)
         return True
 
     def announce(self, done: Intervention) -> None:
-        """Leaves it for the app, which shows a notification."""
+        """Queues an intervention for the app, which shows a notification."""
         self._write("news", f"{done.step} {done.thread} {done.at}", done)
 
     def take_news(self) -> list[Intervention]:
+        """Removes and returns the queued interventions, the oldest first."""
         found = self._all("news", Intervention)
         return sorted(
             (each for each in found if self._remove("news", f"{each.step} {each.thread} {each.at}")),
@@ -176,7 +178,7 @@ class Ledger:
         self._write("", "fault", fault)
 
     def claim_refresh(self, every_seconds: float) -> bool:
-        """Returns whether the caller should start a scan, as no hook has started one of late."""
+        """Tells whether the caller should start a scan, because no hook has started one recently."""
         with suppress(OSError):
             if abs(time.time() - os.path.getmtime(self._path("", "refresh"))) < every_seconds:
                 return False

@@ -18,7 +18,7 @@ _SPENT = """
 
 
 def limit_hits(db: Db, account: int) -> list[LimitHit]:
-    """Returns the hits of the account's present sign-in, the oldest first."""
+    """Returns the limit hits of the account's present sign-in, the oldest first."""
     hits: list[LimitHit] = []
     rows = db.execute(_SPENT, (account, sign_in_of(db, account)))
     for label, account_wide, has_overage, first_at, last_at, *ends in rows:

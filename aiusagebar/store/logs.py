@@ -14,7 +14,7 @@ _COLUMNS = Log.__struct_fields__ + LogState.__struct_fields__
 _SAVE = f"REPLACE INTO logs ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 _HAS_FAULTS = "(unreadable > 0 OR problem != '')"
 
-# A digest of a directory's listing, and the sum of the stamps in that listing. It spares a scan working out each stamp.
+# A digest of a directory's listing, and the sum of the stamps in that listing. It saves a scan computing each stamp.
 Tally = tuple[int, int]
 
 
@@ -26,7 +26,7 @@ class Fault(Struct, frozen=True):
 
 
 def directory_sums(db: Db) -> dict[int, int]:
-    """The sum of each directory's stamps: while it holds, none of the directory's logs has changed."""
+    """Returns the sum of each directory's stamps. If a sum is unchanged, so are the directory's logs."""
     return dict(db.execute("SELECT directory, sum(stamp) FROM logs GROUP BY directory"))
 
 
@@ -36,7 +36,7 @@ def directory_sum(db: Db, directory: int) -> int | None:
 
 
 def tallies(db: Db) -> dict[int, Tally]:
-    """Each directory's latest tally."""
+    """Returns each directory's latest tally."""
     rows = db.execute("SELECT directory, digest, stamps FROM tallies")
     return {directory: (digest, stamps) for directory, digest, stamps in rows}
 
@@ -47,7 +47,7 @@ def save_tallies(db: Db, by_directory: Mapping[int, Tally]) -> None:
 
 
 def in_directory(db: Db, directory: int) -> dict[bytes, tuple[int, int]]:
-    """Each log's number and stamp, by its path."""
+    """Returns each log's number and stamp, by its path."""
     rows = db.execute("SELECT path, number, stamp FROM logs WHERE directory = ?", (directory,))
     return {path: (number, stamp) for path, number, stamp in rows}
 
@@ -62,7 +62,7 @@ def next_number(db: Db) -> int:
 
 
 def prepare_for_bulk(db: Db) -> None:
-    """Call keys fall all over their index: keep it in memory, and copy it back from the WAL less often."""
+    """Tunes SQLite for many inserts. Call keys are random, so their index needs a large cache and few checkpoints."""
     db.execute("PRAGMA cache_size = -16000")
     db.execute("PRAGMA wal_autocheckpoint = 16000")
 
@@ -91,6 +91,7 @@ def newest_change(db: Db) -> int:
 
 
 def read_again(db: Db) -> None:
+    """Makes the next scan read every log from its start."""
     db.execute("UPDATE logs SET stamp = 0, offset = 0")
 
 
@@ -106,7 +107,11 @@ def faults(db: Db, sources: Collection[int]) -> list[Fault]:
 
 
 def recent_parse_failures(db: Db, source: int) -> tuple[int, int]:
-    """Going back from the newest log to one with usage: unreadable lines in the logs before it, and at its end."""
+    """Returns two counts of unreadable lines, which can show that a log format has changed.
+
+    The first is for the newest logs that have no usage at all. The second is for the lines after the last call of the
+    newest log that has some.
+    """
     in_empty_logs = 0
     newest = "SELECT records, unreadable_since_call FROM logs WHERE source = ? ORDER BY modified_at DESC LIMIT 50"
     for records, unreadable in db.execute(newest, (source,)).fetchall():
@@ -117,6 +122,7 @@ def recent_parse_failures(db: Db, source: int) -> tuple[int, int]:
 
 
 def figures(db: Db, source: int) -> dict[str, int]:
+    """Returns a source's counts for diagnostics."""
     logs = "SELECT count(*), total(offset), total(records), total(unreadable) FROM logs WHERE source = ?"
     kept = "SELECT total(calls), count(DISTINCT thread) FROM usage WHERE source = ?"
     values = db.execute(logs, (source,)).fetchone() + db.execute(kept, (source,)).fetchone()

@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 
 def others(db: Db) -> dict[int, Machine]:
-    """Returns them by their ids in the store. What an earlier release had to skip is asked for again."""
+    """Returns the other machines by their ids in the store.
+
+    A cursor is dropped if another release skipped records before it, so that they are fetched again.
+    """
     query = """SELECT id, identity, name, iif(coalesce(skipped_by, ?1) = ?1, cursor, NULL) FROM machines
         WHERE identity IS NOT NULL ORDER BY id"""
     return {number: Machine(*rest) for number, *rest in db.execute(query, (__version__,))}
@@ -29,7 +32,7 @@ def number_of(db: Db, identity: str) -> int | None:
 
 
 def note_machine(db: Db, identity: str, name: str, revision: int, now: int) -> int:
-    """Returns a machine's id in the store. An older export does not undo a rename."""
+    """Adds or updates a machine, and returns its id in the store. An older export does not undo a rename."""
     if (number := number_of(db, identity)) is None:
         insert = "INSERT INTO machines (identity, name, revision) VALUES (?, ?, ?) RETURNING id"
         return int(db.execute(insert, (identity, name, revision)).fetchone()[0])
@@ -40,7 +43,7 @@ def note_machine(db: Db, identity: str, name: str, revision: int, now: int) -> i
 
 
 def revision_of(db: Db, machine: int) -> int:
-    """Returns that of the newest export that has come from it."""
+    """Returns the revision of the newest export imported from a machine."""
     return db.execute("SELECT revision FROM machines WHERE id = ?", (machine,)).fetchone()[0] or 0
 
 
@@ -52,7 +55,7 @@ def has_later_title(db: Db, record: ThreadRecord, is_late: bool) -> bool:
 
 
 def _is_newer(revision: str, now: int) -> str:
-    """A revision far in the future came from a wrong clock, and outranks nothing."""
+    """Returns an SQL test that `revision` may replace the stored one. One stored by a wrong clock always yields."""
     return f"({revision} >= revision OR revision > {now + DAY:d})"
 
 
@@ -66,7 +69,7 @@ def save_cursor(db: Db, machine: int, cursor: str, has_skipped: bool, is_whole: 
 
 
 def save_fact(db: Db, machine: int, kind: str, name: str, value: object, revision: int, now: int) -> bool:
-    """Keeps what a machine last said of something. Returns False if a later export has said otherwise."""
+    """Saves a record from a machine. Returns False, and saves nothing, if a newer export has given that record."""
     key = (machine, kind, name)
     stale = f"SELECT 1 FROM machine_facts WHERE (machine, kind, name) = (?1, ?2, ?3) AND NOT {_is_newer('?4', now)}"
     if db.execute(stale, (*key, revision)).fetchone():
@@ -77,7 +80,7 @@ def save_fact(db: Db, machine: int, kind: str, name: str, value: object, revisio
 
 
 def facts(db: Db, kind: str, shape: type[T]) -> list[tuple[int, T]]:
-    """Returns all of one kind, each with its machine."""
+    """Returns the saved records of one kind, each with its machine."""
     rows = db.execute("SELECT machine, value FROM machine_facts WHERE kind = ? ORDER BY machine, name", (kind,))
     try:
         return [(machine, msgspec.json.decode(value, type=shape)) for machine, value in rows]
@@ -86,7 +89,7 @@ def facts(db: Db, kind: str, shape: type[T]) -> list[tuple[int, T]]:
 
 
 def stand_in_folder(key: str, name: str) -> bytes:
-    """Returns what is stored for the folder of a source or account elsewhere: no path, but it ends in the name."""
+    """Returns the placeholder that is stored as the folder of another machine's source or account."""
     return (ELSEWHERE + key + "/" + re.sub(r"[/\\\x00]", "_", name)).encode()
 
 

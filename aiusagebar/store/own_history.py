@@ -27,15 +27,16 @@ from aiusagebar.model.time import DAY, LATEST
 from aiusagebar.model.usage import COPY, UNSURE_KEY, Call
 from aiusagebar.store import payers, readings, sharing
 from aiusagebar.store.polls import poll_state
+from aiusagebar.store.pricing import ALL_INPUT
 from aiusagebar.store.sources import OWN
 from aiusagebar.store.sql import Db
 
 _CALLS_IN_A_LINE, _EVENTS_IN_A_LINE, _RUNS_IN_A_LINE = 1000, 10_000, 2000
-_ALL_INPUT = "(calls.input + calls.cache_write + calls.cache_read)"
-# A call that only shares its key with another is stored apart. Elsewhere it may be the other that is.
-_FIRST_KEY = f"((calls.key | {_ALL_INPUT}) - (calls.key & {_ALL_INPUT}))"
-_IS_APART = f"""{_ALL_INPUT} AND NOT calls.flags & {UNSURE_KEY}
-    AND EXISTS (SELECT 1 FROM calls AS other WHERE other.key = {_FIRST_KEY} AND other.flags & {UNSURE_KEY})"""
+# Of two calls with one key, the later is stored under key XOR input. It is exported under its original key, since
+# another machine may have rekeyed the other call.
+_ORIGINAL_KEY = f"((calls.key | {ALL_INPUT}) - (calls.key & {ALL_INPUT}))"
+_IS_REKEYED = f"""{ALL_INPUT} AND NOT calls.flags & {UNSURE_KEY}
+    AND EXISTS (SELECT 1 FROM calls AS other WHERE other.key = {_ORIGINAL_KEY} AND other.flags & {UNSURE_KEY})"""
 # Each call as this thread's log has it. Only its counts may come from a fuller record in another log.
 _AS_LOGGED = {
     "at": "coalesce(claims.at, calls.at)",
@@ -43,7 +44,7 @@ _AS_LOGGED = {
     "flags": f"iif(is_copy IS NULL, flags, flags & ~{COPY} | is_copy * {COPY})",
     "provider": "coalesce(provider, '')",
 }
-_CALLS = f"""SELECT held.source, coalesce(claims.reader_version, calls.reader_version), claims.total, {_IS_APART},
+_CALLS = f"""SELECT held.source, coalesce(claims.reader_version, calls.reader_version), claims.total, {_IS_REKEYED},
         {", ".join(_AS_LOGGED.get(name, f"calls.{name}") for name in Call.__struct_fields__)}
     FROM (
         SELECT key, min(source) AS source FROM (
@@ -66,7 +67,7 @@ def source_key(tool: str, folder: bytes) -> str:
 
 
 class OwnHistory:
-    """The names are those that the settings give to sources and accounts, by their ids."""
+    """Yields export records. `source_names` and `account_names` map ids to the names in the settings."""
 
     def __init__(self, db: Db, source_names: Mapping[int, str], account_names: Mapping[int, str]) -> None:
         self._db = db
@@ -94,8 +95,7 @@ class OwnHistory:
         if (account := self._accounts.get(rule.payer)) is None:
             yield Rule(rule.provider, min(rule.payer, UNKNOWN), rule.evidence, rule.detail, rule.since, rule.until)
             return
-        query = "SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since"
-        changes = self._db.execute(query, (rule.payer,)).fetchall() or [(0, rule.identity)]  # if it was never polled
+        changes = readings.sign_in_changes(self._db, rule.payer) or [(0, rule.identity)]  # if it was never polled
         bounds = [0, *(since for since, _ in changes[1:]), LATEST]
         for index, (_, sign_in) in enumerate(changes):
             since, until = max(rule.since, bounds[index]), min(rule.until, bounds[index + 1])
@@ -108,7 +108,7 @@ class OwnHistory:
         return (ProjectRecord(*row) for row in self._db.execute(query))
 
     def days_with_readings(self) -> dict[ReadingsDay, tuple[int, int]]:
-        """Returns each with figures that differ whenever its readings do."""
+        """Maps each day that has readings to two numbers that change whenever those readings do."""
         query = f"""SELECT account, sign_in, label, first_at / {DAY}, count(*), sum({readings.OWN_UNTIL})
             FROM {_OWN_READINGS} GROUP BY 1, 2, 3, 4"""
         return {row[:4]: row[4:] for row in self._db.execute(query) if row[0] in self._own_accounts}
@@ -158,11 +158,11 @@ class OwnHistory:
         events = [event for event in record.events if event >> TIME_SHIFT >= since] if since else record.events
         stretches = [events[start : start + _EVENTS_IN_A_LINE] for start in range(0, len(events), _EVENTS_IN_A_LINE)]
         links = db.execute("SELECT link, at FROM links WHERE thread = ?", (number,)).fetchall()
-        record.source, is_due = self._sources[source].id, bool(links) or not record.is_blank
+        record.source, is_unsent = self._sources[source].id, bool(links) or not record.is_blank
         for stretch, groups in zip_longest(stretches, self._calls(number, since)):
             yield replace(record, offered_links=links, events=stretch or [], groups=groups or [])
-            links, is_due = [], False
-        if is_due:
+            links, is_unsent = [], False
+        if is_unsent:
             yield replace(record, offered_links=links, events=[])
 
     def _calls(self, thread: int, since: int) -> Iterator[list[CallGroup]]:
@@ -176,8 +176,8 @@ class OwnHistory:
                         self._add(group, Call(*row[4:]), row[2], row[3])
             yield groups
 
-    def _add(self, group: CallGroup, call: Call, claimed: int | None, is_apart: bool) -> None:
-        if is_apart:
+    def _add(self, group: CallGroup, call: Call, claimed: int | None, is_rekeyed: bool) -> None:
+        if is_rekeyed:
             call.key, call.flags = call.key ^ call.all_input, call.flags | UNSURE_KEY
         group.calls.append(call)
         if claimed is not None:

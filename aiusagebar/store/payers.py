@@ -1,4 +1,4 @@
-"""The dated rules that say who paid. Each change marks the sums that it outdates."""
+"""The dated rules that say who paid. Each change marks the affected sums as outdated."""
 
 from aiusagebar.model.payers import Evidence, PayerRule
 from aiusagebar.store.sql import Db
@@ -11,7 +11,7 @@ DECIDING_RULE = """(SELECT id FROM payers WHERE source = calls.source AND provid
 
 
 def rules(db: Db) -> list[PayerRule]:
-    """Returns the oldest first."""
+    """Returns all rules, the oldest first."""
     rows = db.execute(f"SELECT {', '.join(_FIELDS)} FROM payers ORDER BY id")
     return [PayerRule(source, provider, payer, Evidence(why), *rest) for source, provider, payer, why, *rest in rows]
 

@@ -9,11 +9,11 @@ from aiusagebar.model.usage import WEIGHT_DOLLARS, PricedCall, PriceKey, Rate
 from aiusagebar.store.payers import DECIDING_RULE
 from aiusagebar.store.sql import IN_LIST, Db, as_list
 
-_WHOLE_INPUT = "calls.input + calls.cache_write + calls.cache_read"
+ALL_INPUT = "(calls.input + calls.cache_write + calls.cache_read)"
 # A long context changes the price of the whole request.
 RATE = f"""CROSS JOIN rates ON rates.model = calls.model AND rates.speed = calls.speed
         AND rates.region = calls.region AND rates.since <= calls.at AND rates.until > calls.at
-        AND {_WHOLE_INPUT} > rates.above AND {_WHOLE_INPUT} <= rates.up_to"""
+        AND {ALL_INPUT} > rates.above AND {ALL_INPUT} <= rates.up_to"""
 _RATE_AND_PAYER = f"{RATE} CROSS JOIN payers ON payers.id = {DECIDING_RULE}"
 # In millionths of a dollar.
 FRESH_DOLLARS = """(calls.input * rates.input + (calls.cache_write - calls.cache_write_1h) * rates.cache_write
@@ -34,6 +34,7 @@ _SUM_CALLS = f"""INSERT INTO usage (slot, thread, part, session, source, rule, p
 
 
 def rated(db: Db) -> set[PriceKey]:
+    """Returns each model, speed and region that has a rate."""
     return set(db.execute("SELECT model, speed, region FROM rates"))
 
 
@@ -54,7 +55,7 @@ def save_rates(db: Db, new: Mapping[PriceKey, list[Rate]]) -> None:
 
 
 def replace_rates(db: Db, new: Mapping[PriceKey, list[Rate]]) -> None:
-    """Also marks every thread's sums as outdated."""
+    """Replaces all rates, and marks every thread's sums as outdated."""
     db.execute("DELETE FROM rates")
     save_rates(db, new)
     db.execute("REPLACE INTO outdated (thread, since) SELECT number, 0 FROM threads")
@@ -101,7 +102,7 @@ def priced_calls(db: Db, threads: Collection[int], payer: int, period: Period) -
             WHERE payer = :payer AND at < :end AND at >= coalesce(
                 (SELECT max(at) FROM calls WHERE thread = wanted.value AND at < :start), 0)
             -- Of a thread's calls in one millisecond, the later has the later event, or else the longer context.
-            ORDER BY at, thread, position, {_WHOLE_INPUT}, calls.key""",
+            ORDER BY at, thread, position, {ALL_INPUT}, calls.key""",
         {"threads": as_list(threads), "payer": payer, "start": period.start, "end": period.end},
     )
     return [PricedCall(*row) for row in rows]

@@ -11,10 +11,10 @@ from aiusagebar.store.sql import IN_LIST, Db, as_list
 
 
 class FoundBy(IntEnum):
-    """What a project's repo was told from. Weaker evidence never replaces stronger."""
+    """The evidence for a project's repo. Weaker evidence never replaces stronger."""
 
     NOTHING = 0
-    PATH = 1  # its shape, or a folder above it
+    PATH = 1  # it looks like a worktree's path, or a folder above it is known
     LOG = 2
     GIT = 3
 
@@ -38,7 +38,7 @@ class Project(Struct):
 
 
 def note_used(db: Db, source: int, folder: str, start: int) -> tuple[int, str]:
-    """Returns a project's id and its one spelling, and marks it to be looked up, as its remote may have changed."""
+    """Returns a project's id and stored path, and marks it for a new lookup, as its remote may have changed."""
     former = db.execute(
         f"""SELECT id, folder FROM projects WHERE machine = (SELECT machine FROM sources WHERE id = ?) AND identity = ?
             AND until > ? AND until < {LATEST} ORDER BY until LIMIT 1""",
@@ -59,7 +59,7 @@ def any_due(db: Db, protected_too: bool) -> bool:
 
 
 def all_projects(db: Db) -> list[Project]:
-    """Leaves out what a folder held formerly."""
+    """Returns each folder's present project, without the rows for repos that it held before."""
     query = f"""SELECT projects.id, machine, folder, key, checkout, found_by, due
         FROM projects LEFT JOIN repos ON repos.id = repo WHERE until = {LATEST} ORDER BY projects.id"""
     return [Project(*row) for row in db.execute(query)]
@@ -73,7 +73,7 @@ def logged_remotes(db: Db, projects: Collection[int]) -> dict[int, str]:
 
 
 def keep_past(db: Db, project: int, until: int) -> None:
-    """Leaves the sessions that began before a time with the project's present repo, whatever becomes of the folder."""
+    """Moves the sessions that began before `until` to a copy of the project, so that they keep its present repo."""
     copy = f"""INSERT OR IGNORE INTO projects (machine, identity, folder, repo, found_by, due, until)
         SELECT machine, identity, folder, repo, found_by, {Due.NO}, :until FROM projects
         WHERE id = :id AND EXISTS (SELECT 1 FROM sessions WHERE project = :id AND start < :until) RETURNING id"""

@@ -29,8 +29,8 @@ COLUMNS: dict[Column, str] = {
 def where(query: Query, table: Literal["usage", "sessions"] = "usage") -> tuple[str, dict[str, object]]:
     """Returns the condition that a table's rows must meet, and its parameters.
 
-    A sum is in the period if its quarter of an hour begins there. A session is if it reaches into the period, and it
-    meets a filter on calls if any of its calls does.
+    A sum matches if its quarter of an hour begins in the period. A session matches if it overlaps the period, and
+    passes a filter on calls if any of its calls does.
     """
     values: dict[str, object] = {
         "start": query.period.start,

@@ -17,9 +17,10 @@ from aiusagebar.store.clock_steps import pull_back
 from aiusagebar.store.sql import Db, get_meta, set_meta
 
 NOT_YET_KNOWN = ""
+_BY_SIGN_IN = ("readings", "imported_readings", "windows", "listings", "plans", "alerts", "refusals", "doubts")
 WITH_IMPORTED = """readings
     LEFT JOIN imported_readings AS imported USING (account, sign_in, label, first_at, used_percent)"""
-# For a row of that: when this machine itself last saw the figure; null if only others have.
+# For a row of WITH_IMPORTED: when this machine itself last saw the figure; null if only others have.
 OWN_UNTIL = "iif(readings.last_at > coalesce(imported.last_at, -1), readings.last_at, own_until)"
 
 
@@ -30,13 +31,21 @@ def sign_in_of(db: Db, account: int) -> str:
     return str(row[0]) if row else NOT_YET_KNOWN
 
 
+def sign_in_changes(db: Db, account: int) -> list[tuple[int, str]]:
+    """Returns each of the account's sign-ins with the time at which it began, the oldest first."""
+    return db.execute("SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since", (account,)).fetchall()
+
+
 def note_sign_in(db: Db, account: int, sign_in: str, now: int) -> bool:
-    """Whether it replaces another."""
+    """Records who is signed in, and returns whether that replaces another sign-in.
+
+    The first sign-in to be known takes over all that was saved without one.
+    """
     before = sign_in_of(db, account)
     if before == sign_in:
         return False
     if before == NOT_YET_KNOWN:
-        for table in ("readings", "windows", "listings", "alerts", "refusals", "doubts"):
+        for table in _BY_SIGN_IN:
             db.execute(
                 f"UPDATE OR REPLACE {table} SET sign_in = ? WHERE account = ? AND sign_in = ''", (sign_in, account)
             )
@@ -60,7 +69,7 @@ def doubts(db: Db, account: int, sign_in: str | None = None) -> dict[str, Doubt]
 
 
 def known_windows(db: Db, account: int, sign_in: str | None = None) -> list[tuple[Window, int]]:
-    """Each window ever reported for a sign-in, by default the present one, as it last read, and when."""
+    """Returns each window ever reported for a sign-in (by default the present one), with its last reading's time."""
     rows = db.execute(
         """SELECT at, minutes, used_percent, resets_at, scope, account_wide, scope_order, name, by_calendar,
                has_overage
@@ -75,14 +84,14 @@ def known_windows(db: Db, account: int, sign_in: str | None = None) -> list[tupl
 
 
 def former_windows(db: Db, account: int) -> list[Window]:
-    """Those of the sign-in before the present one."""
+    """Returns the windows of the sign-in before the present one."""
     query = "SELECT sign_in FROM sign_ins WHERE account = ? ORDER BY since DESC LIMIT 1 OFFSET 1"
     row = db.execute(query, (account,)).fetchone()
     return [window for window, _ in known_windows(db, account, row[0])] if row else []
 
 
 def current_windows(db: Db, account: int) -> tuple[list[tuple[Window, int]], bool]:
-    """Those that the vendor has not dropped since; and whether it has said which there are."""
+    """Returns the windows that the vendor still reports, with their times, and whether it has given a full list."""
     cleared = get_meta(db, "cleared_at") or 0
     query = "SELECT scope, at FROM listings WHERE account = ? AND sign_in = ? AND at > ?"
     listed = dict(db.execute(query, (account, sign_in_of(db, account), cleared)))
@@ -120,6 +129,7 @@ def first_reading_at(db: Db, account: int, since: int) -> int | None:
 
 
 def series(db: Db, account: int, label: str, since: int) -> list[Reading]:
+    """Returns a window's readings since a time. An imported one is left out if it conflicts with this machine's."""
     rows = db.execute(
         f"""SELECT first_at, readings.last_at, used_percent, resets_at, {OWN_UNTIL} FROM {WITH_IMPORTED}
            WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND readings.last_at >= ?4 AND first_at >= coalesce(

@@ -1,4 +1,4 @@
-"""Saves what vendors report: each reading for the history, and for each window the figure that now stands."""
+"""Saves what vendors report: each reading for the history, and each window's current figure."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -14,7 +14,7 @@ from aiusagebar.store import readings
 from aiusagebar.store.clock_steps import pull_back
 from aiusagebar.store.sql import Db, get_meta, transaction
 
-# No timed window reads the same for longer than this.
+# No window that resets keeps one figure for longer than this.
 _LONGEST_RUN = 32 * DAY
 
 
@@ -27,7 +27,7 @@ class _Run(Struct, gc=False):
 
 
 def save_poll(db: Db, account: int, report: LimitReport, now: int) -> None:
-    """Saves a reply that has just come, which is the vendor's latest word whatever is stored."""
+    """Saves a poll's reply, whose figures replace the stored ones whatever their times."""
     pull_back(db, now)
     sign_in, report = readings.sign_in_of(db, account), replace(report, first_at=now, last_at=now)
     _save_history(db, account, sign_in, [report])
@@ -40,14 +40,14 @@ def save_poll(db: Db, account: int, report: LimitReport, now: int) -> None:
 
 
 def confirm_poll(db: Db, account: int, report: LimitReport) -> None:
-    """Undoes what older log lines, read beside a poll but saved after it, have done to the poll's figures."""
-    if _disturbed(db, account, report):  # seldom, so the usual case waits for no other writer
+    """Restores a poll's figures if a scan that ran at the same time has overwritten them with older log lines."""
+    if _overwritten(db, account, report):  # seldom, so the usual case waits for no other writer
         with transaction(db):
-            for window in _disturbed(db, account, report):
+            for window in _overwritten(db, account, report):
                 _save_figure(db, account, readings.sign_in_of(db, account), Figure(window, report.last_at))
 
 
-def _disturbed(db: Db, account: int, report: LimitReport) -> list[Window]:
+def _overwritten(db: Db, account: int, report: LimitReport) -> list[Window]:
     doubts = readings.doubts(db, account)
     stored = {window.label: window for window, at in readings.known_windows(db, account) if at == report.last_at}
     return [
@@ -65,12 +65,12 @@ def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: 
             window.label: Figure(window, at, doubts.get(window.label))
             for window, at in readings.known_windows(db, account, sign_in)
         }
-        news = _not_read_before(db, account, sign_in, given, stored, now)
-        dated = [report for report in news if report.last_at <= now + CLOCK_TOLERANCE]
-        undated = [report for report in news if report.last_at > now + CLOCK_TOLERANCE]
+        unseen = _not_read_before(db, account, sign_in, given, stored, now)
+        dated = [report for report in unseen if report.last_at <= now + CLOCK_TOLERANCE]
+        undated = [report for report in unseen if report.last_at > now + CLOCK_TOLERANCE]
         _save_listings(db, account, sign_in, dated, now)
         heard: defaultdict[str, list[Figure]] = defaultdict(list)
-        for part in (dated, undated):  # apart, or a run would lose its sound times to one in the future
+        for part in (dated, undated):  # separately, so that a time in the future cannot extend a valid run
             for label, series in _save_history(db, account, sign_in, part).items():
                 heard[label] += [Figure(run.window, run.last_at) for run in series]
         for label, figures in heard.items():
@@ -79,7 +79,7 @@ def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: 
 
 
 def _by_sign_in(db: Db, account: int, reports: Iterable[LimitReport]) -> dict[str, list[LimitReport]]:
-    changes = db.execute("SELECT since, sign_in FROM sign_ins WHERE account = ? ORDER BY since", (account,)).fetchall()
+    changes = readings.sign_in_changes(db, account)
     times = [since for since, _ in changes]
     grouped = defaultdict(list)
     for report in sorted(reports, key=lambda report: report.first_at):
@@ -91,8 +91,8 @@ def _by_sign_in(db: Db, account: int, reports: Iterable[LimitReport]) -> dict[st
 def _not_read_before(
     db: Db, account: int, sign_in: str, reports: Sequence[LimitReport], labels: Iterable[str], now: int
 ) -> list[LimitReport]:
-    """Leaves out the reports that the history has: a log or a cache that is read again says nothing new."""
-    if reports[0].first_at == now:  # a status line, which has no time to spare
+    """Returns the reports that are not yet in the history. A log or a cache may be read more than once."""
+    if reports[0].first_at == now:  # a status line: skip the check, for speed
         return list(reports)
     query = """SELECT used_percent, first_at, last_at, resets_at FROM readings
         WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND first_at >= ?4 - ?5 AND last_at >= ?4"""

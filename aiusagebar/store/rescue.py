@@ -13,6 +13,7 @@ from pathlib import Path
 from aiusagebar.model.sources import THIS_MACHINE
 from aiusagebar.model.usage import COPY
 from aiusagebar.store import backups, migrations
+from aiusagebar.store.accounts import tables_by_account
 from aiusagebar.store.salvage import salvage
 from aiusagebar.store.sql import Db, get_meta, run_script, set_meta, transaction
 from aiusagebar.system.databases import sqlite_uri
@@ -21,14 +22,14 @@ from aiusagebar.system.files import create_private
 _SIDE_FILES = ("-wal", "-shm")
 _LOST = "NOT IN (SELECT number FROM threads)"
 _OF_LOST_ACCOUNTS = "account NOT IN (SELECT id FROM accounts)"
-_TIE_LOOSE_ENDS = f"""
-    -- A lost thread's time goes with it: if its log still exists, that would count twice.
+_REPAIR_REFERENCES = f"""
+    -- Delete a lost thread's events: if its log still exists, its time would count twice.
     DELETE FROM timelines WHERE thread {_LOST} OR typeof(events) != 'blob' OR length(events) % 8;
     DELETE FROM claims WHERE thread {_LOST};
     DELETE FROM links WHERE thread {_LOST};
     UPDATE threads SET parent = NULL, parent_rank = 0 WHERE parent {_LOST};
 
-    -- Every log is read again. Its place is kept, so that a copy in another source is not taken for a move.
+    -- Every log is read again. Its row is kept, so that a copy in another source is not taken for a move.
     DELETE FROM logs WHERE source NOT IN (SELECT id FROM sources) OR typeof(directory) != 'integer'
         OR typeof(path) != 'blob' OR number >= 1 << 32;
     UPDATE logs SET stamp = 0, modified_at = 0, reader_version = 0, offset = 0, fingerprint = 0, reader_state = x'',
@@ -59,19 +60,6 @@ _TIE_LOOSE_ENDS = f"""
     UPDATE projects SET repo = NULL, found_by = 0, due = 1 WHERE repo NOT IN (SELECT id FROM repos);
     UPDATE account_state SET cache_stamp = NULL;
 """
-_BY_ACCOUNT = (
-    "account_state",
-    "plans",
-    "refusals",
-    "doubts",
-    "sign_ins",
-    "readings",
-    "imported_readings",
-    "windows",
-    "listings",
-    "polls",
-    "alerts",
-)
 
 
 def prepare(store: str, rebuild: Callable[[Db], None]) -> None:
@@ -85,7 +73,7 @@ def prepare(store: str, rebuild: Callable[[Db], None]) -> None:
             with transaction(db):
                 salvage(store, db, backups.daily_backups(store))
                 migrations.upgrade(db)
-                _tie_loose_ends(db)
+                _repair_references(db)
                 rebuild(db)
                 set_meta(db, "set_aside", f"{store}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.stat(store).st_ino}")
             db.execute("PRAGMA journal_mode = WAL")
@@ -94,15 +82,15 @@ def prepare(store: str, rebuild: Callable[[Db], None]) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def _tie_loose_ends(db: Db) -> None:
-    run_script(db, _TIE_LOOSE_ENDS)
-    for table in _BY_ACCOUNT:  # or the next new account would inherit them
+def _repair_references(db: Db) -> None:
+    run_script(db, _REPAIR_REFERENCES)
+    for table in tables_by_account(db):  # a new account could reuse a lost one's id, and inherit its rows
         db.execute(f"DELETE FROM {table} WHERE {_OF_LOST_ACCOUNTS}")
 
 
 def finish(store: str) -> str | None:
     """Puts a prepared replacement in place, and returns where the damaged store is kept; None if there is none."""
-    _undo_released_rescue(store)
+    _undo_format_1_rescue(store)
     if not os.path.exists(rescued := f"{store}.rescued"):
         return None
     with closing(sqlite3.connect(sqlite_uri(Path(rescued), "immutable=1"), uri=True)) as db:
@@ -117,8 +105,8 @@ def finish(store: str) -> str | None:
     return kept
 
 
-def _undo_released_rescue(store: str) -> None:
-    """The first release set a damaged store aside before it rescued it, and left a note. Start such a rescue again."""
+def _undo_format_1_rescue(store: str) -> None:
+    """Puts back a damaged store that the first release set aside and did not finish rescuing."""
     note = Path(f"{store}.to-rescue")
     if not note.exists():
         return

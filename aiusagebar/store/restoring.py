@@ -2,11 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import iso
 from aiusagebar.store import backups, migrations
+from aiusagebar.store.backup_paths import backups_folder
+from aiusagebar.store.readings import last_reading_at
 from aiusagebar.store.sql import Db, columns_of, transaction
 from aiusagebar.system.files import open_regular
 
@@ -35,7 +38,7 @@ def checked_copy(backup: str) -> Db:
 
 def put_in_place(db: Db, store: str, restored: Db, now: int) -> str:
     """Overwrites the store in one transaction, and returns the file in which what it held is kept."""
-    kept = backups.folder_of(store) / f"replaced-{str(iso(now)).replace(':', '')}.sqlite"
+    kept = Path(backups_folder(store), f"replaced-{str(iso(now)).replace(':', '')}.sqlite")
     while kept.exists():
         kept = kept.with_stem(f"{kept.stem}+")
     backups.write_copy(db, kept)
@@ -48,6 +51,7 @@ def put_in_place(db: Db, store: str, restored: Db, now: int) -> str:
 
 
 def lost_corrections(db: Db, replaced: str) -> int:
+    """Counts the user's payer corrections that the replaced store had and the restored one lacks."""
     # By folders, since two stores can number their sources and accounts differently.
     find = """SELECT sources.folder, provider, since, until, coalesce(accounts.folder, payer) FROM payers
         JOIN sources ON sources.id = source LEFT JOIN accounts ON accounts.id = payer WHERE evidence = ?"""
@@ -56,16 +60,15 @@ def lost_corrections(db: Db, replaced: str) -> int:
 
 
 def _keep_present_limits(db: Db, restored: Db) -> None:
-    """Carries over what vendors have said since the backup: an account that is full stays full, and a wait binds."""
-    latest = "SELECT coalesce(max(at), 0) FROM windows WHERE account = ?"
+    """Copies newer limits and poll states into the backup, so that a full account stays full and a 429 holds."""
     for present, service, folder in db.execute("SELECT id, service, folder FROM accounts").fetchall():
         restored.execute("INSERT OR IGNORE INTO accounts (service, folder) VALUES (?, ?)", (service, folder))
         find = "SELECT id FROM accounts WHERE service = ? AND folder = ?"
         (account,) = restored.execute(find, (service, folder)).fetchone()
-        is_newer = db.execute(latest, (present,)).fetchone() >= restored.execute(latest, (account,)).fetchone()
+        is_newer = last_reading_at(db, present) >= last_reading_at(restored, account)
         for table in _STATE_OF_LIMITS if is_newer else ():
             restored.execute(f"DELETE FROM {table} WHERE account = ?", (account,))
-        for table in ("polls", *(("sign_ins", "plans", *_STATE_OF_LIMITS) if is_newer else ())):
+        for table in ("polls", *(("sign_ins", "plans", "window_names", *_STATE_OF_LIMITS) if is_newer else ())):
             columns = [name for name in columns_of(db, table) if name != "account"]
             rows = db.execute(f"SELECT ?, {', '.join(columns)} FROM {table} WHERE account = ?", (account, present))
             marks = ", ".join("?" * len(columns))

@@ -26,7 +26,7 @@ _LEAST_ROW_BYTES = 64
 
 def salvage(damaged: str, new: Db, backups: Sequence[Path]) -> None:
     """Gives the empty store `new` the damaged one's format and history. A backup fills the gaps."""
-    with _opened_by_any_means(damaged) as (old, version):
+    with _opened_or_repaired(damaged) as (old, version):
         migrations.create(new, version)
         for table in migrations.FORMATS[version].HISTORY_TABLES:
             is_whole = old is not None and _copy_table(old, new, table, os.path.getsize(damaged))
@@ -47,7 +47,7 @@ def _opened(path: str) -> Iterator[Db]:
 
 
 def _format_of(db: Db) -> int | None:
-    """Goes by the tables, since the header's own version may be what is damaged."""
+    """Returns a store's format, judging by its tables, since the version in its header may be damaged."""
     names = set()
     with suppress(*_UNREADABLE):
         for (name,) in db.execute("SELECT name FROM sqlite_master"):
@@ -57,15 +57,15 @@ def _format_of(db: Db) -> int | None:
 
 
 @contextmanager
-def _opened_by_any_means(damaged: str) -> Iterator[tuple[Db | None, int]]:
-    """Yields the store and its format. If its start is damaged, a copy of it is given a sound one."""
+def _opened_or_repaired(damaged: str) -> Iterator[tuple[Db | None, int]]:
+    """Yields the store and its format. If its first page is damaged, it yields a copy with that page repaired."""
     with _opened(damaged) as old:
         if version := _format_of(old):
             yield old, version
             return
     with TemporaryDirectory(dir=os.path.dirname(damaged)) as folder:
         copy = shutil.copyfile(damaged, os.path.join(folder, "copy"))
-        for start in _sound_starts(damaged):
+        for start in _replacement_starts(damaged):
             with open(copy, "r+b") as file:
                 file.write(start)
             with _opened(copy) as old:
@@ -75,8 +75,8 @@ def _opened_by_any_means(damaged: str) -> Iterator[tuple[Db | None, int]]:
     yield None, migrations.VERSION
 
 
-def _sound_starts(damaged: str) -> Iterator[bytes]:
-    """Yields a sound header, and then a whole first page that leads to the pages that still define tables."""
+def _replacement_starts(damaged: str) -> Iterator[bytes]:
+    """Yields repairs to try: a valid header, then a whole first page that points to the pages that define tables."""
     with closing(sqlite3.connect(":memory:")) as new:
         new.execute("CREATE TABLE any (value)")
         header = bytearray(new.serialize()[:_HEADER])
@@ -95,7 +95,10 @@ def _sound_starts(damaged: str) -> Iterator[bytes]:
 
 
 def _copy_table(old: Db, new: Db, table: str, file_size: int) -> bool:
-    """Returns whether all of it could be read. A bad page stops one read, so the rest is reached in other ways."""
+    """Copies a table's readable rows, and returns whether that was all of them.
+
+    A bad page stops a read, so it also reads backwards, by each index and from each key.
+    """
     columns = columns_of(new, table)
     names = ", ".join(columns)
     insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})"
@@ -128,7 +131,7 @@ def _copy_table(old: Db, new: Db, table: str, file_size: int) -> bool:
 
 
 def _rows(old: Db, query: str, parameters: Sequence[int]) -> Iterator[tuple[object, ...] | None]:
-    """Yields None after the last row that could be read, if there was more."""
+    """Yields a query's rows, and then None if an error cut it short."""
     try:
         yield from old.execute(query, parameters)
     except _UNREADABLE:

@@ -1,4 +1,4 @@
-"""Keeps apart what each machine holds of a thread or a call that several hold, as after logs were copied.
+"""Keeps each machine's version of a thread or call that several machines hold, as after logs were copied.
 
 The tables `threads`, `timelines` and `calls` have the merged view. With `thread_versions` and `copies`, a machine's
 part can be exported or forgotten by itself.
@@ -16,12 +16,12 @@ from aiusagebar.store.sql import DamageError, Db
 from aiusagebar.store.threads import ThreadWriter, timeline
 
 _AS_UPDATE = [name for name in ThreadRecord.__struct_fields__ if name in ThreadUpdate.__struct_fields__]
-THREAD_COLUMNS = [name for name in _AS_UPDATE if name not in ("id", "parent", "offered_links", "events")]
+_THREAD_COLUMNS = [name for name in _AS_UPDATE if name not in ("id", "parent", "offered_links", "events")]
 _BLANK = ThreadRecord("", "", "")
-_CLEAR = f"""UPDATE threads SET source = coalesce(?, source), parent = NULL, {" = ?, ".join(THREAD_COLUMNS)} = ?
+_CLEAR = f"""UPDATE threads SET source = coalesce(?, source), parent = NULL, {" = ?, ".join(_THREAD_COLUMNS)} = ?
     WHERE number = ?"""
 _READ = f"""SELECT source, tool, id, (SELECT id FROM threads AS above WHERE number = threads.parent),
-    {", ".join(THREAD_COLUMNS)} FROM threads WHERE number = ?"""
+    {", ".join(_THREAD_COLUMNS)} FROM threads WHERE number = ?"""
 
 Version = tuple[int, ThreadRecord]  # with the id of its source here
 
@@ -33,7 +33,7 @@ def as_update(record: ThreadRecord) -> ThreadUpdate:
 def stored_version(db: Db, thread: int) -> Version:
     """Returns a thread as its row has it, without its links and calls."""
     source, tool, id_, parent, *values = db.execute(_READ, (thread,)).fetchone()
-    fields = dict(zip(THREAD_COLUMNS, values, strict=True))
+    fields = dict(zip(_THREAD_COLUMNS, values, strict=True))
     record = ThreadRecord(tool, id_, "0" * 16, parent, events=list(timeline(db, thread)), **fields)
     record.interactive, record.maybe_warm_up = bool(record.interactive), bool(record.maybe_warm_up)
     return source, record
@@ -48,21 +48,21 @@ def versions(db: Db, thread: int) -> dict[int, Version]:
         raise DamageError from None
 
 
-class Sharing:
-    """Lets one machine's news be merged into its own version of each thread. Call `finish` before the commit."""
+class VersionMerger:
+    """Confines one machine's updates to its own version of each thread. `finish` merges the versions again."""
 
     def __init__(self, db: Db, machine: int, threads: ThreadWriter, calls: CallWriter) -> None:
         self._db, self._machine, self._threads, self._calls = db, machine, threads, calls
         # This machine comes first, and the others in an order that does not depend on that of the imports.
         self._order = dict(db.execute("SELECT id, coalesce(identity, '') FROM machines"))
-        self.has_others = len(self._order) > 1
-        self._machine_of = dict(db.execute("SELECT id, machine FROM sources")) if self.has_others else {}
+        self._has_others = len(self._order) > 1
+        self._machine_of = dict(db.execute("SELECT id, machine FROM sources")) if self._has_others else {}
         self._others: dict[int, dict[int, Version]] = {}
 
     def set_others_aside(self, tool: str, thread: str, source: int) -> None:
-        """Leaves only this machine's version in a thread's rows, until `finish`."""
+        """Leaves only the updating machine's version in a thread's rows, until `finish`."""
         find = "SELECT number, source FROM threads WHERE tool = ? AND id = ?"
-        row = self._db.execute(find, (tool, thread)).fetchone() if self.has_others else None
+        row = self._db.execute(find, (tool, thread)).fetchone() if self._has_others else None
         if row is None or row[0] in self._others:
             return
         number, holder = row[0], self._machine_of.get(row[1], THIS_MACHINE)
@@ -78,15 +78,15 @@ class Sharing:
         for number, others in self._others.items():
             self.combine(number, others | {self._machine: stored_version(self._db, number)})
         self._others.clear()
-        for thread, source, key in dict.fromkeys(self._calls.met) if self.has_others else ():
+        for thread, source, key in dict.fromkeys(self._calls.duplicates) if self._has_others else ():
             self._note_holder(thread, source, key)
 
     def combine(self, thread: int, known: dict[int, Version]) -> None:
-        """Makes a thread's rows from these machines' versions. It belongs to the one that has the latest news of it."""
+        """Rebuilds a thread's rows from these machines' versions. It belongs to the one with the latest activity."""
         known = {machine: each for machine, each in known.items() if not each[1].is_blank} or known
         order = sorted(known, key=lambda machine: (known[machine][1].last_at, self._order.get(machine, "")))
         self._write(thread, [known[machine] for machine in order], known[order[0]][0])
-        if own := known.get(THIS_MACHINE):  # a folder of this machine's thread is looked at, so it must not be imported
+        if own := known.get(THIS_MACHINE):  # this machine reads the folder from disk, so never take it from an import
             keep = "UPDATE threads SET project = ? WHERE number = ? AND source = ?"
             self._db.execute(keep, (own[1].project, thread, own[0]))
         self._db.execute("DELETE FROM thread_versions WHERE thread = ?", (thread,))
@@ -102,7 +102,7 @@ class Sharing:
     def _write(self, thread: int, in_order: Collection[Version], source: int | None) -> None:
         (parent,) = self._db.execute("SELECT parent FROM threads WHERE number = ?", (thread,)).fetchone()
         self._threads.touched.update(filter(None, (thread, parent)))
-        self._db.execute(_CLEAR, (source, *(getattr(_BLANK, name) for name in THREAD_COLUMNS), thread))
+        self._db.execute(_CLEAR, (source, *(getattr(_BLANK, name) for name in _THREAD_COLUMNS), thread))
         self._db.execute("DELETE FROM timelines WHERE thread = ?", (thread,))
         for its_source, record in in_order:
             self._threads.merge(record.tool, its_source, as_update(record), 0)

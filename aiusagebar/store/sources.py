@@ -33,7 +33,7 @@ def tools_and_folders(db: Db) -> dict[int, tuple[str, str]]:
 
 
 def with_history(db: Db, except_for: frozenset[int]) -> list[StoredSource]:
-    """Returns the other sources that have sessions or calls. A session that goes on elsewhere leaves calls behind."""
+    """Returns the sources, except these, that have sessions or calls. A session that moved can leave calls behind."""
     everyone = db.execute(
         "SELECT sources.id, machine, name, tool, folder FROM sources LEFT JOIN machines ON machines.id = machine"
     ).fetchall()

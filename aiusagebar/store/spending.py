@@ -1,4 +1,4 @@
-"""What a budget needs to know of the history, in a time that does not follow its size."""
+"""The queries that budgets need. They stay fast however large the history grows."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -47,7 +47,7 @@ def thread_number(db: Db, tool: str, thread: str) -> int | None:
 
 
 def known_threads(db: Db, top: int, with_descendants: bool) -> list[KnownThread]:
-    """Returns a thread and perhaps those below it, each with how far its log has been read."""
+    """Returns a thread, and its descendants if asked, each with how far its log has been read."""
     rows = db.execute(
         f"""WITH RECURSIVE family(member) AS (
                 SELECT :top UNION SELECT number FROM family JOIN threads ON parent = member WHERE :below)
@@ -94,7 +94,7 @@ def of_threads(db: Db, query: Query, threads: Collection[int]) -> Spent:
 
 
 def in_period(db: Db, query: Query) -> Spent:
-    """Also counts the calls of a period that begins in the middle of a quarter of an hour, as a window can."""
+    """Returns what was spent in the query's period, which may begin in the middle of a quarter of an hour."""
     condition, values = where(query)
     whole = Spent(
         *db.execute(f"SELECT total(weighted), total(priced_weighted) FROM usage WHERE {condition}", values).fetchone()

@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from aiusagebar.system.suspend import not_suspended
 
+T = TypeVar("T")
 Db = sqlite3.Connection
 # Tests a column against one parameter made by `as_list`, however long the list is.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -26,6 +27,14 @@ class StaleCacheError(Exception):
 
 def as_list(values: Iterable[object]) -> str:
     return msgspec.json.encode(list(values)).decode()
+
+
+def decode_or_none(text: str, kind: type[T]) -> T | None:
+    """Parses stored JSON, or returns None if it is damaged. It is for values too minor to rescue the store for."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (ValueError, TypeError):
+        return None
 
 
 def error_code(error: sqlite3.Error) -> int:

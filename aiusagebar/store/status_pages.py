@@ -3,15 +3,12 @@
 import msgspec
 
 from aiusagebar.model.outages import PageReading, PageState, StatusPage
-from aiusagebar.store.sql import Db
+from aiusagebar.store.sql import Db, decode_or_none
 
 
 def page_state(db: Db, service: str, page: StatusPage) -> PageState:
     row = db.execute("SELECT state FROM status_pages WHERE service = ?", (service,)).fetchone()
-    try:
-        return msgspec.json.decode(row[0], type=PageState) if row else PageState(PageReading(page.host))
-    except (ValueError, TypeError):  # not worth setting the whole store aside for
-        return PageState(PageReading(page.host))
+    return (decode_or_none(row[0], PageState) if row else None) or PageState(PageReading(page.host))
 
 
 def save_page_state(db: Db, service: str, state: PageState) -> None:

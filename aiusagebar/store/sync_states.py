@@ -16,7 +16,7 @@ _LARGEST = 16 << 20
 
 
 def key_of(name: str) -> str:
-    """Returns what stands for a machine's name in the names of files."""
+    """Returns a hash of a machine's name that is safe in file names."""
     return blake2b(name.encode(errors="replace"), digest_size=12).hexdigest()
 
 
@@ -29,7 +29,7 @@ def _way(entry: MachineSettings) -> str:
 
 
 def load(host: Host, name: str, entry: MachineSettings) -> SyncState:
-    """A file that cannot be read counts as missing."""
+    """Returns the saved state, or a new one if the file is unreadable or the entry's address has changed."""
     with suppress(OSError, ValueError):
         state = msgspec.json.decode(read_small(_path(host, name), _LARGEST), type=SyncState)
         if state.way == _way(entry):

@@ -1,4 +1,4 @@
-"""Merges what logs say about threads, and reads families back."""
+"""Merges what logs say about threads, and reads families: a root thread with all its descendants."""
 
 import os
 import struct
@@ -38,12 +38,13 @@ _MERGE = f"""UPDATE threads SET
     asked_at = max(asked_at, :asked_at), last_at = max(last_at, :last_at),
     copied_until = max(copied_until, :copied_until)
     WHERE tool = :tool AND id = :id RETURNING number"""
-# An offer that came after a thread began is some other thread's. Of a fork and its original, the latter began first.
+# The possible parents for a link, the best last: the nearest in time, and then an original before its fork.
+# A link offered well after the child began is meant for another child.
 _BEST_OFFERS = f"""SELECT child.number, child.parent, links.thread
     FROM threads AS child JOIN links ON link = child.parent_link JOIN threads AS offering ON offering.number = thread
     WHERE child.parent_link = ? AND thread != child.number AND at <= child.opened_at + {MINUTE}
     ORDER BY abs(at - child.opened_at) DESC, offering.opened_at DESC, offering.id DESC"""
-# A session's folder is looked at on its root's machine, so a child on another one must not give it.
+# A session's folder is looked up on its root's machine, so the folder of a child on another machine is ignored.
 _PROJECT = """iif(member = root OR (SELECT machine FROM sources WHERE sources.id = threads.source) IS (
     SELECT machine FROM threads AS top JOIN sources ON sources.id = top.source WHERE top.number = root
 ), project, NULL)"""
@@ -108,7 +109,7 @@ class ThreadWriter:
         return number
 
     def clear(self, tool: str, thread: str) -> int | None:
-        """Removes the time of what was mistaken for a thread. Returns its number if it was stored."""
+        """Removes the title and events of a log that was mistaken for a thread. Returns its number if it was stored."""
         clear = "UPDATE threads SET title = NULL, log = NULL WHERE tool = ? AND id = ? RETURNING number"
         if (row := self._db.execute(clear, (tool, thread)).fetchone()) is None:
             return None
@@ -127,7 +128,7 @@ class ThreadWriter:
         return number
 
     def _merge_events(self, thread: int, events: list[int], is_new: bool) -> None:
-        """Replaces the stored events of the new ones' stretch of time, so that reading a log twice changes nothing."""
+        """Replaces the stored events in the new ones' time range, so that reading a log twice changes nothing."""
         find = "SELECT events FROM timelines WHERE thread = ?"
         if not is_new and (row := self._db.execute(find, (thread,)).fetchone()):
             stored = _unpack(row[0])
@@ -154,7 +155,7 @@ def timeline(db: Db, thread: int) -> tuple[int, ...]:
 
 
 def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:
-    """Each thread's root. In a cycle of parents, that is the one whose log began first."""
+    """Returns each thread's root. In a cycle of parents, that is the one whose log began first."""
     rows = db.execute(
         """WITH RECURSIVE line(number) AS (
                 SELECT value FROM json_each(?) UNION SELECT parent FROM threads JOIN line USING (number))

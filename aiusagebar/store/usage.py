@@ -49,7 +49,7 @@ def _sums_by(keys: Sequence[str], rows: str) -> str:
 
 
 def total(db: Db, query: Query) -> Usage | None:
-    """Returns None if there were no calls."""
+    """Returns the sum of the matching calls, or None if there are none."""
     condition, values = where(query)
     row = db.execute(f"SELECT {_SUMS} FROM usage WHERE {condition}", values).fetchone()
     return Usage(*row) if row[0] else None
@@ -72,7 +72,7 @@ def extent(db: Db, query: Query) -> Period | None:
 
 
 def extents_by_rule(db: Db, query: Query) -> dict[int, Period]:
-    """Returns the times of the first and the last call that each rule of who paid has decided."""
+    """Returns the times of the first and the last call that each payer rule covers."""
     condition, values = where(query)
     rows = db.execute(f"SELECT rule, min(first_at), max(last_at) FROM usage WHERE {condition} GROUP BY rule", values)
     return {rule: Period(first, last + 1) for rule, first, last in rows}
@@ -95,7 +95,7 @@ def slots_by_model(db: Db, query: Query) -> dict[str, list[Slot]]:
 
 
 def last_call_at(db: Db, query: Query) -> int:
-    """Returns 0 if there has been none."""
+    """Returns the time of the last matching call, or 0 if there is none."""
     condition, values = where(query)
     newest = f"SELECT max(last_at) FROM usage WHERE {condition} GROUP BY slot ORDER BY slot DESC LIMIT 1"
     row = db.execute(newest, values).fetchone()

@@ -53,7 +53,7 @@ def test_a_damaged_store_is_set_aside_and_its_history_rescued(home, past, where)
     assert everything(home) == past
 
 
-@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._tie_loose_ends", "os.replace"])
+@pytest.mark.parametrize("step", ["os.rename", "aiusagebar.store.rescue._repair_references", "os.replace"])
 def test_a_rescue_that_is_cut_short_is_finished_by_the_next_run(home, past, monkeypatch, step):
     store = home.host.store_path
     overwrite(store, first_page_of(store, "usage") * PAGE, b"\xa5" * PAGE)
