@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from aiusagebar.collect.derive import settle
+from aiusagebar.collect.derive import update_derived
 from aiusagebar.collect.payers import add_default_rules, add_proxy_rules, usual_accounts
 from aiusagebar.model.events import TIME_SHIFT
 from aiusagebar.model.limits import LimitReport
@@ -64,7 +64,7 @@ def commit(
     versions.finish()
     _save_readings(db, updates, now)
     add_default_rules(db, calls.providers_of(db, call_writer.changed))
-    settle(db, thread_writer.touched, call_writer.changed)
+    update_derived(db, thread_writer.touched, call_writer.changed)
 
 
 def _save_readings(db: Db, updates: list[LogUpdate], now: int) -> None:

@@ -1,4 +1,4 @@
-"""Works out all that derives from calls and events: sums, and sessions' summaries."""
+"""Updates the tables that are derived from calls and events: usage sums and session summaries."""
 
 import time
 from collections.abc import Iterable, Mapping
@@ -16,17 +16,19 @@ from aiusagebar.model.query import fold
 from aiusagebar.model.threads import Session, StoredThread, ThreadUsage
 from aiusagebar.model.time import LATEST
 from aiusagebar.store import calls, pricing, projects, sessions, sources, threads, usage
-from aiusagebar.store.database import Store
+from aiusagebar.store.database import WRITE_PAUSE_SECONDS, Store
 from aiusagebar.store.sql import Db, set_meta
 from aiusagebar.tools.registry import TOOLS
 
 _THREADS_AT_ONCE = 300
-# A status line waits a second for the store, and SQLite lets it try every tenth of one.
-_WRITE_SECONDS, _PAUSE_SECONDS = 0.4, 0.11
+_WRITE_SECONDS = 0.4  # well under the second for which a status line waits for the store
 
 
-def settle(db: Db, touched: Iterable[int], changed: Mapping[int, int]) -> None:
-    """Updates the sessions of these threads. `changed` has the time from which each thread's sums are outdated."""
+def update_derived(db: Db, touched: Iterable[int], changed: Mapping[int, int]) -> None:
+    """Rebuilds the sums and session summaries of these threads.
+
+    `changed` maps each thread whose calls changed to the time from which its sums must be rebuilt.
+    """
     families = threads.families(db, set(threads.roots_of(db, {*touched, *changed}).values()))
     members = {thread.number: root for root, family in families.items() for thread in family}
     pricing.replace_sums(db, members, changed)
@@ -52,16 +54,16 @@ def _summary(
     return sessions.Summary(session, replace(row, project=session.project), project, search_text)
 
 
-def settle_outdated(store: Store) -> None:
-    """Makes the outdated sums again, in short transactions. If it is cut short, the next scan goes on."""
+def update_outdated(store: Store) -> None:
+    """Rebuilds the outdated sums, in short transactions. If it is interrupted, the next scan continues."""
     while pricing.has_outdated(store.db):
         with store.writing() as db:
             deadline = time.monotonic() + _WRITE_SECONDS
             while time.monotonic() < deadline and (changed := pricing.take_outdated(db, _THREADS_AT_ONCE)):
-                settle(db, (), changed)
+                update_derived(db, (), changed)
         store.note_progress("scan")
         if pricing.has_outdated(store.db):
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(WRITE_PAUSE_SECONDS)
 
 
 def reprice(store: Store, prices: PriceList) -> None:
@@ -79,7 +81,7 @@ def rebuild(db: Db, prices: PriceList) -> None:
     pricing.replace_rates(db, look_up_rates(_price_keys(db), prices))
     set_meta(db, "prices", prices.version)
     while changed := pricing.take_outdated(db, _THREADS_AT_ONCE):
-        settle(db, (), changed)
+        update_derived(db, (), changed)
 
 
 def _price_keys(db: Db) -> dict[tuple[str, str, str], str]:
@@ -92,7 +94,7 @@ def _price_keys(db: Db) -> dict[tuple[str, str, str], str]:
 
 
 def _fill_in_providers(db: Db) -> None:
-    """Format 1 kept no provider. The model's name tells it until the call's log is read again, or if that is gone."""
+    """Infers a provider from the model's name for calls of format 1, which stored none."""
     known = sources.tools_and_folders(db)
 
     def source_and_provider(kind: tuple[int, str]) -> tuple[int, str]:

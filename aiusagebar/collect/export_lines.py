@@ -12,15 +12,15 @@ from aiusagebar.model import export
 from aiusagebar.model.export import AnyRecord, End, Header
 from aiusagebar.model.problems import Code, ProblemError
 
-_START = b'{"crc":"'
-_BODY = len(b'{"crc":"01234567",')
+_LINE_START = b'{"crc":"'
+_BODY_OFFSET = len(b'{"crc":"01234567",')
 _KINDS = {each.__struct_config__.tag for each in get_args(AnyRecord)}
 _MOST_LINES_BEFORE = 200  # a shell's start-up files can print a greeting
 _CHARACTERS_KEPT = 1000  # of a string that is too long; each takes at most six bytes
 
 
-class _Outline(Struct):
-    """What every version's lines have."""
+class _Envelope(Struct):
+    """The fields that the lines of every export version have."""
 
     kind: str
     version: int = 0
@@ -36,25 +36,26 @@ class LineWriter:
             line = msgspec.json.encode(_shortened(msgspec.json.decode(line)))
         body = line[1:]
         self._crc = zlib.crc32(body, self._crc)
-        self._stream.write(b'%s%08x",%s\n' % (_START, self._crc, body))
+        self._stream.write(b'%s%08x",%s\n' % (_LINE_START, self._crc, body))
 
 
 class LineReader:
-    """Raises ProblemError at the first line that is missing, damaged or too long. It reads nothing after the end."""
+    """Parses an export up to its end record. Raises ProblemError at a line that is missing, damaged or too long."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self._crc, self._decoder = stream, 0, msgspec.json.Decoder(AnyRecord)
         self.lines = self.bytes = self.unknown = 0
 
     def header(self) -> Header:
+        """Returns the header, and skips any text before it."""
         for _ in range(_MOST_LINES_BEFORE):
             line = self._next_line().removeprefix(codecs.BOM_UTF8)
             if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise ProblemError(Code.EXPORT_NOT_UTF8)
-            outline = _outline(line)
-            if outline and outline.kind == "header" and outline.version > export.VERSION:
+            envelope = _envelope(line)
+            if envelope and envelope.kind == "header" and envelope.version > export.VERSION:
                 raise ProblemError(Code.EXPORT_NEWER)
-            if line.startswith(_START):
+            if line.startswith(_LINE_START):
                 if isinstance(header := self._record(line), Header) and header.version == export.VERSION:
                     return header
                 raise ProblemError(Code.EXPORT_DAMAGED, str(self.lines))
@@ -63,7 +64,7 @@ class LineReader:
         raise ProblemError(Code.NOT_AN_EXPORT)
 
     def records(self) -> Iterator[AnyRecord]:
-        """Yields all that follows the header, with the end."""
+        """Yields the records after the header, including the end record."""
         record = None
         while not isinstance(record, End):
             record = self._record(self._next_line())
@@ -83,16 +84,16 @@ class LineReader:
         return line
 
     def _record(self, line: bytes) -> AnyRecord | None:
-        """Returns None for a kind of record that a later release has added."""
-        self._crc = zlib.crc32(line[_BODY:].rstrip(b"\r\n"), self._crc)
-        if line[:_BODY] != b'%s%08x",' % (_START, self._crc):
+        """Checks and parses a line. Returns None for a kind of record that a later release has added."""
+        self._crc = zlib.crc32(line[_BODY_OFFSET:].rstrip(b"\r\n"), self._crc)
+        if line[:_BODY_OFFSET] != b'%s%08x",' % (_LINE_START, self._crc):
             raise ProblemError(Code.EXPORT_DAMAGED if line.endswith(b"\n") else Code.EXPORT_CUT_SHORT, str(self.lines))
         if _has_too_long_text(line):
             raise ProblemError(Code.EXPORT_TOO_LARGE, str(self.lines))
         try:
             record: AnyRecord = self._decoder.decode(line)
         except (ValueError, RecursionError):
-            if (outline := _outline(line)) is None or outline.kind in _KINDS:
+            if (envelope := _envelope(line)) is None or envelope.kind in _KINDS:
                 raise ProblemError(Code.EXPORT_DAMAGED, str(self.lines)) from None
             self.unknown += 1
             return None
@@ -117,8 +118,8 @@ def _shortened(value: object) -> object:
     return value
 
 
-def _outline(line: bytes) -> _Outline | None:
+def _envelope(line: bytes) -> _Envelope | None:
     try:
-        return msgspec.json.decode(line, type=_Outline)
+        return msgspec.json.decode(line, type=_Envelope)
     except (ValueError, RecursionError):
         return None

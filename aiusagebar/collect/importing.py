@@ -7,7 +7,7 @@ from typing import IO
 
 from msgspec.structs import astuple
 
-from aiusagebar.collect.derive import settle, settle_outdated
+from aiusagebar.collect.derive import update_derived, update_outdated
 from aiusagebar.collect.export_lines import LineReader
 from aiusagebar.collect.payers import add_default_rules
 from aiusagebar.collect.price_list import PriceList
@@ -76,7 +76,7 @@ class Importer:
                 batch, merged_bytes = [], lines.bytes
                 self._let_others_write()
         self._merge(header, batch, lines.unknown)
-        settle_outdated(self._store)
+        update_outdated(self._store)
         result.threads, result.skipped = len(self._threads), result.skipped + lines.unknown
         return result
 
@@ -160,7 +160,7 @@ class Importer:
         accounts_elsewhere.add_catch_all_rules(db, providers)
         if call_writer.duplicates:  # a stored call may now have another thread, source or provider
             add_default_rules(db, calls.providers_of(db, call_writer.changed))
-        settle(db, thread_writer.touched, call_writer.changed)
+        update_derived(db, thread_writer.touched, call_writer.changed)
 
     def _advance_cursor(self, db: Db, machine: int, header: Header, end: End, has_skipped: bool) -> None:
         """Saves the export's cursor, unless there is a gap between the stored cursor and this export."""

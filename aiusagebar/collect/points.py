@@ -1,4 +1,4 @@
-"""Keeps each account's weighted tokens per point, by which a budget in points is judged between readings."""
+"""Saves each account's weighted tokens per point, which budgets in points use between readings."""
 
 from aiusagebar.analysis.meter import runs
 from aiusagebar.analysis.shares import CumulativeUsage, usual_rates

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from aiusagebar.collect.heartbeat import BEAT_SECONDS, SILENCE_SECONDS, Heartbeat
-from aiusagebar.collect.schedule import TRANSIENT, PollReason, is_due, look_again_at, must_wait, note_outcome
+from aiusagebar.collect.schedule import TRANSIENT, PollReason, is_due, is_rate_limited, note_outcome, reset_poll_at
 from aiusagebar.collect.sign_ins import read_sign_in, sign_in_file
 from aiusagebar.model.accounts import Account
 from aiusagebar.model.limits import LimitReport
@@ -100,7 +100,7 @@ class Polls:
             problem = Problem(Code.POLL_HELD, str(store.holder(lock_name(account)) or "?"))
         with store.writing() as db:
             state, now = poll_state(db, account.id), self._host.now()
-            if not must_wait(state, now):  # otherwise keep reporting the 429
+            if not is_rate_limited(state, now):  # otherwise keep reporting the 429
                 state.attempted_at = now
                 note_outcome(state, problem, now, self._settings.poll_minutes * MINUTE)
                 save_poll_state(db, account.id, state)
@@ -117,7 +117,7 @@ def _poll(
     state, interval = poll_state(store.db, account.id), settings.poll_minutes * MINUTE
     state.sign_in_stamp = stamp_of(sign_in_file(account, host))
     lookup = SignInContext(state, may_prompt=poll_reason is PollReason.REFRESH)
-    if must_wait(state, host.now()):
+    if is_rate_limited(state, host.now()):
         with suppress(ProblemError):  # keep reporting the 429
             _read_sign_in(store, host, account, lookup)
         save_poll_state(store.db, account.id, state)
@@ -134,7 +134,7 @@ def _poll(
     note_outcome(state, problem, now, interval, just_woken)
     with store.writing() as db:
         if report is not None:
-            state.retry_at = look_again_at(report.windows, now)
+            state.retry_at = reset_poll_at(report.windows, now)
             save_poll(db, account.id, report, now)
         save_poll_state(db, account.id, state)
     return report and replace(report, first_at=now, last_at=now)

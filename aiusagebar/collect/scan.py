@@ -94,9 +94,9 @@ class Scanner:
             if pricing.has_outdated(store.db) and not result.put_off:
                 result.put_off = small or not reprices
                 if not result.put_off:
-                    from aiusagebar.collect.derive import settle_outdated
+                    from aiusagebar.collect.derive import update_outdated
 
-                    settle_outdated(store)
+                    update_outdated(store)
         return result
 
     def _finish(self, checks: PayerChecks, settings: Settings) -> None:

@@ -27,19 +27,19 @@ def next_poll_at(state: PollState, interval: int) -> int:
     return max(min(heard_at + interval, state.retry_at or 2**62), state.blocked_until, state.keychain_until)
 
 
-def must_wait(state: PollState, now: int) -> bool:
+def is_rate_limited(state: PollState, now: int) -> bool:
     """Tells whether the wait after a 429 is still running."""
     return 0 < state.blocked_until - now <= DAY  # no wait is longer, unless the clock has stepped back
 
 
-def look_again_at(windows: Iterable[Window], now: int) -> int:
+def reset_poll_at(windows: Iterable[Window], now: int) -> int:
     """Returns when to poll for a reset: just after the next one, soon if one is overdue, or 0 if there is none."""
     resets = [each.resets_at for each in windows if each.resets_at and each.used_percent]
     return min((at + SECOND if at > now else now + MINUTE for at in resets if at > now - SAME_RESET), default=0)
 
 
 def is_due(state: PollState, now: int, interval: int, poll_reason: PollReason, sign_in_stamp: int) -> bool:
-    if must_wait(state, now):
+    if is_rate_limited(state, now):
         return sign_in_stamp != state.sign_in_stamp  # only to learn who is signed in
     if poll_reason is PollReason.REFRESH or now < max(state.attempted_at, state.relayed_at) - MINUTE:
         return True
@@ -66,7 +66,7 @@ def note_outcome(state: PollState, problem: Problem | None, now: int, interval: 
         state.problem, state.rate_limits, state.failures, state.blocked_until = None, 0, 0, 0
         return
     code = problem.code
-    if not must_wait(state, now):  # it may have been set by a clock that was far ahead
+    if not is_rate_limited(state, now):  # it may have been set by a clock that was far ahead
         state.blocked_until = 0
     state.failures += 1
     if code is Code.RATE_LIMITED:

@@ -232,9 +232,9 @@ class Monitor:
         self.change_settings({settings_key(account, name): value for (account, name), value in baselines.items()})
 
     def read_cached_replies(self) -> None:
-        from aiusagebar.collect.token_free import allow_for_clock, read_cached_reply
+        from aiusagebar.collect.local_limits import correct_clock_step, read_cached_reply
 
-        allow_for_clock(self.store, self.host)
+        correct_clock_step(self.store, self.host)
         for account in self.all_accounts():
             read_cached_reply(self.store, self.host, account)
 

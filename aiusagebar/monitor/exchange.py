@@ -62,7 +62,7 @@ def _note_sign_ins(monitor: Monitor) -> None:
 
 def forget_machine(monitor: Monitor, machine: str) -> bool:
     """Removes the history of the machine with this id. Returns whether there was any."""
-    from aiusagebar.collect.derive import settle
+    from aiusagebar.collect.derive import update_derived
     from aiusagebar.collect.payers import add_default_rules
     from aiusagebar.store import calls, forgetting
     from aiusagebar.store.accounts_elsewhere import Matcher
@@ -74,6 +74,6 @@ def forget_machine(monitor: Monitor, machine: str) -> bool:
         db.execute("PRAGMA secure_delete = ON")  # so that no title lingers in a free page
         touched, changed = forgetting.forget(db, number)
         add_default_rules(db, calls.providers_of(db, changed))
-        settle(db, touched, changed)
+        update_derived(db, touched, changed)
         Matcher(db, in_use, SERVICES).match_all()
     return True

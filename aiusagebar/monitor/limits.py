@@ -171,7 +171,7 @@ def next_poll(monitor: Monitor, account: Account) -> int | None:
 
 
 def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> None:
-    from aiusagebar.collect import token_free
+    from aiusagebar.collect import local_limits
 
     for account, _ in monitor.configured():
         service = SERVICES[account.vendor.id]
@@ -182,5 +182,5 @@ def record_status_line(monitor: Monitor, content: bytes, name: str | None) -> No
             else account.folder == folder_in_force(TOOLS[account.vendor.id], monitor.host)[0]
         )
         if ours and (report := service.read_status_line(content, monitor.host.now())):
-            token_free.read_cached_reply(monitor.store, monitor.host, account)  # who is signed in
-            token_free.record_status_line(monitor.store, account, report)
+            local_limits.read_cached_reply(monitor.store, monitor.host, account)  # who is signed in
+            local_limits.record_status_line(monitor.store, account, report)

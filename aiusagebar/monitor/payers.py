@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from aiusagebar.collect.derive import settle_outdated
+from aiusagebar.collect.derive import update_outdated
 from aiusagebar.collect.keys import FIRST_KEY
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT
 from aiusagebar.model.payers import OWN_PROVIDER, PAYER_KEYS, UNKNOWN, Evidence, PayerRow, PayerRule
@@ -106,7 +106,7 @@ def correct(monitor: Monitor, source: int, provider: str, payer: int, period: Pe
     """Gives a source's calls through one provider in a period to a payer, and returns the new rule's id."""
     with monitor.store.writing() as db:
         number = payers.add(db, PayerRule(source, provider, payer, Evidence.USER, "", period.start, period.end))
-    settle_outdated(monitor.store)
+    update_outdated(monitor.store)
     return number
 
 
@@ -116,4 +116,4 @@ def undo_correction(monitor: Monitor, number: int | str) -> None:
         if str(number) not in own:
             raise ProblemError(Code.NO_SUCH_RULE, str(number))
         payers.remove(db, own[str(number)])
-    settle_outdated(monitor.store)
+    update_outdated(monitor.store)

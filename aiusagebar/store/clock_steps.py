@@ -20,7 +20,7 @@ def has_stepped_back(db: Db, now: int) -> bool:
     return bool(_times_from(db, now + CLOCK_TOLERANCE + 1))
 
 
-def pull_back(db: Db, now: int) -> None:
+def redate_future_times(db: Db, now: int) -> None:
     """Moves future times to just before now, keeping their order, so that new figures replace them."""
     times = _times_from(db, now)
     if not times or (times == [now] and get_meta(db, "cleared_at") != now):

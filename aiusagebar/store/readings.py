@@ -13,7 +13,7 @@ from aiusagebar.model.limits import (
     Window,
     length_label,
 )
-from aiusagebar.store.clock_steps import pull_back
+from aiusagebar.store.clock_steps import redate_future_times
 from aiusagebar.store.sql import Db, get_meta, set_meta
 
 NOT_YET_KNOWN = ""
@@ -105,7 +105,7 @@ def current_windows(db: Db, account: int) -> tuple[list[tuple[Window, int]], boo
 
 
 def clear_current(db: Db, now: int) -> None:
-    pull_back(db, now)
+    redate_future_times(db, now)
     set_meta(db, "cleared_at", now)
     db.execute("DELETE FROM plans")
     db.execute("DELETE FROM refusals")

@@ -11,7 +11,7 @@ from aiusagebar.model.figures import CLOCK_TOLERANCE, Figure, latest_figure
 from aiusagebar.model.limits import LimitReport, Window, same_reset
 from aiusagebar.model.time import DAY
 from aiusagebar.store import readings
-from aiusagebar.store.clock_steps import pull_back
+from aiusagebar.store.clock_steps import redate_future_times
 from aiusagebar.store.sql import Db, get_meta, transaction
 
 # No window that resets keeps one figure for longer than this.
@@ -28,7 +28,7 @@ class _Run(Struct, gc=False):
 
 def save_poll(db: Db, account: int, report: LimitReport, now: int) -> None:
     """Saves a poll's reply, whose figures replace the stored ones whatever their times."""
-    pull_back(db, now)
+    redate_future_times(db, now)
     sign_in, report = readings.sign_in_of(db, account), replace(report, first_at=now, last_at=now)
     _save_history(db, account, sign_in, [report])
     _save_listings(db, account, sign_in, [report], now)
@@ -57,7 +57,7 @@ def _overwritten(db: Db, account: int, report: LimitReport) -> list[Window]:
 
 def save_second_hand(db: Db, account: int, reports: Iterable[LimitReport], now: int) -> None:
     """Saves reports from logs, cached replies or status lines, which may be old, repeated or wrongly dated."""
-    pull_back(db, now)
+    redate_future_times(db, now)
     cleared_at = get_meta(db, "cleared_at") or 0
     for sign_in, given in _by_sign_in(db, account, reports).items():
         doubts = readings.doubts(db, account, sign_in)

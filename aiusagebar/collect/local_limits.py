@@ -1,4 +1,4 @@
-"""Records the limits that come with no request of ours: a tool's cached reply, and its status line."""
+"""Records limits that need no poll: those in a tool's cached reply, and in its status line."""
 
 from msgspec.structs import replace
 
@@ -17,14 +17,15 @@ from aiusagebar.system.host import Host
 _LARGEST_CACHE_FILE = 64 << 20
 
 
-def allow_for_clock(store: Store, host: Host) -> None:
-    """Takes figures out of the future, so that they do not turn live when the clock reaches them."""
+def correct_clock_step(store: Store, host: Host) -> None:
+    """Redates figures that lie in the future, so that they do not turn live when the clock reaches them."""
     if not store.is_snapshot and clock_steps.has_stepped_back(store.db, host.now()):
         with store.writing() as db:
-            clock_steps.pull_back(db, host.now())
+            clock_steps.redate_future_times(db, host.now())
 
 
 def read_cached_reply(store: Store, host: Host, account: Account) -> None:
+    """Saves the sign-in and the limits from the tool's own cache file, if that has changed."""
     service = SERVICES[account.vendor.id]
     if (path := service.cache_file(account, host)) is None:
         return
@@ -45,10 +46,10 @@ def read_cached_reply(store: Store, host: Host, account: Account) -> None:
 
 def record_status_line(store: Store, account: Account, report: LimitReport) -> None:
     """Saves what is new in a status line. Input seen before is ignored: idle terminals resend stale figures."""
-    if not report.windows or status_lines.was_heard(store.db, account.id, report.windows):
+    if not report.windows or status_lines.was_seen(store.db, account.id, report.windows):
         return
     with store.writing() as db:
-        status_lines.note_heard(db, account.id, report.windows)
+        status_lines.note_seen(db, account.id, report.windows)
         known = [window for window, _ in readings.current_windows(db, account.id)[0]]
-        if news := fresh_windows(report.windows, known, readings.former_windows(db, account.id), report.last_at):
-            save_second_hand(db, account.id, [replace(report, windows=news)], report.last_at)
+        if fresh := fresh_windows(report.windows, known, readings.former_windows(db, account.id), report.last_at):
+            save_second_hand(db, account.id, [replace(report, windows=fresh)], report.last_at)
