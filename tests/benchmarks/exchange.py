@@ -77,7 +77,7 @@ def nothing_new(server, laptop, file):
 
 
 def many_machines(count, file, runs):
-    """Each has a heavy month of its own. Compare the figures with those of a corpus of that scale."""
+    """Times importing `count` machines that each have a heavy month. Compare with a corpus of that scale."""
     with scratch_home() as laptop:
         calls, seconds = 0, []
         for seed in range(1, count + 1):

@@ -20,7 +20,7 @@ from tests.benchmarks.measuring import scratch_home
 
 
 def report(at, now):
-    """Both windows rise evenly to 90%, day and night, and are half over now."""
+    """Returns the limits at a time, for two windows that rise evenly to 90% and are half over at `now`."""
     windows = []
     for minutes in (FIVE_HOURS, ONE_WEEK):
         length = minutes * MINUTE

@@ -20,7 +20,7 @@ COMBINED = ("repo,model", "day,repo,model", "month,payer,tool", "week,branch,age
 
 
 def filters(home):
-    """Each filter alone, and several at once. Every one of them matches much of the corpus."""
+    """Returns the filters to time: each alone, and several at once. All of them match much of the corpus."""
     several = "--repo shop-api --tool claude --model claude-opus-5 --search order"
     return [
         "--all --repo shop-api",
@@ -48,7 +48,7 @@ def questions(home):
 
 
 def check(question, answer, calls):
-    """A quick answer counts only if it is not empty, and an unfiltered report must have every call."""
+    """Asserts that an answer is not empty, and that an unfiltered report has every call."""
     if question.startswith("report --all"):
         assert sum(row["calls"] for row in answer["rows"]) == calls, question
     assert answer["rows" if question.startswith("report") else "sessions"], question

@@ -50,7 +50,7 @@ def repeat_report(home, clock):
 
 
 def turns(home, peer, runs, clock):
-    """The peer runs between our two measures, so that all meet the same load. The first turn only warms the caches."""
+    """Times a first scan, the peer and a repeat report in turns, so all meet the same load. One turn is a warm-up."""
     return [
         (first_scan(home, clock), clock(home, peer)[0] if peer else 0, repeat_report(home, clock))
         for _ in range(runs + 1)
@@ -58,7 +58,7 @@ def turns(home, peer, runs, clock):
 
 
 def refreshes(home, runs):
-    """What the Now view does at each tick, after a call has been added to a large log."""
+    """Times the Now view's refresh after a call has been added to a large log."""
     log, moment = ClaudeLog(home, "large").prompt(home.now - HOUR), home.now - HOUR
     while log.path.stat().st_size < LARGE_LOG:
         moment += SECOND // 2

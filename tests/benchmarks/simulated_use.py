@@ -1,4 +1,4 @@
-"""Weeks of made-up work on two computers, behind a meter like the vendors', with the truth kept."""
+"""Simulates weeks of work on two computers under limits like the vendors', and keeps each call's true points."""
 
 import random
 from bisect import bisect_right
@@ -26,7 +26,7 @@ class TrueWindow:
 
 
 class World:
-    """`runaways` children that loop are added to the ordinary work, at a `pace` in 5-hour points a minute."""
+    """One simulated user. It adds `runaways` looping children, each at `pace` 5-hour points a minute."""
 
     headroom = (0.9, 1.4)  # the weekly limit, over the mean week's use
 
@@ -85,7 +85,7 @@ class World:
         return calls, at, context
 
     def _session(self, at):
-        """Turns with pauses between them; some fan out to as many as eight children at once."""
+        """Adds a session of turns with pauses between them. Some turns start up to eight children at once."""
         chance, root = self.random, self._thread()
         model, fans_out = chance.choice(["opus", "opus", "sonnet"]), chance.choice([0, 0, 0.1, 0.4])
         end, context, calls = at + min(5 * HOUR, chance.lognormvariate(0, 0.8) * 45 * MINUTE), 20_000, []
@@ -104,14 +104,14 @@ class World:
         return calls
 
     def _runaway(self, at, points_a_minute):
-        """For half an hour a child loops on a full context."""
+        """Adds a child that loops on a full context for half an hour."""
         child = self._thread(self._thread())
         self.runaways[child] = at
         weighted = points_a_minute * self.tokens_per_point[FIVE_HOURS] / 10 / self.true_weights["opus"]
         return [PricedCall(at + step * 6 * SECOND, child, "opus", weighted) for step in range(300)]
 
     def _play(self, calls, tokens_per_point, full):
-        """A window opens with the first call after the last one's reset. While any is full, calls are refused."""
+        """Applies the limits. A window opens at the first call after a reset, and a full one refuses calls."""
         windows = {minutes: [] for minutes in tokens_per_point}
         for call in calls:
             if any(each and call.at < each[-1].resets_at and each[-1].level >= full for each in windows.values()):
@@ -127,7 +127,7 @@ class World:
         return windows
 
     def _read(self, window, phase):
-        """Whole points, up to a minute late, every five minutes."""
+        """Adds a window's readings: one every five minutes, in whole points and up to a minute late."""
         times, levels = [call.at for call in window.calls], [0, *accumulate(window.points)]
         for at in range(window.start + (phase - window.start) % POLL, window.resets_at, POLL):
             level = levels[bisect_right(times, at - self.random.uniform(0, MINUTE))]
@@ -138,13 +138,13 @@ class World:
 
 
 def as_stored(readings):
-    """The store keeps only the first and the last of a stretch of equal readings."""
+    """Returns the readings that the store would keep: the first and the last of each stretch of equal ones."""
     levels = [None, *(reading.used_percent for reading in readings), None]
     return [each for index, each in enumerate(readings) if not levels[index] == levels[index + 1] == levels[index + 2]]
 
 
 def as_slots(calls, key=lambda call: None):
-    """Sums per quarter of an hour, as the store keeps them, for each key."""
+    """Returns each key's sums per quarter of an hour, as the store keeps them."""
     found = {}
     for call in calls:
         slots = found.setdefault(key(call), [])

@@ -30,7 +30,7 @@ def by_session(world, calls, points):
 
 
 def score_split(world, minutes, scores):
-    """Each window at its last reading, knowing only what had happened by then."""
+    """Scores the split of each window at its last reading, using only what was known by then."""
     spent = {model: CumulativeUsage(slots) for model, slots in as_slots(world.calls, lambda call: call.model).items()}
     runs = []
     for window in world.windows[minutes]:
@@ -58,7 +58,7 @@ def score_split(world, minutes, scores):
 
 
 def runaway_alerts(world):
-    """When each was raised and whom it named, repeats included."""
+    """Returns when each runaway alert was raised and whom it named, repeats included."""
     slots = {
         by: [slot for each in as_slots(world.calls, key).values() for slot in each]
         for by, key in ((False, lambda call: call.thread), (True, lambda call: world.sessions[call.thread]))
@@ -100,7 +100,7 @@ def score_false_alarms(world, scores):
 
 
 def simulate(seeds, weeks=4):
-    """Scores by part, measure and method."""
+    """Returns the scores by part, measure and method."""
     parts = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for seed in seeds:
         world, alone = World(seed, weeks), World(seed, weeks, elsewhere=0)

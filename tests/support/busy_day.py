@@ -23,7 +23,7 @@ personal = { folder = "~/.codex-personal" }
 
 
 def busy_day(home, server, now):
-    """Fills the home folder, but for `SETTINGS`. Returns the percentages, which the server reads at each request."""
+    """Fills the home folder, except for `SETTINGS`. Returns the percentages, which the server reads at each request."""
     used = dict(USED)
     for folder in used:
         service = folder[1:].partition("-")[0]

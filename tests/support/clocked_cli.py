@@ -1,4 +1,4 @@
-"""usagectl on a made-up home's folders and clock, which the file in the first argument holds."""
+"""Runs usagectl with a made-up home's folders and clock, which it reads from the file in its first argument."""
 
 import os
 import pickle

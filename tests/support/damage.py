@@ -20,7 +20,7 @@ def places(value):
 
 
 def with_wild_value(value, chance):
-    """Returns a copy in which one value, or now and then one key, is wild."""
+    """Returns a copy in which one value, or sometimes one key, is replaced with one from WILD."""
     changed = copy.deepcopy(value)
     holder, key = chance.choice(list(places(changed)))
     wild = copy.deepcopy(chance.choice(WILD))
@@ -32,7 +32,7 @@ def with_wild_value(value, chance):
 
 
 def damaged(content, chance):
-    """Takes a JSON value or bytes, and returns bytes."""
+    """Returns a JSON value or bytes as bytes, with one random fault."""
     if not isinstance(content, bytes):
         if chance.random() < 0.8:
             return json.dumps(with_wild_value(content, chance)).encode()

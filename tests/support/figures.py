@@ -1,4 +1,4 @@
-"""What a home's history comes to, in a form that tests can compare."""
+"""Reads a home's totals, threads and sessions, in a form that tests can compare."""
 
 import json
 import subprocess
@@ -26,12 +26,12 @@ def threads(home, *arguments):
 
 
 def seconds(thread):
-    """The five states, in their order."""
+    """Returns a thread's seconds in each of the five states, in the order of STATES."""
     return tuple(thread["seconds"][state] for state in STATES)
 
 
 def everything(home):
-    """Tokens, sessions and timelines. Points are left out, as they belong to the window of the moment."""
+    """Returns all tokens, sessions and timelines. Points are left out, as they depend on the current window."""
     sessions = home.json("agents", "--all")["sessions"]
     for thread in (thread for session in sessions for thread in session["threads"]):
         del thread["points"]
@@ -52,7 +52,7 @@ def corpus_truth(folder):
 
 
 def as_corpus_truth(sessions):
-    """`usagectl agents --json`, summed up as the corpus's truth.json is: a figure that is never met is left out."""
+    """Sums `usagectl agents --json` as the corpus's truth.json does, leaving out figures that never occur."""
     found = {}
     for session in sessions:
         sums = found.setdefault(session["service"], {})

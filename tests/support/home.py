@@ -21,7 +21,7 @@ TOKEN_FIELDS = ("input", "cache_write", "cache_read", "output")
 
 
 def at(text):
-    """Milliseconds, from ISO 8601 in UTC unless it says otherwise."""
+    """Parses an ISO 8601 time, in UTC unless it has an offset, into milliseconds."""
     moment = datetime.fromisoformat(text)
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
@@ -61,7 +61,7 @@ class Home(contextlib.ExitStack):
         return self.enter_context(contextlib.closing(Monitor(self.host)))
 
     def add_recording(self, name):
-        """Copy in a recorded home, such as "claude/plain", and return its truth."""
+        """Copies in a recorded home, such as "claude/plain", and returns its truth."""
         shutil.copytree(RECORDED / name / "home", self.path, dirs_exist_ok=True)
         truth = json.loads((RECORDED / name / "truth.json").read_bytes())
         ends = [each["end"] for each in truth.get("requests", ()) if isinstance(each.get("end"), int | float)]
@@ -70,7 +70,7 @@ class Home(contextlib.ExitStack):
         return truth
 
     def write(self, name, content, append=False):
-        """Bytes, text, a list of JSON lines or a JSON object."""
+        """Writes a file in the home, from bytes, text, a list of JSON lines or a JSON object."""
         if isinstance(content, list):
             content = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in content)
         elif isinstance(content, dict):
@@ -82,7 +82,7 @@ class Home(contextlib.ExitStack):
         return path
 
     def run(self, *arguments):
-        """usagectl, in this process and on this home's clock."""
+        """Runs usagectl in this process, on this home's clock."""
         out, err = io.StringIO(), io.StringIO()
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             try:
@@ -97,6 +97,6 @@ class Home(contextlib.ExitStack):
         return json.loads(result.out)
 
     def spawn(self, *arguments, **options):
-        """usagectl, as a real process on the real clock."""
+        """Starts usagectl as a real process, on the real clock."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen([*USAGECTL, *map(str, arguments)], env=self.environ, **{**pipes, **options})

@@ -11,7 +11,7 @@ def stamp(ms):
 
 
 class ClaudeLog:
-    """Each step is written at once. Times are in milliseconds."""
+    """Writes a Claude Code log, each step at once. Times are in milliseconds."""
 
     def __init__(self, home, session="s1", agent=None, cwd="/code/shop", model="claude-opus-5", root=".claude", **meta):
         self.home, self.model = home, model
@@ -32,7 +32,7 @@ class ClaudeLog:
         return self.add(ms, "user", message={"role": "user", "content": text})
 
     def reply(self, ms, *, tool=None, given=None, call="t1", text="Done.", id=None, model=None, usage=None, **counts):
-        """A tool call if `tool` is named, else the end of the turn. Counts: input, write, read, output."""
+        """Writes a reply that calls `tool`, or else ends the turn. `counts` can be input, write, read and output."""
         block = {"type": "tool_use", "id": call, "name": tool, "input": given or {}}
         usage = {
             "input_tokens": counts.get("input", 0),
@@ -57,12 +57,12 @@ class ClaudeLog:
 
 
 def uuid7(ms):
-    """An id that sorts by its time, as Codex's do."""
+    """Returns an id that sorts by its time, as Codex's do."""
     return f"{ms >> 16:08x}-{ms & 0xFFFF:04x}-7000-8000-{next(_numbers):012x}"
 
 
 class CodexLog:
-    """A rollout that opens at `ms`. Each step is written at once."""
+    """Writes a Codex rollout that opens at `ms`, each step at once."""
 
     def __init__(self, home, ms, *, id=None, parent=None, name=None, cwd="/code/shop", root=".codex", **meta):
         self.home, self.id, self.totals = home, id or uuid7(ms), (0, 0, 0)
@@ -82,7 +82,7 @@ class CodexLog:
         return self.add(ms, "event_msg", type="user_message", message=text)
 
     def count(self, ms, input=0, cached=0, output=0):
-        """`input` includes `cached`, as Codex has it."""
+        """Writes a token count. As in Codex, `input` includes `cached`."""
         names, last = ("input_tokens", "cached_input_tokens", "output_tokens"), (input, cached, output)
         self.totals = tuple(map(sum, zip(self.totals, last, strict=True)))
         info = {"total_token_usage": self.totals, "last_token_usage": last}

@@ -11,7 +11,7 @@ DATABASE = ".local/share/opencode/opencode.db"
 
 
 class OpenCodeDatabase:
-    """It stays open, so that what it writes is only in the WAL until it is closed."""
+    """An OpenCode database that stays open, so that its new rows are only in the WAL until it is closed."""
 
     def __init__(self, home, name=DATABASE, has_counter=True):
         self.path, self._numbers, self._has_counter = home.path / name, count(), has_counter
@@ -53,7 +53,7 @@ class OpenCodeDatabase:
         return self._message(session, at, {"role": "user", "time": {"created": at}}, [{"type": "text", "text": text}])
 
     def reply(self, session, at, end=None, parts=(), output=10, message=None, **fields):
-        """Without an `end` it is under way, and has no tokens yet. Given a `message`, it replaces that one."""
+        """Writes a reply, or replaces `message`. Without an `end` it is under way, and has no tokens yet."""
         tokens = {"input": 100, "output": output, "reasoning": 0, "cache": {"read": 0, "write": 0}}
         data = {"role": "assistant", "modelID": "claude-sonnet-5-5", "providerID": "anthropic", "agent": "build"}
         if end:

@@ -21,7 +21,7 @@ needs_sshd = pytest.mark.skipif(
 
 
 def new_key(path):
-    """Returns the public half."""
+    """Makes a key pair, and returns the public key."""
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True)
     return Path(f"{path}.pub").read_text()
 

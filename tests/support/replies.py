@@ -57,7 +57,7 @@ def minimax_reply(used, resets_at):
 
 
 def openrouter_reply(used, resets_at):
-    """Its cap resets on the first of the month, whatever `resets_at` is."""
+    """Returns an OpenRouter reply. Its cap resets on the first of the month, whatever `resets_at` is."""
     return {"data": {"limit": 50, "limit_remaining": 50 - used / 2, "limit_reset": "monthly"}}
 
 
@@ -86,13 +86,13 @@ def claude_status_line(five_hour, resets_at, weekly=None, week_resets_at=None):
 
 
 def entry(home, service="claude", *arguments):
-    """One service's part of `usagectl status --json`, or of another command's."""
+    """Returns one service's part of `usagectl status --json`, or of another command's output."""
     [found] = home.json(*(arguments or ["status"]), "--service", service)["services"]
     return found
 
 
 def poll(home, server, reply, after=300_000, service="claude"):
-    """Let time pass, then have the vendor answer a poll with this."""
+    """Lets time pass, then has the vendor answer a poll with this reply."""
     home.now += after
     server.reply(service, reply)
     return entry(home, service, "refresh")

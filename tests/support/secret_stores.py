@@ -14,7 +14,7 @@ may_fork = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded"
 
 
 def move_to_store(home, server, service):
-    """Sign in, and leave the value in ~/item in place of the CLI's file."""
+    """Signs in, and moves the sign-in from the CLI's file to ~/item, where the stand-ins read it."""
     home.run("config", "set", "services.gemini.live", "true")
     server.reply(service, REPLIES[service](16, home.now + 4 * HOUR))
     return sign_in(home, service).rename(home.path / "item")
