@@ -1,5 +1,6 @@
 """The advise command: what to change, and what it would save."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,9 @@ _INDENT = 3
 
 def advise(context: Context) -> None:
     options = context.options
+    if options.for_app:
+        _answer_app(context)
+        return
     if key := options.dismiss or options.restore:
         set_dismissed(context.monitor, key, dismissed=bool(options.dismiss))
         if options.json:
@@ -40,6 +44,19 @@ def advise(context: Context) -> None:
         print(words.no_prices())
     elif not matches_nothing(gaps):
         print(_("No calls in this period. usagectl advise --all looks at the whole history."))
+
+
+def _answer_app(context: Context) -> None:
+    """Writes what the Advice tab shows. The app has read the logs itself."""
+    import pickle
+
+    import msgspec
+
+    from aiusagebar.monitor.advice_page import advice_page
+    from aiusagebar.monitor.selection import Selection
+
+    selection = msgspec.json.decode(context.options.for_app, type=Selection)
+    sys.stdout.buffer.write(pickle.dumps(advice_page(context.monitor, selection)))
 
 
 def _show(context: Context, view: AdviceView, cost_usd: float) -> None:

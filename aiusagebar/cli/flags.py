@@ -95,6 +95,7 @@ def advise(sub: Parser) -> None:
     about = _("hide this piece of advice, or all of one rule")
     which.add_argument("--dismiss", action=Once, type=values.read_advice_id, metavar="ID", help=about)
     which.add_argument("--restore", action=Once, type=values.read_advice_id, metavar="ID", help=_("show it again"))
+    which.add_argument("--for-app", help=argparse.SUPPRESS)  # the window's dates and filters, as JSON
 
 
 def payers(sub: Parser) -> None:

@@ -22,6 +22,7 @@ from aiusagebar.settings.schema import KeyPath, Settings
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
 from aiusagebar.text.problems import explain
+from aiusagebar.ui.adviser import Adviser
 from aiusagebar.ui.refresher import Refresher
 from aiusagebar.ui.syncer import Syncer
 from aiusagebar.ui.worker import Worker
@@ -79,6 +80,7 @@ class Hub(QObject):
         self.refresher.finished.connect(self._refresh_finished)
         self.syncer = Syncer(host, demo is not None, self)
         self.syncer.changed.connect(self._look_between_ticks)
+        self.adviser = Adviser(host, self)
         self._timer = QTimer(self, interval=_TICK, timerType=Qt.TimerType.CoarseTimer)
         self._timer.timeout.connect(self.tick)
         self._pulse = QTimer(self, interval=_BETWEEN_TICKS, timerType=Qt.TimerType.CoarseTimer)
@@ -95,7 +97,8 @@ class Hub(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return self.has_read_logs and self._worker.is_idle and self.refresher.poll_reason is None
+        children_are_idle = self.refresher.poll_reason is None and self.adviser.is_idle
+        return self.has_read_logs and self._worker.is_idle and children_are_idle
 
     @property
     def _is_resting(self) -> bool:
@@ -112,6 +115,7 @@ class Hub(QObject):
         self._soon.stop()
         self.refresher.stop()
         self.syncer.stop()
+        self.adviser.stop()
         self._worker.stop()
 
     def ask(

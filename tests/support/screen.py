@@ -4,6 +4,7 @@ import csv
 import pickle
 import sys
 import time
+from itertools import count
 from unittest import mock
 
 from PySide6.QtCore import SLOT, QEvent, QEventLoop, QRect, Qt, QTimer
@@ -28,6 +29,7 @@ from aiusagebar.ui.hub import Hub
 from aiusagebar.ui.widgets import paint
 
 _ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole)
+_children = count()
 
 
 def pause(milliseconds):
@@ -56,7 +58,8 @@ class Screen:
         self.hub.start()
 
     def _usagectl(self):
-        host, clock = self.home.host, self.home.path / "clock.pickle"
+        # A file for each child, since one may be reading its own while the next is started.
+        host, clock = self.home.host, self.home.path / f"clock{next(_children)}.pickle"
         folders = (host.data_dir, host.config_dir, host.log_dir)
         clock.write_bytes(pickle.dumps((host.home, folders, host.now(), host.zone, host.platform, host.tools_dir)))
         return [sys.executable, "-m", "tests.support.clocked_cli", str(clock)]

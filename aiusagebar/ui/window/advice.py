@@ -3,11 +3,11 @@
 from functools import partial
 
 from aiusagebar.model.advice import Trend
-from aiusagebar.model.plans import Review
-from aiusagebar.monitor.advice import Advice, AdviceView, advice_view, set_dismissed
-from aiusagebar.monitor.core import Monitor
-from aiusagebar.monitor.plans import reviews_for
-from aiusagebar.monitor.selection import Selection, scope_of
+from aiusagebar.model.time import day_of
+from aiusagebar.monitor.advice import Advice, AdviceView, set_dismissed
+from aiusagebar.monitor.advice_page import AdvicePage, advice_page, advice_page_if_quick
+from aiusagebar.monitor.selection import Selection
+from aiusagebar.settings.schema import Settings
 from aiusagebar.text import advice as words
 from aiusagebar.text import formats
 from aiusagebar.text.language import _
@@ -21,15 +21,16 @@ from aiusagebar.ui.window.filter_bar import FilterBar
 from aiusagebar.ui.window.plan_cards import PlanCards
 from aiusagebar.ui.window.tab import FilteredTab
 
-
-def _load(monitor: Monitor, selection: Selection) -> tuple[AdviceView, list[Review]]:
-    return advice_view(monitor, scope_of(monitor, selection)), reviews_for(monitor, selection)
+_MOST_REMEMBERED = 16
 
 
 class AdviceTab(FilteredTab):
     def __init__(self, hub: Hub, bar: FilterBar) -> None:
         super().__init__(hub, bar)
         self.view: AdviceView | None = None
+        self._shown: Selection | None = None
+        self._asked: object = None  # what the child was last asked
+        self._pages: dict[Selection, tuple[object, AdvicePage]] = {}  # each after the moment for which it holds
         self._heading, self._remark = Elided(font=theme.font(theme.HEADING, bold=True)), Note()
         top = row(self._heading, None, Link(_("Is it the right plan?"), self.show_plans))
         self._cards = column(gap=theme.GAP)
@@ -48,20 +49,46 @@ class AdviceTab(FilteredTab):
 
     def moment(self) -> object:
         # Replaying a month is too much work for each tick of the clock.
-        overview = self.hub.overview
-        return overview and (overview.revision, self.hub.has_read_logs), self.bar.selection
+        hub = self.hub
+        today = day_of(hub.host.now(), hub.host.zone)
+        return hub.overview and (hub.overview.revision, hub.has_read_logs), today, self.bar.selection
 
     def forget(self) -> None:
         super().forget()
-        self.view = None
+        self.view = self._shown = None
         clear(self._cards)
         self.plans.forget()
 
     def load(self) -> None:
-        self.ask(partial(_load, selection=self.bar.selection), self._take)
+        selection, moment, hub = self.bar.selection, self.moment(), self.hub
+        if selection in self._pages and self._pages[selection][0] == moment:
+            self._show(self._pages[selection][1])
+        elif hub.adviser.is_idle or self._asked != (selection, hub.settings):
+            hub.adviser.stop()
+            work = advice_page if hub.demo else advice_page_if_quick  # a child would not see the demo's history
+            self.ask(partial(work, selection=selection), partial(self._take, selection, hub.settings, moment))
 
-    def _take(self, found: tuple[AdviceView, list[Review]]) -> None:
-        view, reviews = found
+    def _take(self, selection: Selection, settings: Settings, moment: object, page: AdvicePage | None) -> None:
+        """Shows an answer, or asks a child for one. Calls that came in meanwhile then make the tab load again."""
+        if (selection, settings) == (self.bar.selection, self.hub.settings):
+            if page is None:
+                self._ask_child(selection, settings, moment)
+                return
+            self._pages[selection] = moment, page
+            if len(self._pages) > _MOST_REMEMBERED:
+                del self._pages[next(iter(self._pages))]
+            self._show(page)
+        self._loaded = moment
+        self._renew()
+
+    def _ask_child(self, selection: Selection, settings: Settings, moment: object) -> None:
+        if selection != self._shown:
+            self.forget()
+        self._asked = selection, settings
+        self.hub.adviser.ask(self, selection, partial(self._take, selection, settings, moment), self._fail)
+
+    def _show(self, page: AdvicePage) -> None:
+        view, reviews, self._shown = page.view, page.reviews, self.bar.selection
         if view.usage is None and (self.bar.selection.is_narrowed or not any(each.fit for each in reviews)):
             self.forget()
             self.show_nothing(_("No calls in this period"), None)
