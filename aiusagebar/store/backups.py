@@ -13,6 +13,7 @@ from aiusagebar.system.databases import read_only_uri
 from aiusagebar.system.files import create_private
 
 _DAYS_KEPT = 2
+_DRAFT = ".aiusagebar.partial"
 _STUB_BYTES = 3  # what is left of a side file that SQLite had no room to make
 
 
@@ -24,7 +25,8 @@ def check(db: Db) -> None:
 
 def write_copy(db: Db, target: Path, clean: Callable[[Db], None] | None = None) -> None:
     """Copies a store into one file, which appears whole and checked or not at all."""
-    draft = target.with_name(f"{target.name}.partial")
+    _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(f"{target.name}.{os.getpid()}{_DRAFT}")  # others may be writing the same target
     draft.unlink(missing_ok=True)
     create_private(str(draft))
     try:
@@ -40,15 +42,30 @@ def write_copy(db: Db, target: Path, clean: Callable[[Db], None] | None = None) 
         draft.unlink(missing_ok=True)
 
 
-def in_memory(store: str) -> Db:
-    """Returns a copy of a store, or an empty database if there is none. It needs no right to write, and no space."""
-    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Removes the unfinished copies of processes that were killed."""
+    for draft in folder.glob(f"*{_DRAFT}"):
+        import psutil
+
+        pid = draft.name.removesuffix(_DRAFT).rpartition(".")[2]
+        with suppress(OSError, ValueError, OverflowError):
+            if not psutil.pid_exists(int(pid)):
+                draft.unlink()
+
+
+def open_to_read(store: str) -> Db:
+    """Opens a store or a backup in a way that needs no right to write, and no space."""
     # Only `immutable` works without making SQLite's side files, but it does not see a write-ahead log.
     sides = (Path(f"{store}-wal"), Path(f"{store}-shm"))
     has_log = any(side.exists() and side.stat().st_size > _STUB_BYTES for side in sides)
+    return sqlite3.connect(read_only_uri(store, has_log), uri=True)
+
+
+def in_memory(store: str) -> Db:
+    """Returns a copy of a store, or an empty database if there is none."""
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     if os.path.exists(store):
-        address = read_only_uri(store, has_log)
-        with closing(sqlite3.connect(address, uri=True)) as db:
+        with closing(open_to_read(store)) as db:
             db.backup(copy)
     return copy
 

@@ -23,17 +23,23 @@ def checked_copy(backup: str) -> Db:
     except OSError as error:
         raise ProblemError(Code.BAD_BACKUP, error.strerror or "", backup) from None
     try:
+        with closing(backups.open_to_read(backup)) as db:
+            _refuse_foreign(db, backup)  # first, as it could be of any size
         copy = backups.in_memory(backup)
         backups.check(copy)
     except sqlite3.DatabaseError as error:
         raise ProblemError(Code.BAD_BACKUP, str(error) or "it is damaged", backup) from None
-    version = migrations.version_of(copy)
-    if version > migrations.VERSION and columns_of(copy, "readings"):
+    return copy
+
+
+def _refuse_foreign(db: Db, backup: str) -> None:
+    """Raises ProblemError unless the tables are those of a format that we know."""
+    version = migrations.version_of(db)
+    if version > migrations.VERSION and columns_of(db, "readings"):
         raise ProblemError(Code.STORE_NEWER, path=backup)
     tables = migrations.FORMATS[version].HISTORY_TABLES if version in migrations.FORMATS else ()
-    if not tables or not all(columns_of(copy, table) for table in tables):
+    if not tables or not all(columns_of(db, table) for table in tables):
         raise ProblemError(Code.BAD_BACKUP, "it is some other database", backup)
-    return copy
 
 
 def put_in_place(db: Db, store: str, restored: Db, now: int) -> str:

@@ -18,6 +18,7 @@ from aiusagebar.system.host import wall_clock
 from tests.support.figures import make_corpus
 from tests.support.home import Home
 
+TESTS = Path(__file__).parents[1]
 INSTALLED = this_program()  # usagectl as users and tools start it; `python -m` takes longer
 BARE_PYTHON = [sys.executable, "-c", "pass"]
 
@@ -38,6 +39,14 @@ def scratch_home(corpus=None):
         kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "SYSTEMROOT") if name in os.environ}
         home.environ = {**kept, "HOME": folder, "USERPROFILE": folder, "LANG": "C.UTF-8", "TZ": "UTC"}
         home.now = wall_clock()
+        yield home
+
+
+@contextmanager
+def guarded_home(corpus=None):
+    with scratch_home(corpus) as home:
+        # The suite's guard gives every process the folders of `home.monitor()`.
+        home.environ["PYTHONPATH"] = os.pathsep.join(map(str, (TESTS / "support" / "guard", TESTS.parent)))
         yield home
 
 

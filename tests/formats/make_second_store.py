@@ -9,7 +9,6 @@ import re
 import shutil
 import socket
 import sqlite3
-import subprocess
 import sys
 import tempfile
 from contextlib import closing
@@ -17,13 +16,13 @@ from pathlib import Path
 
 from aiusagebar.monitor import exchange
 from aiusagebar.monitor.machines.report import live_report
-from aiusagebar.store.ledger import Ledger
 from tests import conftest  # noqa: F401 - gives this process and its children the suite's guard
 from tests.monitor.test_alerts import look as raise_alerts
 from tests.released.transcript import Transcript
 from tests.support import second_store
 from tests.support.exchange import export
 from tests.support.home import Home, at
+from tests.support.hooks import call_hook
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.old_store import STORED_HOME, WORK_FOLDER
 from tests.support.other_machine import OtherMachine
@@ -54,13 +53,6 @@ live = true
 input = 2.0
 output = 8.0
 """
-HOOK = """\
-import sys
-from aiusagebar.hook.run import run
-from aiusagebar.system.host import this_host
-from msgspec.structs import replace
-run(replace(this_host(), now=lambda: int(sys.argv[1])), "claude", 60)
-"""
 
 
 def session(home, id_, ago, output, **options):
@@ -76,15 +68,6 @@ def poll(home, server, ago, reply, service="claude", account="default", **respon
     server.reply(service, reply, **response)
     home.json("refresh", "--service", service, "--account", account)
     raise_alerts(home)
-
-
-def call_hook(home, session_id, event, agent=None):
-    Ledger(home.host).claim_refresh(0)  # or it would start a scan on the real clock
-    given = {"session_id": session_id, "hook_event_name": event, "cwd": "/code/shop", "tool_name": "Bash"}
-    given |= {"transcript_path": str(home.path / f".claude/projects/p/{session_id}.jsonl")}
-    given |= {"agent_id": agent} if agent else {}
-    command = [sys.executable, "-c", HOOK, str(home.now)]
-    subprocess.run(command, input=json.dumps(given).encode(), env=home.environ, check=True, capture_output=True)
 
 
 def own_work(home, server):

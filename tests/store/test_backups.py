@@ -1,5 +1,6 @@
 """Automatic backups, and the backup and restore commands."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from aiusagebar.model.time import DAY, HOUR, MINUTE
+from aiusagebar.store import backups
 from tests.support import old_store
 from tests.support.figures import everything, totals
 from tests.support.logs import ClaudeLog
@@ -141,3 +143,33 @@ def test_a_name_that_ends_in_a_slash_is_a_folder_even_if_it_is_new(home):
     assert [each.name for each in (home.path / "new").iterdir()] == ["aiusagebar-2026-12-25.sqlite"]
     result = home.run("backup", f"{home.write('file', 'mine')}/")
     assert (result.code, (home.path / "file").read_text()) == (1, "mine")
+
+
+def test_two_backups_into_one_file_at_once_both_succeed(home, past):
+    file = home.path / "kept.sqlite"
+
+    def meanwhile(_):
+        with home.spawn("backup", file) as other:
+            assert (other.communicate()[1], other.returncode) == (b"", 0)
+
+    backups.write_copy(home.monitor().store.db, file, meanwhile)
+    home.run("reset", "--erase", "--yes")
+    assert (home.run("restore", file).code, everything(home)) == (0, past)
+
+
+def test_a_backup_removes_what_a_killed_one_left_and_nothing_else(home, past):
+    with home.spawn("--version") as ended:
+        ended.communicate()
+    others = {f"b.{os.getppid()}.aiusagebar.partial", f"film.{ended.pid}.partial"}
+    for name in (f"a.{ended.pid}.aiusagebar.partial", *others):
+        home.write(f"kept/{name}", "")
+    home.json("backup", home.path / "kept/new")
+    assert set(os.listdir(home.path / "kept")) == {"new", *others}
+
+
+def test_another_programs_database_is_refused_before_it_is_read_into_memory(home, past, monkeypatch):
+    with closing(sqlite3.connect(home.path / "other.db")) as db:
+        db.execute("CREATE TABLE files (content)")
+    monkeypatch.delattr(backups, "in_memory")
+    result = home.run("restore", home.path / "other.db")
+    assert result.code == 1 and "some other database" in result.err

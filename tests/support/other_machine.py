@@ -19,8 +19,8 @@ def script(home, name, text):
 
 
 class OtherMachine(Home):
-    def __init__(self, home, name="box"):
-        super().__init__(home.path.parent / name)
+    def __init__(self, home, name="box", folder=None):
+        super().__init__(folder or home.path.parent / name)
         home.enter_context(self)
         self.now, self._home, self.name = home.now, home, name
         self.run("config", "set", "machine_name", name)
