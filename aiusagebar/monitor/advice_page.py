@@ -27,5 +27,5 @@ def advice_page_if_quick(monitor: Monitor, selection: Selection) -> AdvicePage |
     """Returns None if there are many calls in the period, or in the one before, which is replayed for the trend."""
     period = scope_of(monitor, selection).query.period
     both = Period(2 * period.start - period.end, period.end)
-    total = usage.total(monitor.store.db, Query(period=both))
-    return None if total and total.calls > FEW_CALLS else advice_page(monitor, selection)
+    is_slow = usage.has_more_calls(monitor.store.db, Query(period=both), FEW_CALLS)
+    return None if is_slow else advice_page(monitor, selection)

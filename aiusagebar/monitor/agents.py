@@ -242,6 +242,7 @@ def history(monitor: Monitor, scope: Scope, options: tables.Options) -> tables.H
     live = LiveState(monitor)
     with monitor.store.reading() as db:
         settled, recent = _sessions_in(monitor, scope, live)
-        rows = [*sessions.history_rows(db, settled), *map(session_row, recent)]
-        headings = sessions.headings(db, [row.number for row in rows])
+        stored, remembered = frozenset(settled), monitor.store.remembered
+        rows = [*remembered(sessions.history_rows, stored), *map(session_row, recent)]
+        headings = remembered(sessions.headings, stored) | sessions.headings(db, [each.root.number for each in recent])
     return tables.history([scope.names.session_row(row, headings[row.number]) for row in rows], options)

@@ -88,8 +88,11 @@ class LiveState:
         for remote in self._remotes.values():
             if remote.peer and remote.peer.live:
                 paused.update(thread for each in remote.peer.live.sessions for thread in each.pauses)
-        members = threads.family_events(self._monitor.store.db, roots)
-        return {root for root, id_, logged in members if id_ in paused or may_be_asking(logged)}
+        return {
+            root
+            for root, family in threads.families(self._monitor.store.db, roots).items()
+            if any(thread.id in paused or may_be_asking(thread.events) for thread in family)
+        }
 
     def remote_for(self, tool: str, session: str, source: int) -> Remote | None:
         """Returns the other machine that a session is on. It can run there while a copy of its log is here."""

@@ -69,8 +69,8 @@ def report(monitor: Monitor, scope: Scope, by: Sequence[By]) -> list[Row]:
     sources, payers = {each.id: each for each in scope.sources}, payer_keys(monitor)
     with monitor.store.reading() as db:
         first_days = _calendar_spans(monitor, scope, by)
-        spans = None if first_days is None else [span for _, span in first_days]
-        found = usage.grouped(db, scope.query, columns, spans)
+        spans = None if first_days is None else tuple(span for _, span in first_days)
+        found = monitor.store.remembered(usage.grouped, scope.query, tuple(columns), spans)
         roots = {values[columns.index("session")] for values, _ in found} if "session" in by else set()
         headings = sessions.headings(db, roots)
 

@@ -11,6 +11,7 @@ from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.store import locks, migrations
 from aiusagebar.store.migrations import CURRENT, VERSION, version_of
 from aiusagebar.store.sql import DamageError, Db, StaleCacheError, error_code, is_damage, transaction
+from aiusagebar.store.thread_memory import RememberingDb
 from aiusagebar.system.files import create_private, write_failure
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Store:
         self._db: Db | None = None
         self._inode = self._version = 0
         self.is_snapshot = False
+        self.remembers_threads = False  # worth setting, before the first use, in a process that stays open
         self.set_aside: Problem | None = None
         self._cache: dict[object, Any] = {}
         self._cached_at: object = None  # the value of `changes` for which the cache is valid
@@ -161,9 +163,11 @@ class Store:
 
     def remembered(self, read: Callable[[Db, *Arguments], T], *arguments: *Arguments) -> T:
         """Returns a query's result, cached until the next write. The caller must not modify it."""
-        if (changes := self.changes()) != self._cached_at or len(self._cache) >= _MOST_CACHED:
+        if (changes := self.changes()) != self._cached_at:
             self._cache, self._cached_at = {}, changes
         if (read, arguments) not in self._cache:
+            if len(self._cache) >= _MOST_CACHED:
+                del self._cache[next(iter(self._cache))]
             self._cache[read, arguments] = read(self.db, *arguments)
         answer: T = self._cache[read, arguments]
         return answer
@@ -227,7 +231,10 @@ class Store:
         create_private(self.path)
         self._inode = os.stat(self.path).st_ino
         self._make_side_files_writable()
-        db = sqlite3.connect(self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False)
+        kind = RememberingDb if self.remembers_threads else Db
+        db = sqlite3.connect(
+            self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False, factory=kind
+        )
         try:
             db.execute("PRAGMA temp_store = MEMORY")
             if version_of(db) != VERSION:
@@ -235,6 +242,8 @@ class Store:
             self._version = version_of(db)
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA journal_size_limit = 8000000")
+            if isinstance(db, RememberingDb):
+                db.start_remembering()
         except BaseException:
             db.close()
             raise

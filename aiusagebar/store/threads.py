@@ -5,12 +5,15 @@ import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import replace
+
 from aiusagebar.model.events import KIND_MASK, TIME_SHIFT
 from aiusagebar.model.logs import GIVEN, ThreadUpdate
 from aiusagebar.model.threads import StoredThread
 from aiusagebar.model.time import EARLIEST, MINUTE
 from aiusagebar.store.sources import OWN
-from aiusagebar.store.sql import DamageError, Db, as_list
+from aiusagebar.store.sql import DamageError, Db, as_list, transaction
+from aiusagebar.store.thread_memory import by_thread
 
 _FROM_UPDATE = (
     "id", "parent_link", "project", "remote", "title", "title_rank", "agent_type", "model", "effort", "interactive",
@@ -44,10 +47,6 @@ _BEST_OFFERS = f"""SELECT child.number, child.parent, links.thread
     FROM threads AS child JOIN links ON link = child.parent_link JOIN threads AS offering ON offering.number = thread
     WHERE child.parent_link = ? AND thread != child.number AND at <= child.opened_at + {MINUTE}
     ORDER BY abs(at - child.opened_at) DESC, offering.opened_at DESC, offering.id DESC"""
-# A session's folder is looked up on its root's machine, so the folder of a child on another machine is ignored.
-_PROJECT = """iif(member = root OR (SELECT machine FROM sources WHERE sources.id = threads.source) IS (
-    SELECT machine FROM threads AS top JOIN sources ON sources.id = top.source WHERE top.number = root
-), project, NULL)"""
 _FAMILY = """WITH RECURSIVE family(root, member) AS (
     SELECT value, value FROM json_each(?)
     UNION ALL SELECT root, number FROM family JOIN threads ON parent = member WHERE number != root)"""
@@ -179,25 +178,30 @@ def roots_of(db: Db, threads: Collection[int]) -> dict[int, int]:
 
 
 def families(db: Db, roots: Collection[int]) -> dict[int, list[StoredThread]]:
-    rows = db.execute(
-        f"""{_FAMILY}
-           SELECT root, events, number, parent, id, tool, source, {_PROJECT}, title, agent_type, model, effort,
-               interactive, maybe_warm_up, opened_at, asked_at, last_at,
-               max(copied_until, coalesce((SELECT max(position) FROM claims WHERE thread = member AND lost = 1), 0))
-           FROM family CROSS JOIN threads ON number = member LEFT JOIN timelines ON timelines.thread = member""",
-        (as_list(roots),),
-    )
+    """Returns each root with all its descendants. The caller must not modify the threads."""
+    with transaction(db, "BEGIN"):
+        members = db.execute(f"{_FAMILY} SELECT root, member FROM family", (as_list(roots),)).fetchall()
+        stored = by_thread(db, _with_machines, [member for _, member in members])
     found: dict[int, list[StoredThread]] = {}
-    for row in rows:
-        found.setdefault(row[0], []).append(StoredThread(_unpack(row[1]), *row[2:]))
+    for root, member in members:
+        if member in stored:
+            thread, machine = stored[member]
+            # A session's folder is looked up on its root's machine, so that of a child on another machine is ignored.
+            is_elsewhere = root not in stored or machine != stored[root][1]
+            found.setdefault(root, []).append(replace(thread, project=None) if is_elsewhere else thread)
     return found
 
 
-def family_events(db: Db, roots: Collection[int]) -> list[tuple[int, str, Sequence[int]]]:
-    """Returns only the root, the id and the events of each thread in these families."""
-    query = f"""{_FAMILY} SELECT root, id, events
-        FROM family CROSS JOIN threads ON number = member LEFT JOIN timelines ON timelines.thread = member"""
-    return [(root, id_, _unpack(events)) for root, id_, events in db.execute(query, (as_list(roots),))]
+def _with_machines(db: Db, threads: Collection[int]) -> dict[int, tuple[StoredThread, int | None]]:
+    rows = db.execute(
+        """SELECT (SELECT machine FROM sources WHERE sources.id = threads.source), events, number,
+               threads.parent, threads.id, tool, source, project, title, agent_type, model, effort, interactive,
+               maybe_warm_up, opened_at, asked_at, last_at,
+               max(copied_until, coalesce((SELECT max(position) FROM claims WHERE thread = number AND lost = 1), 0))
+           FROM json_each(?) CROSS JOIN threads ON number = value LEFT JOIN timelines ON thread = number""",
+        (as_list(threads),),
+    )
+    return {row[2]: (StoredThread(_unpack(row[1]), *row[2:]), row[0]) for row in rows}
 
 
 def tool_of(db: Db, thread: int) -> str:

@@ -9,6 +9,7 @@ from aiusagebar.model.time import SLOT, Period
 from aiusagebar.model.usage import Slot, Usage
 from aiusagebar.store.query import COLUMNS, Column, where
 from aiusagebar.store.sql import IN_LIST, Db, as_list
+from aiusagebar.store.thread_memory import by_thread
 
 _SUMS = ", ".join(f"sum({name}) AS {name}" for name in Usage.__struct_fields__)
 _OF_SESSION = (COLUMNS["project"], COLUMNS["repo"])
@@ -53,6 +54,13 @@ def total(db: Db, query: Query) -> Usage | None:
     condition, values = where(query)
     row = db.execute(f"SELECT {_SUMS} FROM usage WHERE {condition}", values).fetchone()
     return Usage(*row) if row[0] else None
+
+
+def has_more_calls(db: Db, query: Query, limit: int) -> bool:
+    """Takes the same time however long the history is."""
+    condition, values = where(query)
+    some = f"SELECT total(calls) FROM (SELECT calls FROM usage WHERE {condition} LIMIT {limit + 1:d})"
+    return bool(db.execute(some, values).fetchone()[0] > limit)
 
 
 def distinct(db: Db, query: Query, column: Column) -> list[Any]:
@@ -116,6 +124,10 @@ def slot_weights(db: Db, query: Query, by: Literal["thread", "session"]) -> list
 
 
 def thread_totals(db: Db, threads: Collection[int]) -> dict[int, ThreadUsage]:
+    return by_thread(db, _thread_totals, threads)
+
+
+def _thread_totals(db: Db, threads: Collection[int]) -> dict[int, ThreadUsage]:
     # Not DISTINCT branches: SQLite would make a table for each thread.
     sums = f"""SELECT thread, min(first_at), max(last_at), group_concat(branch, char(10)), {_SUMS}
         FROM usage WHERE thread {IN_LIST} GROUP BY thread"""

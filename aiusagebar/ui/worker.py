@@ -90,9 +90,14 @@ class Worker(QObject):
             self._running = key, job
             self._pool.start(partial(self._run, job.work, job.guarded))
 
+    def _make_monitor(self) -> Monitor:
+        self._monitor = Monitor(self._host, wait_seconds=10)
+        self._monitor.store.remembers_threads = True
+        return self._monitor
+
     def _run(self, work: Callable[[Monitor], Any], guarded: bool) -> None:
         try:
-            monitor = self._monitor = self._monitor or Monitor(self._host, wait_seconds=10)
+            monitor = self._monitor or self._make_monitor()
             result = monitor.attempt(lambda: work(monitor)) if guarded else work(monitor)
         except Exception as error:  # the views say that it failed, and the app goes on
             if not isinstance(error, ProblemError):
