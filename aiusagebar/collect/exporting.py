@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from hashlib import blake2b
 from itertools import chain
 from typing import IO
 
@@ -28,6 +27,7 @@ from aiusagebar.model.export import (
     SourceRecord,
     ThreadRecord,
 )
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.store import cursors
 from aiusagebar.store.database import Store
 from aiusagebar.store.own_history import OwnHistory

@@ -5,7 +5,6 @@ service may deliver files in any order, in halves or twice, so only listed parts
 """
 
 import gzip
-import hashlib
 import os
 import re
 import shutil
@@ -17,6 +16,7 @@ from typing import IO, Annotated, cast
 import msgspec
 from msgspec import Meta, Struct
 
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.live_report import LiveReport
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.system.files import create_private, open_regular, read_small, replace_text, write_failure
@@ -55,7 +55,7 @@ def create(folder: str) -> None:
 
 
 def subfolder_of(folder: str, identity: str) -> str:
-    return os.path.join(folder, f"machine-{hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()}")
+    return os.path.join(folder, f"machine-{blake2b(identity.encode(), digest_size=8).hexdigest()}")
 
 
 def subfolders(folder: str) -> list[str]:
@@ -81,7 +81,7 @@ def _path(subfolder: str, checksum: str) -> str:
 
 
 def _checksum(file: IO[bytes]) -> str:
-    digest = hashlib.blake2b(digest_size=16)
+    digest = blake2b(digest_size=16)
     while block := file.read(1 << 20):
         digest.update(block)
     return digest.hexdigest()

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from aiusagebar.model.hashes import sha256
+
 GLOBAL = "global"  # the region of a service that has only one
 CHINA = "china"
 
@@ -40,6 +42,4 @@ def api_key(place: KeyPlace, secret: str) -> Key:
 
 def account_hash(name: str) -> str:
     """Returns an id for an account, so that the user name or key that identifies it stays out of the store."""
-    import hashlib
-
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+    return sha256(name.encode(errors="replace")).hexdigest()[:16]

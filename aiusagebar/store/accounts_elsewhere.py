@@ -1,13 +1,13 @@
 """Matches other machines' accounts with those here, and translates their payer rules to the matched accounts."""
 
 from collections.abc import Collection, Iterable, Sequence
-from hashlib import blake2b
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from aiusagebar.model.accounts import DEFAULT_ACCOUNT, Account
 from aiusagebar.model.export import AccountName, SourceRecord
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.payers import UNKNOWN, Evidence, PayerRule
 from aiusagebar.store import machines, payers, readings
 from aiusagebar.store.accounts import known_only_elsewhere, paying_accounts, tables_by_account

@@ -4,7 +4,7 @@ A cursor names a mark: a revision and a random token. A store that has been eras
 lacks the mark, so all of it is sent again.
 """
 
-import secrets
+import os
 from collections.abc import Iterable, Mapping
 
 from aiusagebar.model.time import HOUR
@@ -33,7 +33,7 @@ def set_mark(db: Db, digests: Mapping[str, int], now: int) -> tuple[int, str]:
     changed = [(part, digest) for part, digest in digests.items() if known.get(part) != digest]
     if mark and not changed and not changed_threads(db, mark[0]):
         return mark
-    mark = max(now, mark[0] + 1 if mark else 0), secrets.token_hex(4)
+    mark = max(now, mark[0] + 1 if mark else 0), os.urandom(4).hex()
     db.executemany(f"REPLACE INTO part_changes (part, digest, revision) VALUES (?, ?, {mark[0]:d})", changed)
     db.execute("INSERT INTO marks (revision, token) VALUES (?, ?)", mark)
     oldest = f"SELECT revision FROM marks ORDER BY 1 DESC LIMIT 1 OFFSET {_MARKS_KEPT}"

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from hashlib import blake2b
 from itertools import groupby, zip_longest
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from aiusagebar.model.export import (
     ThreadRecord,
     WindowShape,
 )
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.limits import Window
 from aiusagebar.model.payers import UNKNOWN, PayerRule
 from aiusagebar.model.sources import THIS_MACHINE

@@ -2,11 +2,11 @@
 
 import os
 from contextlib import suppress
-from hashlib import blake2b
 
 import msgspec
 from msgspec.structs import replace
 
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.model.sync import SyncState
 from aiusagebar.settings.schema import MachineSettings
 from aiusagebar.system.files import read_small, replace_text

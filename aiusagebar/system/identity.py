@@ -1,10 +1,9 @@
 """Tells this machine from others, also from those that were given a copy of its home folder."""
 
 import os
-import secrets
 from contextlib import suppress
-from hashlib import blake2b
 
+from aiusagebar.model.hashes import blake2b
 from aiusagebar.system.files import read_small, replace_text
 from aiusagebar.system.host import Host
 
@@ -22,7 +21,7 @@ def machine_id(host: Host) -> str:
 
 
 def renew_machine_id(host: Host) -> None:
-    replace_text(_seed_path(host), secrets.token_hex(16) + "\n")
+    replace_text(_seed_path(host), os.urandom(16).hex() + "\n")
 
 
 def _seed_path(host: Host) -> str:

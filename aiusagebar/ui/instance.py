@@ -1,7 +1,6 @@
 """Keeps the app to one instance per user, with a lock file. A socket carries a second start's request to the first."""
 
 import contextlib
-import hashlib
 import os
 import re
 import sys
@@ -9,6 +8,7 @@ import sys
 from PySide6.QtCore import QLockFile, QObject, Qt, QThread, QTimerEvent, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
+from aiusagebar.model.hashes import sha256
 from aiusagebar.model.time import SECOND
 from aiusagebar.system.host import Host
 
@@ -34,7 +34,7 @@ class Instance(QObject):
         self._held_file: int | None = None
         self._address = os.path.join(host.data_dir, "app.socket")
         if sys.platform == "win32" or len(os.fsencode(self._address)) > _LONGEST_SOCKET_PATH:
-            self._address = f"aiusagebar-{hashlib.sha256(os.fsencode(self._address)).hexdigest()[:16]}"
+            self._address = f"aiusagebar-{sha256(os.fsencode(self._address)).hexdigest()[:16]}"
         self._server: QLocalServer | None = None
         self._lock_check = 0
 

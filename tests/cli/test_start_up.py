@@ -46,3 +46,12 @@ def test_a_quick_command_loads_no_slow_module(home, command, shown, needless):
     assert shown in out
     assert "aiusagebar.cli.main" in modules
     assert not needless & (modules - imported(home, "-c", "pass")[1])
+
+
+def test_the_app_and_its_syncs_do_without_openssl(home):
+    if "hashlib" in imported(home, "-c", "import aiusagebar.model.hashes")[1]:
+        pytest.skip("this Python has no SHA-256 of its own")
+    wanted = ("ui.app", "ui.instance", "collect.poll", "collect.commit", "collect.importing", "cli.machines")
+    modules = imported(home, "-c", "import " + ", ".join(f"aiusagebar.{each}" for each in wanted))[1]
+    assert "aiusagebar.ui.app" in modules
+    assert not {"_hashlib", "_ssl"} & modules

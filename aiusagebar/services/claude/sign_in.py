@@ -1,7 +1,6 @@
 """The sign-in that Claude Code stored. The refresh token is never decoded."""
 
 import base64
-import hashlib
 import math
 import os
 import re
@@ -11,6 +10,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from aiusagebar.model.hashes import sha256
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.services.base import SignIn, SignInContext
 from aiusagebar.services.fallback import fall_back_to_file
@@ -41,7 +41,7 @@ class _ChunkIndex(Struct):
 def item_name(folder: str | None) -> str:
     if folder is None:
         return "Claude Code-credentials"
-    return "Claude Code-credentials-" + hashlib.sha256(unicodedata.normalize("NFC", folder).encode()).hexdigest()[:8]
+    return "Claude Code-credentials-" + sha256(unicodedata.normalize("NFC", folder).encode()).hexdigest()[:8]
 
 
 def read_sign_in(host: Host, folder: str | None, file: str, context: SignInContext) -> SignIn:

@@ -1,11 +1,11 @@
 """The sign-in that Codex stored. The refresh token is never decoded."""
 
-import hashlib
 import os
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from aiusagebar.model.hashes import sha256
 from aiusagebar.model.keys import Key
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.time import SECOND
@@ -57,7 +57,7 @@ def keyring_account(folder: str, platform: str = "linux") -> str:
     """Returns the name of a folder's item in the keyring. On Windows, Codex hashes the folder's long form."""
     if platform == "win32" and not folder.startswith("\\\\?\\"):
         folder = "\\\\?\\" + ("UNC" + folder[1:] if folder.startswith("\\\\") else folder)
-    return "cli|" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    return "cli|" + sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
 def read_sign_in(host: Host, folder: str, file: str, context: SignInContext) -> SignIn:

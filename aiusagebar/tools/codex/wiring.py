@@ -3,7 +3,6 @@
 Codex 0.177 keeps trust in config.toml, as `hooks.state."FILE:EVENT:GROUP:POSITION".trusted_hash`.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from aiusagebar.model.connections import ConnectionState
+from aiusagebar.model.hashes import sha256
 from aiusagebar.model.problems import Code, ProblemError
 from aiusagebar.model.sources import Source
 from aiusagebar.system.files import read_small
@@ -96,4 +96,4 @@ def _hash(hook: InstalledHook) -> str:
     """Returns the checksum by which Codex knows a hook that has no matcher."""
     identity = {"event_name": _event_name(hook), "hooks": [{"async": False} | hook.handler]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return "sha256:" + sha256(text.encode(errors="replace")).hexdigest()

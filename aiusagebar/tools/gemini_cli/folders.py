@@ -2,11 +2,11 @@
 
 import os
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import PurePath
 
 from msgspec import Struct
 
+from aiusagebar.model.hashes import sha256
 from aiusagebar.services.replies import read_json
 from aiusagebar.system.files import read_small
 from aiusagebar.tools.gemini_cli import CHATS, PROJECT_ROOT
