@@ -94,6 +94,18 @@ def test_calls_with_the_same_counts_are_paired_one_to_one(home):
     assert totals(home)["calls"] == 4
 
 
+@pytest.mark.parametrize("has_rows", [False, True])
+def test_calls_with_the_same_counts_are_told_apart_however_many_lie_between(home, has_rows):
+    log, database, outputs = Events(home), Database(home), [7, *range(100, 250), 7, *[9] * 150]
+    for number, output in enumerate(outputs):
+        log.call(output)
+        if has_rows:
+            database.call(log.at, output)
+        if number == 100:
+            totals(home)
+    assert (totals(home)["calls"], totals(home)["output"]) == (len(outputs), sum(outputs))
+
+
 def test_only_new_rows_are_read_unless_the_database_is_another(home):
     database = Database(home)
     for output in (1, 20):

@@ -28,6 +28,7 @@ class CopilotCli(Tool):
     log_suffixes = (EVENTS, DATABASE)
     companion = (DATABASE, f"{DATABASE}-wal")
     companion_changes = True
+    reader_version = 2
     program, resume_arguments = "copilot", ("--resume",)
     billed_providers = frozenset({OWN_KEY})
     price_provider = "openai"

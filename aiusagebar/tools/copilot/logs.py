@@ -57,7 +57,7 @@ _SHAPES: dict[str, type] = {
 }
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {kind: msgspec.json.Decoder(shape) for kind, shape in _SHAPES.items()}
 _STATE = msgspec.msgpack.Decoder(State)
-_RECENT_CALLS = 100  # among which a repeated record, or a second call with the same counts, is known as such
+_RECENT_CALLS = 100  # among which a repeated record is known as such
 
 
 class EventsReader(LineReader[Event]):
@@ -205,7 +205,8 @@ class EventsReader(LineReader[Event]):
         if not any(counts) or seen in state.recent_calls:
             return None
         state.recent_calls = [*state.recent_calls[1 - _RECENT_CALLS :], seen]
-        key = shared_key(state.session, counts, sum(each == counts for each, _ in state.recent_calls))
+        state.occurrences[counts] = state.occurrences.get(counts, 0) + 1
+        key = shared_key(state.session, counts, state.occurrences[counts])
         if (provider := state.provider) is None:
             provider = provider_by_charge(usage.copilot_usage.total_nano_aiu if usage.copilot_usage else 0, usage.cost)
         else:

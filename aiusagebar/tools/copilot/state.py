@@ -49,3 +49,4 @@ class State(Struct, array_like=True, gc=False):
     run_is_logged: bool = False  # call by call, in events or in the database
     unmetered_replies: list[UnmeteredReply] = []
     shutdown_totals: dict[str, Counts] = {}
+    occurrences: dict[Counts, int] = {}  # how many calls have had these counts, which is a part of their keys
