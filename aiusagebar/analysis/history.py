@@ -19,6 +19,7 @@ class Options(Struct, frozen=True):
     with_input_wait: bool = True
     least_sessions: int = 2
     least_children: int = 5
+    compares: bool = True  # if not, only the sessions are listed, which is quicker
 
 
 class ParentRow(Struct, frozen=True):
@@ -108,6 +109,8 @@ def by_child_model(session: Session) -> list[ChildModelRow]:
 
 def history(rows: list[SessionRow], options: Options) -> History:
     rows = sorted(rows, key=lambda row: (-row.start, row.id))
+    if not options.compares:
+        return History(rows, [], [], [])
     children: dict[tuple[str, str | None, str | None], list[ChildSums]] = defaultdict(list)
     for row in rows:
         for sums in row.child_sums:

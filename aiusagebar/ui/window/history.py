@@ -27,6 +27,7 @@ class HistoryTab(FilteredTab):
     def __init__(self, hub: Hub, bar: FilterBar) -> None:
         super().__init__(hub, bar)
         self._page: HistoryPage | None = None
+        self._compares = False  # whether the page has more tables than that of sessions
         self.which = Segments(_("Table"), history_tables.history_titles())
         self.input_wait = Switch(_("Count input wait"), labelled=True)
         self.input_wait.setChecked(True)
@@ -61,11 +62,11 @@ class HistoryTab(FilteredTab):
 
     def load(self) -> None:
         sessions, children = (count.value() for count in self.least.values())
-        options = Options(self.input_wait.isChecked(), sessions, children)
-        self.ask(partial(history_page, selection=self.bar.selection, options=options), self._take)
+        options = Options(self.input_wait.isChecked(), sessions, children, self.which.value != "sessions")
+        self.ask(partial(history_page, selection=self.bar.selection, options=options), partial(self._take, options))
 
-    def _take(self, page: HistoryPage) -> None:
-        self._page = page
+    def _take(self, options: Options, page: HistoryPage) -> None:
+        self._page, self._compares = page, options.compares
         self._fill()
 
     def _fill(self) -> None:
@@ -76,6 +77,10 @@ class HistoryTab(FilteredTab):
         lower_bounds = lower_bound_notes(each.tool for each in self._page.tables.sessions) if self._page else []
         self._note.say(" ".join([whole if name == "sessions" else agents.caveat(), *lower_bounds]))
         if self._page is None:
+            return
+        if name != "sessions" and not self._compares:
+            self.table.forget()
+            self.load()
             return
         rows = getattr(self._page.tables, name)
         columns = history_tables.history_columns(name, rows, self.hub.host.zone, VENDORS, self.input_wait.isChecked())
