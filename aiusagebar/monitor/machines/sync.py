@@ -19,7 +19,6 @@ from aiusagebar.model.sync import AT_REST, Peer, SyncState, clock_ahead, pace_fo
 from aiusagebar.monitor import exchange, remotes
 from aiusagebar.monitor.core import Monitor
 from aiusagebar.monitor.machines.entries import merge_lock
-from aiusagebar.monitor.machines.folder import sync_folder
 from aiusagebar.settings.schema import MachineSettings
 from aiusagebar.store import sync_states
 from aiusagebar.system.files import write_failure
@@ -62,6 +61,8 @@ def sync(monitor: Monitor, name: str | None = None, only_due: bool = False) -> d
                 output = stack.enter_context(tempfile.TemporaryFile(dir=host.data_dir))
                 fetching[pool.submit(_fetch, host, entry, cursor, output, cancelled)] = each, output
             for each in folders:
+                from aiusagebar.monitor.machines.folder import sync_folder  # slow to load, and a sync runs often
+
                 problems[each] = _finish_sync(monitor, each, chosen[each], partial(sync_folder, monitor, chosen[each]))
             for future in as_completed(fetching):
                 each, output = fetching[future]
