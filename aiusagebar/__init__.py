@@ -1,3 +1,3 @@
 """AIUsageBar. The commands, their JSON and the settings are public; these modules are internal."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"

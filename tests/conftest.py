@@ -4,6 +4,7 @@ import atexit
 import os
 import runpy
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -29,6 +30,9 @@ os.environ.update(
     AIUSAGEBAR_API_URL="http://127.0.0.1:9",
 )
 runpy.run_path(str(GUARD / "sitecustomize.py"))
+
+# A suite started in the background inherits a SIGINT that is ignored, and would pass that on to its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

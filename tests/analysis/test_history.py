@@ -64,7 +64,7 @@ def test_sessions(month):
     assert [row["id"] for row in rows] == ["s1", "alone", "c", "b", "a"]
     assert rows[-1].pop("cost_usd") > 0
     assert rows[-1] == {
-        "repo": "/code/a",
+        "repo": "/code/a", "machine": None,
         "id": "a", "service": "codex", "start": "2026-12-01T09:00:00Z", "folder": "/code/a", "title": "Task a",
         "seconds": {"thinking": 30, "tool": 10, "child_wait": 40, "other_wait": 10, "input_wait": 10, "total": 100},
         "calls": 8, "input": 400 + 1300, "cache_write": 0, "cache_read": 600 + 1700, "output": 100 + 300,

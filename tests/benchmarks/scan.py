@@ -63,7 +63,7 @@ def refreshes(home, runs):
     while log.path.stat().st_size < LARGE_LOG:
         moment += SECOND // 2
         log.reply(moment, tool="Read", output=50).result(moment + 100, output="A line of a file.\n" * 200)
-    monitor, tails, times = home.monitor(), agents.Tails(), []
+    monitor, tails, times = home.monitor(), agents.ViewCache(), []
     monitor.scan()
     monitor.scan(small=True)
     for number in range(runs + 1):

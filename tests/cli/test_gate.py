@@ -139,8 +139,7 @@ def test_wait_returns_after_the_reset_on_the_real_clock(home, server):
 def test_wait_ends_cleanly_on_ctrl_c(home, claude):
     home.now = wall_clock()
     claude(100)
-    # A suite started in the background inherits a SIGINT that is ignored.
-    with home.spawn("gate", "--wait", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with home.spawn("gate", "--wait") as process:
         assert process.stderr.readline().startswith(b"Waiting. Claude: 5 hours 100%")
         process.send_signal(signal.SIGINT)
         assert (*process.communicate(timeout=30), process.returncode) == (b"", b"", 130)

@@ -19,5 +19,5 @@ def test_each_table_of_history_fits_110_columns_in_one_piece(home, server, monke
 def test_history_names_the_tool_and_keeps_the_key_in_csv(home, server):
     fill_with_five_accounts(home, server)
     shown = home.run("history", "--table", "totals").out
-    assert shown.splitlines()[1].startswith("Tool") and "Claude Code" in shown
+    assert "\nTool " in shown and "Claude Code" in shown
     assert home.run("history", "--table", "totals", "--csv").out.startswith("service,")

@@ -5,6 +5,7 @@ import sys
 import tomllib
 from importlib.util import find_spec
 
+import psutil
 import pytest
 
 from aiusagebar.system.host import wall_clock
@@ -69,6 +70,7 @@ def test_the_server_only_reads_answers_as_the_commands_do_and_ends_with_its_inpu
         assert "could not be found" in client.call("spent")
         assert "--help" in client.call("spent", session="--help")  # as the id that matches nothing
         assert "invalid choice" in client.call("status", service="nobody")
+        assert psutil.Process(process.pid).net_connections("inet") == []
         assert process.communicate(timeout=20)[0] == b""
     assert process.returncode == 0
 

@@ -87,10 +87,10 @@ def test_an_error_is_wrapped_on_a_terminal_and_not_in_a_pipe(home):
     termios.tcsetwinsize(terminal, (24, 80))
     subprocess.run([*USAGECTL, "report", "--by", "x"], env=home.environ, stderr=terminal, check=False)
     written = b""
-    while b"block" not in written:
+    while b"--help." not in written:
         written += os.read(screen, 4096)
     os.close(terminal)
     os.close(screen)
-    message = home.run("report", "--by", "x").err.splitlines()[-1]
-    shown = written.decode()[written.index(b"usagectl report: error") :].splitlines()
+    message = home.run("report", "--by", "x").err.splitlines()[-2]
+    shown = written.decode()[written.index(b"usagectl report: error") :].splitlines()[:-1]
     assert (" ".join(shown), len(message) > 80, max(map(len, shown)) <= 80) == (message, True, True)

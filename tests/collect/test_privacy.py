@@ -18,6 +18,7 @@ from aiusagebar.model.problems import ProblemError
 from aiusagebar.model.time import HOUR
 from aiusagebar.services import replies, tokens
 from aiusagebar.system import secrets
+from tests.support.exchange import export
 from tests.support.home import RECORDED
 from tests.support.replies import REPLIES, entry
 from tests.support.server import PATHS, TOKEN, Server, sign_in
@@ -174,8 +175,9 @@ def test_with_polling_off_no_sign_in_is_read_and_no_request_sent(home, server, s
     home.platform = "darwin"
     for service in REPLIES:
         home.run("config", "set", f"services.{service}.{switch}", "false")
-    for command in COMMANDS:
+    for command in (*COMMANDS, "agents", "advise", "plan", "payers", "doctor"):
         home.run(command)
+    export(home)
     assert (read, server.seen) == ([], [])
     home.run("config", "set", f"services.claude.{switch}", "true")
     home.run("status")

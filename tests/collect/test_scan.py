@@ -248,7 +248,7 @@ def test_the_now_view_reads_only_what_was_appended(home):
     log = ClaudeLog(home).prompt(home.now - HOUR)
     log.reply(home.now - HOUR, tool="Read").result(home.now - HOUR, output="x" * 2_000_000)
     log.reply(home.now - MINUTE, tool="Bash", given={"command": "make"}, call="t2")
-    monitor, tails = home.monitor(), agents.Tails()
+    monitor, tails = home.monitor(), agents.ViewCache()
 
     def refresh():
         scanned = monitor.scan(wait=False, small=True, only_recent=True)

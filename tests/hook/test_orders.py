@@ -13,6 +13,7 @@ from aiusagebar.model.time import DAY, HOUR
 from aiusagebar.monitor.control import controls, take_news
 from aiusagebar.store.ledger import Ledger
 from tests.support import old_store
+from tests.support.keys import stored_bytes
 from tests.support.logs import ClaudeLog, CodexLog
 
 
@@ -198,3 +199,11 @@ def test_a_thread_that_a_hook_stopped_is_no_longer_working(home, agent):
     log.add(home.now - 1000, "attachment", attachment={"type": "hook_stopped_continuation"})
     reply = home.json("agents")
     assert (reply["working"], reply["sessions"][0]["threads"][-1]["outcome"]) == (0, "interrupted")
+
+
+def test_the_hook_keeps_neither_a_prompt_nor_a_command(home, hook, family):
+    home.run("stop", "parent")
+    assert hook.stops(family[0], tool_input={"command": "hush-hush"})
+    hook.call(family[0], "UserPromptSubmit", prompt="hush-hush")
+    hook.call(CodexLog(home, home.now), "PermissionRequest", tool="codex", tool_input={"command": "hush-hush"})
+    assert b"hush-hush" not in stored_bytes(home)

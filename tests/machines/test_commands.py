@@ -173,3 +173,12 @@ def test_remove_does_not_claim_to_erase_a_machine_that_is_reached_in_another_way
     result = home.run("machines", "remove", "again", "--erase-history", "--json")
     assert json.loads(result.out)["history_kept"] is True and "was not erased" in result.err
     assert by_machine(home) == {"laptop": 7, "box": 1000}
+
+
+def test_a_machine_is_sent_only_a_cursor_or_a_threads_id_and_no_shell_runs(home, box, both):
+    given = box.path / "given"
+    spy = script(box, "spy", f'echo "$@" "$(cat)" >> {given}; cat {box.path / "export"}')
+    home.run("config", "set", "machines.box.command", f"{spy} $HOME")
+    home.run("machines", "sync")
+    home.run("hold", "far")
+    assert given.read_text().splitlines() == ["$HOME export ", "$HOME hold --json --here far "]

@@ -271,7 +271,7 @@ def test_a_running_child_shows_its_command_and_its_parent_waits(home):
     assert (seconds(found[parent]), seconds(found[child])) == ((10, 0, 50, 0, 0), (20, 30, 0, 0, 0))
     assert (found[child]["name"], found[child]["agent_type"]) == ("Find fruit", "explore")
     monitor = home.monitor()
-    view = agents.now_view(monitor, scope_of(monitor), agents.Tails())
+    view = agents.now_view(monitor, scope_of(monitor), agents.ViewCache())
     assert "rg pear" in [each.command for each in view.activity.values()]
 
 

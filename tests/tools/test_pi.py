@@ -99,7 +99,7 @@ def test_an_open_call_shows_as_a_running_command(home):
     killed = threads(home)[truth["threads"][2]["id"]]
     assert (killed["outcome"], killed["seconds"]["tool"]) == ("running", 30)
     monitor = home.monitor()
-    view = agents.now_view(monitor, scope_of(monitor), agents.Tails())
+    view = agents.now_view(monitor, scope_of(monitor), agents.ViewCache())
     assert [each.command for each in view.activity.values()] == ["sleep 2"]
 
 

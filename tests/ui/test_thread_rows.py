@@ -52,7 +52,7 @@ def test_a_row_has_its_account_branch_cost_and_context_and_marks_a_loop(home, st
     home.write(".aiusagebar/config/settings.toml", '[services.claude.accounts.work]\nfolder = "~/.claude-work"')
     at_work(home, calls=6, root=".claude-work")
     painted = painted_words(start().tab("now").list, whole_only=True)
-    assert "Claude·work · <i>fix</i> · claude-opus-5 · make" in painted
+    assert "Claude Code·work · <i>fix</i> · claude-opus-5 · make" in painted
     assert {"shop", "$1.20 · context 40K", "same command 6 times"} <= set(painted)  # 240,000 tokens at $5 a million
 
 

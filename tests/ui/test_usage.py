@@ -50,7 +50,7 @@ def test_geminis_tokens_are_in_the_window(home, start):
     tab = screen.tab("usage")
     screen.choose(tab.bar, "Period", "All time")
     assert counts(tab.page.total) == tokens(truth["totals"])
-    assert "Gemini" in words(tab)
+    assert "Antigravity" in words(tab)
 
 
 def test_exports_hold_exact_figures_and_no_formula(home, start, tmp_path):
