@@ -171,8 +171,8 @@ class Table(QTableView):
             self.sorted_by, self.descending = sorted_by, True
         self._model.beginResetModel()
         self.columns, self.rows = columns, self._sorted(columns, rows)
-        self._model.endResetModel()
         self._wanted = [self._widths(column) for column in columns]
+        self._model.endResetModel()  # this can resize the view, which fits the columns
         self._fit()
         self.setCurrentIndex(self._model.index(*place))
         self.verticalScrollBar().setValue(position)
