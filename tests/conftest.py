@@ -1,6 +1,7 @@
 """Gives the whole suite a temporary home, a bare environment and no network beyond loopback."""
 
 import atexit
+import gc
 import os
 import runpy
 import shutil
@@ -36,6 +37,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # many tests wait for a child or a timer
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the modules and tests
 
 
 @pytest.fixture

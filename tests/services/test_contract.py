@@ -59,7 +59,7 @@ def test_start_up_loads_no_services_parser():
     code = "import sys, aiusagebar.services.registry; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "aiusagebar.services.base" in loaded
-    assert not re.findall(r"aiusagebar\.services\.\w+\.(?:live|sign_in|demo)|httpx|sqlite3", loaded)
+    assert not re.findall(r"aiusagebar\.services\.\w+\.(?:live|sign_in|demo)|httpx(?!\.)|sqlite3", loaded)
 
 
 def test_with_polling_off_nothing_is_sent(home, server, service):

@@ -4,9 +4,14 @@ import ipaddress
 import os
 import sys
 
-from msgspec.structs import replace
+from aiusagebar.system import quick_start
 
-from aiusagebar.system import host, secrets
+quick_start.load_msgspec()
+sys.modules["httpx._main"] = None  # a slow import, which httpx makes only because a development tool brings click
+
+from msgspec.structs import replace  # noqa: E402
+
+from aiusagebar.system import host, secrets  # noqa: E402
 
 
 def _refuse_beyond_loopback(event, arguments):
