@@ -95,10 +95,10 @@ def _not_read_before(
     if reports[0].first_at == now:  # a status line: skip the check, for speed
         return list(reports)
     query = """SELECT used_percent, first_at, last_at, resets_at FROM readings
-        WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND first_at >= ?4 - ?5 AND last_at >= ?4"""
-    known = defaultdict(list)
+        WHERE account = ?1 AND sign_in = ?2 AND label = ?3 AND first_at BETWEEN ?4 - ?6 AND ?5 AND last_at >= ?4"""
+    known, span = defaultdict(list), (reports[0].first_at, reports[-1].first_at)
     for label in labels:
-        for used, *run in db.execute(query, (account, sign_in, label, reports[0].first_at, _LONGEST_RUN)):
+        for used, *run in db.execute(query, (account, sign_in, label, *span, _LONGEST_RUN)):
             known[label, used].append(run)
 
     def is_known(report: LimitReport, window: Window) -> bool:
