@@ -1,5 +1,6 @@
 """Reads many logs in batches, in child processes when there is enough to read."""
 
+import gc
 import os
 import signal
 import sys
@@ -139,6 +140,8 @@ def _fail_if_a_worker_died(pool: "ProcessPoolExecutor") -> None:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.freeze()  # a collection would copy the pages shared with the parent
+    gc.set_threshold(20_000)  # readers leave cycles, which the parent's setting lets grow by 30 MB
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(5)  # neither the one writer nor the user's own work should wait for a core
