@@ -63,14 +63,28 @@ def is_running_command(command: str, since: int) -> bool:
     return False
 
 
+def terminal_of(process: psutil.Process) -> str | None:
+    """Returns a process's terminal, such as /dev/pts/3. Raises psutil.Error."""
+    if sys.platform == "win32":
+        return None
+    # psutil 7 lists the terminals only once, and the app runs while others are opened.
+    with suppress(AttributeError):
+        psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
+    return process.terminal()
+
+
 def in_terminals(program: str) -> list[tuple[int, str, list[str]]]:
-    """Returns the pid, working folder and arguments of each process of this name that has a terminal."""
-    found = []
+    """Returns the pid, working folder and arguments of each process of this name that has a terminal.
+
+    Helpers that such a process starts under its own name are left out.
+    """
+    found, parents = {}, {}
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if sys.platform != "win32" and process.name() == program and process.terminal():
-                found.append((process.pid, process.cwd(), process.cmdline()))
-    return found
+            if process.name() == program and terminal_of(process):
+                parents[process.pid] = process.ppid()
+                found[process.pid] = (process.pid, process.cwd(), process.cmdline())
+    return [each for pid, each in found.items() if parents[pid] not in found]
 
 
 def is_locked(path: str) -> bool | None:

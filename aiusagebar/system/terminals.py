@@ -7,13 +7,13 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from contextlib import suppress
 
 import psutil
 from msgspec import Struct
 
 from aiusagebar.system.host import Host
+from aiusagebar.system.processes import terminal_of
 
 _GIVE_UP_SECONDS = 3
 _PANE = re.compile(r"^(\d+) (%\d+) (\$\d+) (.*)$", re.M)
@@ -39,7 +39,7 @@ def show_process(pid: int, host: Host) -> TerminalLocation:
     """Selects the process's tmux pane, if it has one, and raises its terminal's window where the system allows."""
     try:
         process = psutil.Process(pid)
-        device = None if sys.platform == "win32" else process.terminal()
+        device = terminal_of(process)
         pane, client = _select_pane(process, host)
     except psutil.Error:
         return TerminalLocation()
