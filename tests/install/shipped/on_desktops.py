@@ -47,6 +47,7 @@ def test_from_the_first_start_to_the_figures_and_a_notification(user, app, sessi
     session.click(icon)
     if session.menu_button == 1:
         session.click(viewer.read("Open summary")[0])
+    session.point_at(viewer.read("Max 20x")[0])  # left on the icon, the pointer brings the panel's tooltip on top
     details, *_ = viewer.read("Details", "2 need you", "92%", "54%", "agent is working", save_as="popover")
     session.click(details)
     viewer.read("Usage", "History", save_as="window")

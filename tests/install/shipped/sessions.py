@@ -71,10 +71,13 @@ class Session(contextlib.ExitStack):
     def wait_for_name(self, name):
         self.ask("gdbus", "wait", "--session", name)
 
-    def click(self, place, button=1):
+    def point_at(self, place, *then):
         x, y = place
         moves = ("mousemove", x - 1, y, "mousemove", x, y)  # a nested compositor takes the first only as an entry
-        self.ask("xdotool", *map(str, (*moves, "click", button)), DISPLAY=self._display)
+        self.ask("xdotool", *map(str, (*moves, *then)), DISPLAY=self._display)
+
+    def click(self, place, button=1):
+        self.point_at(place, "click", button)
 
     def _first_line(self, *command):
         return self.start(*command, stdout=subprocess.PIPE).stdout.readline().strip()
