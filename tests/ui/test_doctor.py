@@ -3,12 +3,13 @@ from unittest import mock
 from PySide6.QtGui import QGuiApplication
 
 from aiusagebar.ui import refresher
-from tests.support.screen import wait_until, words
+from tests.support.screen import pause, wait_until, words
 from tests.support.server import sign_in
 
 
 def checked(page):
     wait_until(lambda: not page.is_checking)
+    pause(2)  # Qt shows new widgets in the next turn of its loop
     return words(page)
 
 
@@ -18,7 +19,8 @@ def test_the_page_lists_problems_first_and_copies_a_report_without_paths(home, s
     screen = start()
     page = screen.settings("doctor")
     shown = checked(page)
-    assert shown.index("Connection · Claude Code") < shown.index("History") and "~/.claude" in shown
+    assert shown.index("Network · Claude") < shown.index("Settings") < shown.index("History")  # no server answers
+    assert "~/.claude" in shown
     screen.press(page, "Copy for a report")
     assert "Copied" in checked(page)
     report = QGuiApplication.clipboard().text()
