@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from aiusagebar.store.backup_paths import DAILY, backups_folder, daily_path
-from aiusagebar.store.sql import DamageError, Db, columns_of
+from aiusagebar.store.sql import DamageError, Db, closed_on_error, columns_of
 from aiusagebar.system.databases import read_only_uri
 from aiusagebar.system.files import create_private
 
@@ -65,7 +65,7 @@ def in_memory(store: str) -> Db:
     """Returns a copy of a store, or an empty database if there is none."""
     copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     if os.path.exists(store):
-        with closing(open_to_read(store)) as db:
+        with closed_on_error(copy), closing(open_to_read(store)) as db:
             db.backup(copy)
     return copy
 

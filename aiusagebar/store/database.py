@@ -10,7 +10,7 @@ from aiusagebar.model.payers import Evidence
 from aiusagebar.model.problems import Code, Problem, ProblemError
 from aiusagebar.store import locks, migrations
 from aiusagebar.store.migrations import CURRENT, VERSION, version_of
-from aiusagebar.store.sql import DamageError, Db, StaleCacheError, error_code, is_damage, transaction
+from aiusagebar.store.sql import DamageError, Db, StaleCacheError, closed_on_error, error_code, is_damage, transaction
 from aiusagebar.store.thread_memory import RememberingDb
 from aiusagebar.system.files import create_private, write_failure
 
@@ -135,14 +135,14 @@ class Store:
 
         self.close()
         try:
-            db = backups.in_memory("" if empty else self.path)
-            if version_of(db) > VERSION:
-                raise ProblemError(Code.STORE_NEWER, path=self.path)
-            backups.check(db)
-            if not empty:
-                self._refuse_if_emptied(db)
-            with transaction(db):
-                self._create_or_upgrade(db)
+            with closed_on_error(backups.in_memory("" if empty else self.path)) as db:
+                if version_of(db) > VERSION:
+                    raise ProblemError(Code.STORE_NEWER, path=self.path)
+                backups.check(db)
+                if not empty:
+                    self._refuse_if_emptied(db)
+                with transaction(db):
+                    self._create_or_upgrade(db)
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from None
         self._db, self.is_snapshot = db, True
@@ -235,7 +235,7 @@ class Store:
         db = sqlite3.connect(
             self.path, timeout=self._wait_seconds, isolation_level=None, check_same_thread=False, factory=kind
         )
-        try:
+        with closed_on_error(db):
             db.execute("PRAGMA temp_store = MEMORY")
             if version_of(db) != VERSION:
                 self._bring_up_to_date(db)
@@ -244,9 +244,6 @@ class Store:
             db.execute("PRAGMA journal_size_limit = 8000000")
             if isinstance(db, RememberingDb):
                 db.start_remembering()
-        except BaseException:
-            db.close()
-            raise
         return db
 
     def _make_side_files_writable(self) -> None:

@@ -10,7 +10,7 @@ from aiusagebar.model.time import iso
 from aiusagebar.store import backups, migrations
 from aiusagebar.store.backup_paths import backups_folder
 from aiusagebar.store.readings import last_reading_at
-from aiusagebar.store.sql import Db, columns_of, transaction
+from aiusagebar.store.sql import Db, closed_on_error, columns_of, transaction
 from aiusagebar.system.files import open_regular
 
 _STATE_OF_LIMITS = ("windows", "listings", "refusals", "doubts")
@@ -25,8 +25,8 @@ def checked_copy(backup: str) -> Db:
     try:
         with closing(backups.open_to_read(backup)) as db:
             _refuse_foreign(db, backup)  # first, as it could be of any size
-        copy = backups.in_memory(backup)
-        backups.check(copy)
+        with closed_on_error(backups.in_memory(backup)) as copy:
+            backups.check(copy)
     except sqlite3.DatabaseError as error:
         raise ProblemError(Code.BAD_BACKUP, str(error) or "it is damaged", backup) from None
     return copy

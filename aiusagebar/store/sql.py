@@ -47,6 +47,16 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 @contextmanager
+def closed_on_error(db: Db) -> Iterator[Db]:
+    """Closes a new connection if preparing it fails. Otherwise it stays open."""
+    try:
+        yield db
+    except BaseException:
+        db.close()
+        raise
+
+
+@contextmanager
 def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[Db]:
     """Runs the block in a transaction, or as part of the one that is open."""
     if db.in_transaction:

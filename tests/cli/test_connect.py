@@ -162,7 +162,7 @@ def test_an_account_is_disconnected_even_with_our_settings_and_history_broken(ho
         ('{"statusLine": "date"}', "statusLine has the wrong kind"),
         ('{"statusLine": {"type": "static"}}', "not a command"),
         ("{}".encode("utf-16"), "UTF-8"),
-        pytest.param("[" * 100_000, "recursion", id="deep"),
+        pytest.param("[" * 100_000, "while decoding a JSON array", id="deep"),
         pytest.param("{}" + " " * (1 << 20), "too large", id="large"),
     ],
 )

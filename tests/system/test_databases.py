@@ -4,9 +4,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
 
+import pytest
+
 from aiusagebar.system.databases import read_only_uri, sqlite_uri
 
 
+@pytest.mark.filterwarnings("ignore:pathlib.PurePath.as_uri")  # only a pure path can be a Windows one here
 def test_a_file_on_a_windows_share_has_no_host_in_its_address():
     address = sqlite_uri(PureWindowsPath(r"\\wsl$\Ubuntu\opencode.db"), "mode=memory")
     assert address == "file:////wsl%24/Ubuntu/opencode.db?mode=memory"
