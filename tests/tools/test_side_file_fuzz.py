@@ -2,7 +2,7 @@
 
 import os
 import random
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 
 import pytest
 
@@ -94,7 +94,9 @@ def test_damaged_input_is_refused_by_the_hook_or_judged(home, tool, monkeypatch)
     for _ in range(20 * ROUNDS):
         with suppress(ProblemError):
             if call := read_call(damaged(given, chance)):
-                reply = Guard(home.host, Ledger(home.host), TOOLS[tool], call, 0, nullcontext).answer()
+                guard = Guard(home.host, Ledger(home.host), TOOLS[tool], call, 0, nullcontext)
+                with closing(guard._monitor):  # a real hook leaves that to its exit
+                    reply = guard.answer()
                 stopped.add(b'"deny"' in write_reply(call.moment, reply, TOOLS[tool].can_stop))
     assert True in stopped
 
