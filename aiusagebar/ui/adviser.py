@@ -12,14 +12,13 @@ from shiboken6 import isValid
 
 from aiusagebar.monitor.selection import Selection
 from aiusagebar.system.host import Host
-from aiusagebar.text.language import _
 from aiusagebar.text.safe import plain
+from aiusagebar.ui import child_result
 from aiusagebar.ui.refresher import start_usagectl
 
 if TYPE_CHECKING:
     from aiusagebar.monitor.advice_page import AdvicePage
 
-_SAID = "usagectl: "
 _log = logging.getLogger(__name__)
 
 
@@ -72,9 +71,8 @@ class Adviser(QObject):
         try:
             page = pickle.loads(process.readAllStandardOutput().data())
         except Exception:  # there is no answer, or a newer version has been installed and gave it
-            lines = bytes(process.readAllStandardError().data()).decode(errors="replace").splitlines()
+            lines = child_result.error_lines(process)
             _log.warning("advise: %s", " ".join(map(plain, lines)) or "no readable answer")
-            said = " ".join(plain(line.removeprefix(_SAID)) for line in lines if line.startswith(_SAID))
-            failed(said or _("That did not work. Try it in a terminal, with usagectl."))
+            failed(" ".join(child_result.messages(lines)) or child_result.unexplained_failure())
         else:
             then(page)

@@ -12,10 +12,10 @@ from aiusagebar.system.shell import usagectl_command as usagectl
 from aiusagebar.text.language import language
 from aiusagebar.text.problems import explain
 from aiusagebar.text.safe import plain
+from aiusagebar.ui import child_result
 
 _FLAGS = {PollReason.TIMER: ["--due"], PollReason.USER_VIEWING: ["--due", "--looking"], PollReason.REFRESH: []}
 _LONGEST_SILENCE = 10 * MINUTE
-_SAID = "usagectl: "
 _log = logging.getLogger(__name__)
 
 
@@ -105,7 +105,8 @@ class Refresher(QObject):
                     self._silence.start()
                     self.changed.emit()
                 case _:
-                    self._last_words = plain(line.removeprefix(_SAID)) if line.startswith(_SAID) else self._last_words
+                    if said := child_result.messages([line]):
+                        self._last_words = said[0]
                     _log.warning("refresh: %s", plain(line))
 
     def _state_changed(self, state: QProcess.ProcessState) -> None:
@@ -119,8 +120,7 @@ class Refresher(QObject):
             self.poll_reason, self._is_replaced = None, False
             self.start(PollReason.REFRESH)
             return
-        process = self._process
-        failed = process.error() is not QProcess.ProcessError.UnknownError or process.exitCode()
+        failed = child_result.has_failed(self._process)
         self.failure = self._last_words or (explain(Problem(Code.SCAN_FAILED), self._host) if failed else None)
         self.poll_reason = self.progress = None
         self.finished.emit()

@@ -8,12 +8,11 @@ from PySide6.QtCore import QObject, QProcess, Signal
 
 from aiusagebar.system.host import Host
 from aiusagebar.text.language import _
-from aiusagebar.text.safe import plain
+from aiusagebar.ui import child_result
 from aiusagebar.ui.refresher import start_usagectl
 
 # Pause between syncs: if a child crashes or cannot save its result, its machine is due again at once.
 _REST_SECONDS, _REST_AFTER_FAILURE_SECONDS = 5, 60
-_SAID = "usagectl: "
 
 
 class Syncer(QObject):
@@ -74,7 +73,7 @@ class Syncer(QObject):
     def _run_errand(self, arguments: list[str], say: Callable[[str], object]) -> None:
         def ended(has_failed: bool, said: str) -> None:
             if said or has_failed:
-                say(said or _("That did not work. Try it in a terminal, with usagectl."))
+                say(said or child_result.unexplained_failure())
 
         if self._is_demo:
             say(_("The demo's other machine is made up, and cannot be changed."))
@@ -86,9 +85,8 @@ class Syncer(QObject):
 
         def state_changed(state: QProcess.ProcessState) -> None:
             if state is QProcess.ProcessState.NotRunning:  # also when it never started
-                lines = bytes(process.readAllStandardError().data()).decode(errors="replace").splitlines()
-                said = " ".join(plain(line.removeprefix(_SAID)) for line in lines if line.startswith(_SAID))
-                ended(process.error() is not QProcess.ProcessError.UnknownError or bool(process.exitCode()), said)
+                said = " ".join(child_result.messages(child_result.error_lines(process)))
+                ended(child_result.has_failed(process), said)
                 process.deleteLater()
                 self.changed.emit()
 
