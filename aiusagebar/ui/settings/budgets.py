@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import Qt
-
 from aiusagebar.model.control import Budget
 from aiusagebar.monitor.budgets import ShownBudget, remove_budget, save_budget
 from aiusagebar.monitor.budgets_page import Budgets, budgets_page
@@ -19,7 +17,7 @@ from aiusagebar.ui.settings.budget_form import NEW_BUDGET, BudgetForm, value_nam
 from aiusagebar.ui.settings.form import Page, group
 from aiusagebar.ui.widgets.controls import Button, Link
 from aiusagebar.ui.widgets.labels import Elided, Note
-from aiusagebar.ui.widgets.layout import Item, column, reveal, row, title
+from aiusagebar.ui.widgets.layout import Item, column, row, title
 
 
 class BudgetsPage(Page):
@@ -100,11 +98,7 @@ class BudgetsPage(Page):
 
     def _edit(self, shown: ShownBudget | None) -> None:
         self._is_editing, self._edited = True, shown
-        self.sync()
-        reveal(self)
-        for form in self.findChildren(BudgetForm):
-            if form.isVisible():
-                form.setFocus(Qt.FocusReason.TabFocusReason)
+        self.show_form(BudgetForm)
 
     def _close_form(self) -> None:
         self._is_editing = False

@@ -106,6 +106,14 @@ class Page(QWidget):
         name = control.accessibleName()
         return [each for each in self.findChildren(type(control)) if each.isVisible() and each.accessibleName() == name]
 
+    def show_form(self, kind: type[QWidget]) -> None:
+        """Rebuilds the page, and gives the focus to the form of this kind that it now has."""
+        self.sync()
+        reveal(self)
+        for form in self.findChildren(kind):
+            if form.isVisible():
+                form.setFocus(Qt.FocusReason.TabFocusReason)
+
     def keep(self, sync: Callable[[], object]) -> None:
         """Registers a function that updates a control at each `sync`."""
         self._syncs.append(sync)

@@ -19,7 +19,7 @@ from aiusagebar.ui.settings.form import Page, group, line
 from aiusagebar.ui.settings.machine_form import MachineForm
 from aiusagebar.ui.widgets.controls import Button, Link
 from aiusagebar.ui.widgets.labels import Elided, Note
-from aiusagebar.ui.widgets.layout import Item, column, reveal, row, title
+from aiusagebar.ui.widgets.layout import Item, column, row, title
 
 
 def _entries(monitor: Monitor) -> list[ShownEntry]:
@@ -107,11 +107,7 @@ class MachinesPage(Page):
 
     def _open_form(self) -> None:
         self._is_adding = True
-        self.sync()
-        reveal(self)
-        for form in self.findChildren(MachineForm):
-            if form.isVisible():
-                form.setFocus(Qt.FocusReason.TabFocusReason)
+        self.show_form(MachineForm)
 
     def _close_form(self) -> None:
         self._is_adding = False
