@@ -18,6 +18,10 @@ class Presence(StrEnum):
         return self in (Presence.EXITED, Presence.KILLED)
 
 
+# Of several processes that name one session, the first of these counts.
+PRESENCE_PRIORITY = (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED)
+
+
 class LiveSession(Struct, frozen=True):
     """A session as its tool's state file describes it."""
 

@@ -15,7 +15,7 @@ from aiusagebar.analysis.thread_times import STALE_AFTER, build_session, may_be_
 from aiusagebar.collect.tail import Tails
 from aiusagebar.model import events
 from aiusagebar.model.control import Intervention, InterventionKind, Order
-from aiusagebar.model.live import LiveSession, Presence
+from aiusagebar.model.live import PRESENCE_PRIORITY, LiveSession, Presence
 from aiusagebar.model.live_report import LiveReport, Pause, SessionReport
 from aiusagebar.model.sources import Source
 from aiusagebar.model.threads import Outcome, Reason, Session, State, StoredThread, Thread, ThreadUsage
@@ -34,14 +34,13 @@ from aiusagebar.tools.registry import TOOLS
 # A prompt opens within this time of the call that it is about.
 _PROMPT_DELAY = 3 * SECOND
 _LONGEST_PARTIAL_LINE = 1 << 22
-_PRESENCE_PRIORITY = (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED)
 
 
 def live_sessions(source: Source, host: Host) -> dict[str, LiveSession]:
     """Returns what a source's state files say, by session id. A resumed session may have a dead file as well."""
     tool = TOOLS[source.tool.id]
     found = [each for path in tool.state_files(source) if (each := tool.read_state_file(path, host))]
-    found.sort(key=lambda each: (-_PRESENCE_PRIORITY.index(each.presence), bool(each.waits_for), each.since))
+    found.sort(key=lambda each: (-PRESENCE_PRIORITY.index(each.presence), bool(each.waits_for), each.since))
     return {each.id: each for each in found}
 
 

@@ -61,6 +61,10 @@ class Reader:
         self.time_flag = 0  # COPY while the time is borrowed: it must yield to a call's own, as a copy does
         self.needs_retry = False  # a companion file was caught half written
 
+    def valid_time(self, at: int | None) -> int:
+        """Returns the time, or 0 if it is missing or cannot be right."""
+        return at if at and EARLIEST <= at <= self.latest_valid_at else 0
+
     def update_for(self, thread: str) -> ThreadUpdate:
         if (update := self.threads.get(thread)) is None:
             update = self.threads[thread] = ThreadUpdate(thread)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from aiusagebar.model.logs import GUESSED
-from aiusagebar.model.time import EARLIEST, SECOND
+from aiusagebar.model.time import SECOND
 from aiusagebar.model.usage import ASIDE, COPY
 from aiusagebar.system.databases import is_busy, read_only_uri
 from aiusagebar.tools.copilot.calls import make_call, provider_by_charge, shared_key
@@ -125,7 +125,7 @@ class DatabaseReader(FileReader):
     def _count(self, row: _Row, occurrence: int, modified_at: int) -> None:
         at, flags = _instant(row.created_at), ASIDE if row.initiator == "compaction" else 0
         update = self.update_for(row.agent_id or row.session_id)
-        if not EARLIEST <= at <= self.latest_valid_at:
+        if not self.valid_time(at):
             at, flags = update.last_at or modified_at, flags | COPY
         else:
             update.opened_at, update.last_at = update.opened_at or at, max(at, update.last_at)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from aiusagebar.model.live import LiveSession, Presence
+from aiusagebar.model.live import PRESENCE_PRIORITY, LiveSession, Presence
 from aiusagebar.model.time import EARLIEST, LATEST, SECOND
 from aiusagebar.services.replies import epoch_seconds, try_decode
 from aiusagebar.system.files import read_small, read_tail
@@ -65,7 +65,7 @@ def presence(folder: str, log: str) -> Presence:
     is_own = log.startswith(os.path.join(folder, SESSIONS, ""))  # a synced copy names another machine's pid
     holders = {_holder(lock)[1] for lock in _locks_in(os.path.dirname(log))}
     if holders:
-        by_priority = (each for each in (Presence.ALIVE, Presence.UNKNOWN, Presence.KILLED) if each in holders)
+        by_priority = (each for each in PRESENCE_PRIORITY if each in holders)
         return next(by_priority) if is_own else Presence.UNKNOWN
     with suppress(OSError):
         if b'"session.shutdown"' in read_tail(log).rstrip().rpartition(b"\n")[2][:100]:

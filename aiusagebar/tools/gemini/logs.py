@@ -14,7 +14,6 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec import Struct
 
-from aiusagebar.model.time import EARLIEST
 from aiusagebar.model.usage import COPY, Call
 from aiusagebar.system.databases import error_code, is_busy, read_only_uri
 from aiusagebar.tools.gemini.models import model_name
@@ -126,8 +125,7 @@ class ConversationReader(FileReader):
                         yield _UsageRecord(ids or [f"{conversation} {counts}"], at, model_id, counts)
 
     def _time(self, message: _Message) -> int:
-        at = message.number(1) * 1000 + message.number(2) // 1_000_000
-        return at if EARLIEST <= at <= self.latest_valid_at else 0
+        return self.valid_time(message.number(1) * 1000 + message.number(2) // 1_000_000)
 
 
 def _group_by_id(records: list[_UsageRecord]) -> list[list[_UsageRecord]]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from aiusagebar.model import events
 from aiusagebar.model.logs import GIVEN, GUESSED, same_calls_link
-from aiusagebar.model.time import DAY, EARLIEST
+from aiusagebar.model.time import DAY
 from aiusagebar.model.usage import AFTER_COMPACTION, ASIDE, COPY, Call
 from aiusagebar.services.replies import try_decode
 from aiusagebar.tools.opencode.calls import THROUGH_CLAUDE_CODE, as_call, model_and_speed
@@ -48,19 +48,16 @@ class Turns:
         self._repetition = Repetition()
         self.update = update = reader.update_for(session.id)
         update.own_log = update.may_lack_calls = True
-        update.opened_at = self._valid_time(session.time.created)
+        update.opened_at = self._reader.valid_time(session.time.created)
         update.project, update.parent, update.parent_rank = session.directory or None, session.parent, GIVEN
         # `opencode run` has nobody to ask.
         update.interactive = _Rule("question", "deny") not in (try_decode(session.permission, list[_Rule]) or ())
         if session.title and not _PLACEHOLDER.match(session.title):
             update.title, update.title_rank = title_from(_CHILD_ENDING.sub("", session.title[:1000])), GIVEN
 
-    def _valid_time(self, at: int | None) -> int:
-        return at if at and EARLIEST <= at <= self._reader.latest_valid_at else 0
-
     def read(self, row: Row) -> None:
         update, message = self.update, row.message
-        at = self._valid_time(row.created_at)
+        at = self._reader.valid_time(row.created_at)
         if 0 < at < update.opened_at:  # a fork copies messages under new ids, with their old times
             return
         is_dated, at = bool(at), at or self.timeline.last_at or update.opened_at
@@ -111,7 +108,7 @@ class Turns:
 
     def _time_in_message(self, start: int, at: int | None) -> int:
         """Returns a time in a message that began at `start`, or that start if the time is missing or wild."""
-        return at if at and self._valid_time(at) and 0 <= at - start < 7 * DAY else start
+        return at if at and self._reader.valid_time(at) and 0 <= at - start < 7 * DAY else start
 
     def _time_tools(self, parts: list[Part], at: int) -> None:
         """Adds the events of a response's tool calls, which may overlap."""
