@@ -209,7 +209,7 @@ def payers(rows: Sequence[PayerRow], added: int | None) -> Json:
     return {"payers": [_payer_row(row) for row in rows], "added": added}
 
 
-# agents and history
+# agents, focus, resume and history
 
 
 def _times(times: tuple[int, ...] | None, total: int) -> Json:
@@ -406,7 +406,7 @@ def history(found: "History", table: str | None) -> Json:
     return content
 
 
-# why and calibrate
+# why, advise and calibrate
 
 
 def why(account: Account, gauge: Gauge, view: "WindowView", caveats: list[str]) -> Json:
@@ -634,6 +634,9 @@ def budgets(found: Sequence["ShownBudget"]) -> Json:
     return {"budgets": [_budget(each) for each in found]}
 
 
+# machines
+
+
 def machine_entry(shown: "ShownEntry") -> Json:
     return {
         "name": shown.name, "via": shown.way, "target": shown.target or None, "titles": shown.titles,
@@ -642,7 +645,7 @@ def machine_entry(shown: "ShownEntry") -> Json:
         "machines": [
             {
                 "name": each.name, "answering": each.is_answering, "last_seen": iso(each.seen_at),
-                "clock_ahead_seconds": round(each.ahead / 1000),
+                "clock_ahead_seconds": round(each.ahead / SECOND),
             }
             for each in shown.machines
         ],
